@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test lint bench sample-data clean
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/dev-installed: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+build/peers/installed: benchmarks/peers.txt
+	$(PYTHON) -m venv build/peers
+	build/peers/bin/python -m pip install --quiet --requirement $<
+	touch $@
+
+demo: .venv/installed
+	$(BIN)/gcor sample_data/iris.csv --format table
+	$(BIN)/gcor pairs sample_data/bike_hire.csv --top 12 --format table
+
+test: .venv/dev-installed
+	$(BIN)/python -m pytest
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed build/peers/installed
+	$(BIN)/python -m benchmarks.run $(ARGS)
+
+sample-data: .venv/installed
+	$(BIN)/python sample_data/generate.py
+
+clean:
+	rm -rf .venv build dist

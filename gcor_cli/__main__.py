@@ -1,0 +1,3 @@
+from gcor_cli.cli.main import run
+
+run()

@@ -1,0 +1,37 @@
+"""The `polars` engine: lazy group-bys. It needs no warm-up and takes any number of levels."""
+
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+import polars as pl
+
+from gcor_cli.count.tables import DenseTables, SparseTables, Tables
+from gcor_cli.count.tiles import Tile
+from gcor_cli.discretize import Levels
+
+# A query has a fixed cost, so short tables share one, up to this many rows in all.
+BATCH_ROWS = 2**19
+
+
+def count(columns: Sequence[Levels], tile: Tile) -> Tables:
+    pairs = np.arange(len(tile.i))
+    step = max(1, BATCH_ROWS // tile.rows)
+    batches = (pairs[start : start + step] for start in range(0, len(pairs), step))
+    cells = pl.concat(_occupied_cells(columns, tile, batch.tolist()).collect() for batch in batches)
+    if not tile.is_dense:
+        cells = cells.sort("cell")
+        return SparseTables(tile.shape, cells["cell"].to_numpy(), cells["len"].to_numpy())
+    counts = np.zeros(tile.shape, np.uint32)
+    counts.put(cells["cell"].to_numpy(), cells["len"].to_numpy())
+    return DenseTables(counts)
+
+
+def _occupied_cells(columns: Sequence[Levels], tile: Tile, pairs: list[int]) -> pl.LazyFrame:
+    """Groups on one key: the position of each row's cell among all the cells of the tile."""
+    keys = np.empty((len(pairs), tile.rows), np.uint32 if prod(tile.shape) < 2**32 else np.int64)
+    for key, pair, x, y in zip(keys, pairs, tile.x[pairs], tile.y[pairs], strict=True):
+        np.add(columns[x].codes, pair * tile.height, out=key, dtype=key.dtype)
+        key *= tile.width
+        key += columns[y].codes
+    return pl.LazyFrame({"cell": keys.ravel()}).group_by("cell").len()

@@ -1,0 +1,61 @@
+"""A tile's contingency tables, held whole or as their occupied cells.
+
+Formulas see both alike: they transform `counts` cell by cell, by any function that keeps 0
+at 0, and then take weighted sums.
+"""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from gcor_cli.arrays import Floats, Ints, dot
+
+
+class Tables(ABC):
+    counts: Floats
+
+    @abstractmethod
+    def row_sums(self, cells: Floats, y_weights: Floats) -> Floats:
+        """Σⱼ cellsᵢⱼ · y_weightsⱼ, for each pair and each level i of x."""
+
+    @abstractmethod
+    def column_sums(self, cells: Floats, x_weights: Floats) -> Floats:
+        """Σᵢ cellsᵢⱼ · x_weightsᵢ, for each pair and each level j of y."""
+
+    def total(self, cells: Floats, x_weights: Floats, y_weights: Floats) -> Floats:
+        """Σᵢⱼ cellsᵢⱼ · x_weightsᵢ · y_weightsⱼ, for each pair."""
+        return dot(self.row_sums(cells, y_weights), x_weights)
+
+
+class DenseTables(Tables):
+    # einsum, not matmul: BLAS adds in an order that depends on its thread count.
+
+    def __init__(self, counts: Ints) -> None:
+        self.counts = counts.astype(np.float64)
+
+    def row_sums(self, cells: Floats, y_weights: Floats) -> Floats:
+        sums: Floats = np.einsum("pij,pj->pi", cells, y_weights)
+        return sums
+
+    def column_sums(self, cells: Floats, x_weights: Floats) -> Floats:
+        sums: Floats = np.einsum("pij,pi->pj", cells, x_weights)
+        return sums
+
+
+class SparseTables(Tables):
+    def __init__(self, shape: tuple[int, int, int], occupied: Ints, counts: Ints) -> None:
+        """`occupied` are positions in the flattened `shape`, in ascending order."""
+        self.counts = counts.astype(np.float64)
+        self._pairs, self._height, self._width = shape
+        self._x_level, y_level = np.divmod(occupied.astype(np.intp), self._width)
+        self._y_level = self._x_level // self._height * self._width + y_level
+
+    def row_sums(self, cells: Floats, y_weights: Floats) -> Floats:
+        return self._gather(self._x_level, self._height, cells * y_weights.take(self._y_level))
+
+    def column_sums(self, cells: Floats, x_weights: Floats) -> Floats:
+        return self._gather(self._y_level, self._width, cells * x_weights.take(self._x_level))
+
+    def _gather(self, level: Ints, levels: int, terms: Floats) -> Floats:
+        sums = np.bincount(level, terms, minlength=self._pairs * levels)
+        return sums.astype(np.float64, copy=False).reshape(self._pairs, levels)

@@ -1,0 +1,88 @@
+"""Splitting the pairs into tiles: batches whose tables share a shape and are reduced together.
+
+The plan depends on the data alone, never on the engine or the threads, so the sums are
+added in the same order in every run.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from math import isqrt
+
+import numpy as np
+
+from gcor_cli.arrays import Ints
+from gcor_cli.discretize import Levels
+
+# A tile pairs two blocks of columns. These bound its cells, to stay in cache, and its rows
+# times pairs, to spread evenly over threads.
+BLOCK_LEVELS = 512
+TILE_WORK = 2**26
+# Tables in a block are padded to its widest; this is how much wider that may be than its narrowest.
+PADDING = 1.25
+
+
+@dataclass(frozen=True)
+class Tile:
+    """Pair p is column `xs[i[p]]` against column `ys[j[p]]`, in a table of `height` × `width` cells."""
+
+    xs: Ints
+    ys: Ints
+    i: Ints
+    j: Ints
+    height: int
+    width: int
+    rows: int
+
+    @property
+    def x(self) -> Ints:
+        return self.xs[self.i]
+
+    @property
+    def y(self) -> Ints:
+        return self.ys[self.j]
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.i), self.height, self.width
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether holding every cell is cheaper than finding the occupied ones."""
+        cells = self.height * self.width
+        return cells <= max(2**16, min(16 * self.rows, 2**22), self.rows // 8)
+
+
+def all_pairs(columns: Sequence[Levels]) -> Iterator[Tile]:
+    for xs, ys in combinations_with_replacement(_blocks(columns, range(len(columns))), 2):
+        i, j = np.triu_indices(len(xs), 1) if xs is ys else np.divmod(np.arange(len(xs) * len(ys)), len(ys))
+        if len(i):
+            yield _tile(columns, xs, ys, i, j)
+
+
+def pairs_with(columns: Sequence[Levels], target: int) -> Iterator[Tile]:
+    for xs in _blocks(columns, [position for position in range(len(columns)) if position != target]):
+        yield _tile(columns, xs, np.array([target]), np.arange(len(xs)), np.zeros(len(xs), np.intp))
+
+
+def _tile(columns: Sequence[Levels], xs: Ints, ys: Ints, i: Ints, j: Ints) -> Tile:
+    widest_x, widest_y = columns[xs[-1]], columns[ys[-1]]
+    return Tile(xs, ys, i, j, widest_x.size, widest_y.size, len(widest_x.codes))
+
+
+def _blocks(columns: Sequence[Levels], positions: Sequence[int]) -> list[Ints]:
+    """Runs of columns with one code type and about as many levels, each from narrowest to widest."""
+    longest = isqrt(TILE_WORK // len(columns[0].codes))
+    blocks: list[list[int]] = []
+    for position in sorted(positions, key=lambda position: columns[position].size):
+        column = columns[position]
+        if (
+            blocks
+            and len(blocks[-1]) < min(longest, BLOCK_LEVELS // column.size)
+            and column.size <= PADDING * columns[blocks[-1][0]].size + 1
+            and column.codes.dtype == columns[blocks[-1][0]].codes.dtype
+        ):
+            blocks[-1].append(position)
+        else:
+            blocks.append([position])
+    return [np.array(block) for block in blocks]

@@ -1,0 +1,8 @@
+"""Sizes past which a job is refused at once. docs/reading.md lists them for users."""
+
+MAX_COLUMNS = 100_000
+MAX_PAIRED_COLUMNS = 20_000
+MAX_MATRIX_COLUMNS = 10_000
+MAX_LISTED_PAIRS = 10_000_000
+MAX_K = 10_000
+MAX_LINE_BYTES = 16 * 2**20

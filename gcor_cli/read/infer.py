@@ -1,0 +1,143 @@
+"""Telling numbers, dates and categories apart in a column of text, from all of its values."""
+
+from functools import partial
+
+import polars as pl
+
+from gcor_cli.errors import GcorError
+from gcor_cli.read import dates, numbers
+from gcor_cli.read.rivals import Rivals
+from gcor_cli.read.words import MISSING_AMONG_VALUES, MISSING_IN_TEXT, Words, new_categorical, normalized
+from gcor_cli.settings import Kind, Settings
+
+# A quick way past plain text: every number and date starts like this.
+VALUE_START = rf"^(?:[^\pL]*\d|{numbers.CURRENCY}|(?i:[-+]?inf|{dates.MONTH}\W))"
+STRAY_SHARE = 0.05
+# The largest values of hours, days, months, weeks and minutes, which are padded but not codes.
+PADDED_COUNT_MAXIMA = {*range(32), 52, 53, 59, 365, 366}
+EXACT_FLOATS = 2**53
+
+
+class TextReader:
+    """`add` every piece of a column, `settle` on its kind, then `parse` each piece."""
+
+    def __init__(self, name: str, settings: Settings, forced: Kind | None) -> None:
+        self.name, self.settings, self.forced = name, settings, forced
+        self.kind: Kind = "categorical"
+        self.guesses: list[str] = []
+        self.warnings: list[str] = []
+        self._numbers = Rivals(
+            numbers.parse_both,
+            ("a decimal point", "a decimal comma"),
+            "Choose with --decimal point or --decimal comma.",
+            {None: None, "point": 0, "comma": 1}[settings.decimal],
+        )
+        self._dates = Rivals(
+            partial(dates.parse_both, formats=settings.date_format),
+            ("the day first", "the month first"),
+            "Choose with --date-format, such as '%d/%m/%Y' or '%m/%d/%Y'.",
+        )
+        self._categories = new_categorical()
+        self._has_empty = self._has_zero_padding = self._has_fractions = False
+        self._filled = 0
+        self._largest = 0.0
+        self._some_numbers: set[float] = set()
+        self._strays: dict[Kind, dict[str, None]] = {"numeric": {}, "temporal": {}}
+        self._has_days = False
+
+    def add(self, words: Words) -> None:
+        text = words.text
+        empty = words.count(text == "")
+        self._has_empty |= empty > 0
+        if self.forced == "categorical":
+            return
+        unread = text != ""
+        has_values = bool(self.settings.date_format) or _any_value(text)
+        if has_values:
+            values = self._numbers.add(words)
+            self._add_number_facts(words, values)
+            unread &= values.is_null()
+        if not unread.any():
+            self._filled += words.rows - empty
+            return
+        is_word = ~text.filter(unread).str.to_lowercase().is_in(self._markers())
+        strays = unread.clone().scatter(unread.arg_true(), is_word)
+        self._filled += words.count(strays | values.is_not_null() if has_values else strays)
+        self._add_strays("numeric", text.filter(strays))
+        if has_values and strays.any():
+            instants = self._dates.add(words)
+            self._has_days |= (instants.dt.date().to_physical() != 0).any()
+            strays = (strays | values.is_not_null()) & instants.is_null()
+        self._add_strays("temporal", text.filter(strays))
+
+    def settle(self) -> None:
+        if self.forced == "numeric" and self._filled and not self._numbers.rows:
+            raise GcorError(f"--numeric: the column {self.name!r} holds no number.")
+        if self.forced == "numeric" or self._are_numbers():
+            self.kind, rivals = "numeric", self._numbers
+        elif self._are_enough(self._dates.rows):
+            self.kind, rivals = "temporal", self._dates
+        else:
+            return
+        style, warning = rivals.settle(self.name)
+        self.guesses += [f"{'numbers' if self.kind == 'numeric' else 'dates'} with {style}"] if style else []
+        self.warnings += [warning] if warning else []
+        if strays := self._filled - rivals.rows:
+            first = next(iter(self._strays[self.kind]), "")[:40]
+            count = "1 stray value is" if strays == 1 else f"{strays:,} stray values are"
+            self.warnings.append(f"{self.name!r} is {self.kind}; {count} read as missing, first {first!r}.")
+
+    def parse(self, words: Words) -> pl.Series:
+        if self.kind == "categorical":
+            text = normalized(words.text, "NFC")
+            missing = self.settings.null or ([] if self._has_empty else MISSING_IN_TEXT)
+            text = text.set(text.is_in(["", *missing]), None)
+            return words.by_row(text.cast(self._categories) if words.are_distinct else text)
+        if self.kind == "temporal":
+            values = self._dates.parse(words)
+            values = values if self._has_days else values.dt.time()
+        else:
+            values = self._numbers.parse(words)
+            if self._largest >= EXACT_FLOATS and not self._has_fractions:
+                values = numbers.parse_exact(words.text).set(values.is_null(), None)
+        if self.settings.null:
+            values = values.set(words.text.is_in(self.settings.null), None)
+        return words.by_row(values)
+
+    def _markers(self) -> list[str]:
+        return [*MISSING_AMONG_VALUES, *(marker.lower() for marker in self.settings.null)]
+
+    def _add_number_facts(self, words: Words, values: pl.Series) -> None:
+        largest = float(values.abs().max() or 0)  # type: ignore[arg-type]
+        self._largest = max(self._largest, largest)
+        text = words.text
+        self._has_zero_padding |= text.filter(text.str.starts_with("0")).str.contains("^0[0-9]+$").any()
+        self._has_fractions |= (values != values.floor()).any()
+        if largest >= EXACT_FLOATS and not self._has_fractions:
+            # 1e300 and inf are whole, but no integers.
+            self._has_fractions = (numbers.parse_exact(text).is_null() & values.is_not_null()).any()
+        if len(self._some_numbers) <= 20:
+            self._some_numbers.update(values.drop_nulls().head(1000).unique().head(21))
+
+    def _add_strays(self, kind: Kind, strays: pl.Series) -> None:
+        if len(self._strays[kind]) <= 3 and len(strays):
+            self._strays[kind].update(dict.fromkeys(strays.head(1000).unique(maintain_order=True).head(4)))
+
+    def _are_numbers(self) -> bool:
+        if self._has_zero_padding and not self._has_fractions and self._largest not in PADDED_COUNT_MAXIMA:
+            if self._are_enough(self._numbers.rows):
+                self.guesses.append("codes with leading zeros")
+            return False
+        # Many different numbers beside a word or two, such as "unknown", however frequent.
+        is_scale = len(self._some_numbers) > 20 and len(self._strays["numeric"]) <= 3
+        return is_scale or self._are_enough(self._numbers.rows)
+
+    def _are_enough(self, rows: int) -> bool:
+        strays = self._filled - rows
+        return rows > 0 and strays <= max(STRAY_SHARE * self._filled, rows >= 4)
+
+
+def _any_value(text: pl.Series) -> bool:
+    return text.head(8).str.contains(VALUE_START).any() or (
+        len(text) > 8 and text.str.contains(VALUE_START).any()
+    )

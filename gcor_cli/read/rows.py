@@ -1,0 +1,45 @@
+"""Choosing rows: `--where`, then `--sample`."""
+
+import numpy as np
+import polars as pl
+
+from gcor_cli import names
+from gcor_cli.errors import GcorError, first_line
+from gcor_cli.read.sheet import POLARS_ERRORS
+from gcor_cli.read.table import Table
+from gcor_cli.read.words import is_text
+
+
+def choose_rows(table: Table) -> Table:
+    settings = table.settings
+    if settings.where is not None:
+        table = table.keeping(_satisfying(table, settings.where))
+        if not table.rows:
+            raise GcorError(f"--where: none of the {table.sheet.rows:,} rows satisfies {settings.where}")
+    if settings.sample is not None and settings.sample < table.rows:
+        chosen = np.zeros(table.rows, bool)
+        chosen[np.random.default_rng(settings.seed).choice(table.rows, settings.sample, replace=False)] = True
+        table = table.keeping(pl.Series(chosen))
+    return table
+
+
+def _satisfying(table: Table, condition: str) -> pl.Series:
+    try:
+        mentioned = dict.fromkeys(pl.sql_expr(condition).meta.root_names())
+        used = [names.find(name, table.sheet.names, "--where") for name in mentioned]
+        columns = table.map(lambda column: column.values, used or table.sheet.names[:1])
+        frame = pl.DataFrame(
+            {
+                name: values.cast(pl.String) if is_text(values) else values
+                for name, values in zip(used or ["_"], columns, strict=True)
+            }
+        )
+        # Through a query, not an expression: only there does '2024-01-31' compare with a date.
+        chosen = frame.sql(f'SELECT *, ({condition}\n) AS "\0" FROM self')["\0"]
+    except POLARS_ERRORS as error:
+        raise GcorError(
+            f"--where: {first_line(error)}. Write 'text' and \"column names\" as in SQL."
+        ) from error
+    if chosen.dtype != pl.Boolean:
+        raise GcorError(f"--where needs a condition that is true or false for each row, not {condition!r}.")
+    return chosen.fill_null(False)

@@ -1,0 +1,105 @@
+"""A source's raw columns, before they are typed, and the stacking of several sources into one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import polars as pl
+
+from gcor_cli.errors import GcorError
+from gcor_cli.limits import MAX_COLUMNS
+from gcor_cli.names import listed
+
+# A panic is not an Exception.
+POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    label: str
+    """The source, as messages name it."""
+    names: Sequence[str]
+    frame: pl.LazyFrame
+    """Its columns are only ever addressed by position: polars reads some names as patterns."""
+    rows: int
+    notes: Sequence[str] = ()
+    rescue: Callable[[], pl.LazyFrame] | None = None
+    """Reads the same columns another way, should polars fail on them."""
+
+    def select(self, positions: Sequence[int]) -> "Sheet":
+        columns = [pl.nth(old).alias(str(new)) for new, old in enumerate(positions)]
+        names = [self.names[position] for position in positions]
+        return self._through(lambda frame: frame.select(columns), names)
+
+    def with_constants(self, constants: Mapping[str, str | None]) -> "Sheet":
+        new = {name: value for name, value in constants.items() if name not in self.names}
+        columns = [pl.lit(value, pl.String).alias(f"\0{index}") for index, value in enumerate(new.values())]
+        return self._through(lambda frame: frame.with_columns(columns), [*self.names, *new])
+
+    def _through(self, step: Callable[[pl.LazyFrame], pl.LazyFrame], names: Sequence[str]) -> "Sheet":
+        rescue = self.rescue
+        return replace(self, names=names, frame=step(self.frame), rescue=rescue and (lambda: step(rescue())))
+
+
+def require_width(label: str, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise GcorError(
+            f"{label} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. "
+            "If its rows are the variables, transpose it; else split it."
+        )
+
+
+def stack(sheets: Sequence[Sheet]) -> Sheet:
+    """One table from several, whose columns match by name."""
+    first = sheets[0]
+    if len(sheets) == 1:
+        return first
+    aligned = [_in_order_of(first, sheet) for sheet in sheets]
+
+    def rescue() -> pl.LazyFrame:
+        frames = [sheet.rescue() if sheet.rescue else sheet.frame for sheet in aligned]
+        return _concatenate(aligned, frames)
+
+    return Sheet(
+        label=f"{first.label} and {len(sheets) - 1:,} more",
+        names=first.names,
+        frame=_concatenate(aligned, [sheet.frame for sheet in aligned]),
+        rows=sum(sheet.rows for sheet in sheets),
+        notes=[f"{sheet.label}: {note}" for sheet in sheets for note in sheet.notes],
+        rescue=cache(rescue),
+    )
+
+
+def _in_order_of(first: Sheet, sheet: Sheet) -> Sheet:
+    positions = {name: position for position, name in enumerate(sheet.names)}
+    expected = set(first.names)
+    problems = [
+        f"{verb} {listed(names)}"
+        for verb, names in (
+            ("lacks", [name for name in first.names if name not in positions]),
+            ("adds", [name for name in sheet.names if name not in expected]),
+        )
+        if names
+    ]
+    if problems:
+        raise GcorError(
+            f"{sheet.label} does not have the columns of {first.label}: it {' and '.join(problems)}."
+        )
+    return sheet.select([positions[name] for name in first.names])
+
+
+def _concatenate(sheets: Sequence[Sheet], frames: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
+    """A column whose type differs between files becomes text, and is typed again as a whole."""
+    types_by_file = [frame.collect_schema().dtypes() for frame in frames]
+    as_text = []
+    for position, types in enumerate(zip(*types_by_file, strict=True)):
+        known = [dtype for dtype in types if dtype != pl.Null]
+        if len(set(known)) < 2 or all(dtype.is_numeric() for dtype in known):
+            continue
+        if all(dtype.is_nested() for dtype in known):
+            as_text.append(pl.struct(nested=pl.nth(position).is_null()).alias(str(position)))
+        elif odd := [sheet.label for sheet, dtype in zip(sheets, types, strict=True) if dtype.is_nested()]:
+            raise GcorError(f"{sheets[0].names[position]!r} is nested in {odd[0]} but not in every file.")
+        else:
+            as_text.append(pl.nth(position).cast(pl.String))
+    return pl.concat([frame.with_columns(as_text) for frame in frames], how="vertical_relaxed")

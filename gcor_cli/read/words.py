@@ -1,0 +1,102 @@
+"""A text column as its distinct words, so that cleaning and parsing are done once a word, not once a row."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from gcor_cli.arrays import Ints
+
+MISSING_IN_TEXT = ["NA", "N/A", "NULL", "?", "\\N"]
+MISSING_AMONG_VALUES = {
+    *(
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "<na>",
+        "nan",
+        "nat",
+        "null",
+        "none",
+        "?",
+        "-",
+        "--",
+        "–",
+        "—",
+        ".",
+        "..",
+        "\\n",
+    ),
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+}
+PROBE_ROWS = 4096
+
+
+def is_text(values: pl.Series) -> bool:
+    return isinstance(values.dtype, pl.String | pl.Categorical | pl.Enum)
+
+
+def new_categorical() -> pl.Categorical:
+    """With categories of its own: polars' default ones are shared by the whole process."""
+    return pl.Categorical(pl.Categories.random())
+
+
+def as_categorical(values: pl.Series) -> tuple[pl.Series, Ints]:
+    """The words, and each row's index among them. A null's index is the number of words."""
+    if values.dtype == pl.String:
+        values = values.cast(new_categorical())
+    dtype = values.dtype
+    assert isinstance(dtype, pl.Categorical | pl.Enum)
+    words = dtype.categories if isinstance(dtype, pl.Enum) else dtype.categories.to_series()
+    indices = values.to_physical()
+    if indices.has_nulls():
+        indices = indices.cast(pl.UInt32).fill_null(len(words))
+    return words, indices.to_numpy()
+
+
+def normalized(text: pl.Series, form: Literal["NFC", "NFKC"]) -> pl.Series:
+    # Normalizing is slow, and ASCII needs none.
+    return text.str.normalize(form) if text.str.contains(r"[^\x00-\x7f]").any() else text
+
+
+def to_ascii(text: pl.Series) -> pl.Series:
+    """Full-width digits, no-break spaces and typographic minus signs as their plain forms."""
+    plain = normalized(text, "NFKC")
+    return plain if plain is text else plain.str.replace("[−–]", "-")
+
+
+class Words:
+    """`text` holds the words without the spaces around them. A null is an empty word."""
+
+    def __init__(self, values: pl.Series) -> None:
+        self._indices: Ints | None = None
+        self._counts: Ints | None = None
+        probe = values.gather_every(len(values) // PROBE_ROWS + 1).drop_nulls()
+        # When most rows differ, finding the distinct words costs more than it saves.
+        if values.dtype != pl.String or probe.n_unique() < 0.9 * len(probe):
+            words, self._indices = as_categorical(values)
+            self._counts = np.bincount(self._indices, minlength=len(words) + 1)
+            values = words.extend_constant(None, 1)
+        self.text = values.str.strip_chars().fill_null("")
+        self.rows = len(values if self._indices is None else self._indices)
+        self._parsed: dict[object, tuple[pl.Series, pl.Series]] = {}
+
+    @property
+    def are_distinct(self) -> bool:
+        return self._indices is not None
+
+    def count(self, chosen: pl.Series) -> int:
+        """How many rows hold one of the chosen words."""
+        return int(chosen.sum() if self._counts is None else self._counts[chosen.to_numpy()].sum())
+
+    def parsed(
+        self, parse: Callable[[pl.Series], tuple[pl.Series, pl.Series]]
+    ) -> tuple[pl.Series, pl.Series]:
+        if parse not in self._parsed:
+            self._parsed[parse] = parse(self.text)
+        return self._parsed[parse]
+
+    def by_row(self, by_word: pl.Series) -> pl.Series:
+        return by_word if self._indices is None else by_word.gather(self._indices)

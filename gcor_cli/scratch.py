@@ -1,0 +1,49 @@
+"""Temporary files: private to the user, and removable all at once when a signal ends the process."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+_live_folders: set[Path] = set()
+
+
+class Scratch:
+    """Hands out paths in a folder that is made on first use: most runs need none."""
+
+    def __init__(self, parent: Path | None) -> None:
+        self._parent = parent
+        self._numbers = count()
+        self.folder: Path | None = None
+
+    def new_path(self) -> Path:
+        if self.folder is None:
+            self.folder = Path(tempfile.mkdtemp(prefix=".gcor-", dir=self._parent))
+            _live_folders.add(self.folder)
+        return self.folder / str(next(self._numbers))
+
+
+@contextmanager
+def scratch_space(parent: Path | None = None) -> Iterator[Scratch]:
+    scratch = Scratch(parent)
+    try:
+        yield scratch
+    finally:
+        if scratch.folder:
+            _remove(scratch.folder)
+
+
+def remove_all() -> None:
+    for folder in list(_live_folders):
+        _remove(folder)
+
+
+def _remove(folder: Path) -> None:
+    # Renamed first, so that a thread which is still running cannot add a file meanwhile.
+    doomed = folder
+    with suppress(OSError):
+        doomed = folder.rename(f"{folder}-done")
+    shutil.rmtree(doomed, ignore_errors=True)
+    _live_folders.discard(folder)

@@ -1,0 +1,122 @@
+"""What a run can be told, and the defaults. Imports nothing heavy: `--help` reads it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from numbers import Integral
+from typing import Literal, TypedDict, get_args
+
+from gcor_cli.errors import GcorError
+from gcor_cli.limits import MAX_K
+
+Missing = Literal["keep", "pairwise", "casewise"]
+Estimator = Literal["auto", "plugin", "corrected", "adjusted"]
+Engine = Literal["auto", "polars", "dense"]
+Decimal = Literal["point", "comma"]
+Kind = Literal["numeric", "temporal", "categorical", "nested"]
+Measure = Literal["gcor", "pred", "distance"]
+
+# How many pairs a table for people shows unless told otherwise.
+TOP_PAIRS = 20
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every API function takes: the fields of `Settings`."""
+
+    k: int | None
+    cell_size: int
+    missing: Missing
+    estimator: Estimator
+    min_support: int
+    engine: Engine
+    threads: int | None
+    columns: Sequence[str]
+    exclude: Sequence[str]
+    categorical: Sequence[str]
+    numeric: Sequence[str]
+    where: str | None
+    sample: int | None
+    seed: int
+    separator: str | None
+    header: bool | None
+    skip_rows: int | None
+    encoding: str | None
+    null: Sequence[str]
+    date_format: Sequence[str]
+    decimal: Decimal | None
+    sheet: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    k: int | None = None
+    cell_size: int = 50
+    missing: Missing = "keep"
+    estimator: Estimator = "auto"
+    min_support: int = 20
+    engine: Engine = "auto"
+    threads: int | None = None
+    columns: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    numeric: Sequence[str] = ()
+    where: str | None = None
+    sample: int | None = None
+    seed: int = 0
+    separator: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    encoding: str | None = None
+    null: Sequence[str] = ()
+    date_format: Sequence[str] = ()
+    decimal: Decimal | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("--missing", self.missing, Missing)
+        require_choice("--estimator", self.estimator, Estimator)
+        require_choice("--engine", self.engine, Engine)
+        require_count("-k", self.k, 2, MAX_K)
+        require_count("--cell-size", self.cell_size, 1)
+        require_count("--min-support", self.min_support, 0)
+        require_count("--threads", self.threads, 1, 1024)
+        require_count("--sample", self.sample, 2)
+        require_count("--seed", self.seed, 0)
+        require_count("--skip-rows", self.skip_rows, 0)
+        if self.decimal is not None:
+            require_choice("--decimal", self.decimal, Decimal)
+        if self.separator in ("tab", "\\t"):
+            object.__setattr__(self, "separator", "\t")
+        if self.separator is not None and (len(self.separator.encode()) != 1 or self.separator in '"\r\n'):
+            raise GcorError(f"--separator must be one ASCII character or 'tab', not {self.separator!r}.")
+        if self.encoding is not None:
+            try:
+                "a".encode(self.encoding)
+            except (LookupError, ValueError) as error:
+                raise GcorError(f"--encoding: Python has no text codec named {self.encoding!r}.") from error
+        for field in fields(self):
+            # A lone string is a Sequence[str] too, and would be read letter by letter.
+            if field.default == () and isinstance(value := getattr(self, field.name), str):
+                object.__setattr__(self, field.name, (value,))
+
+    @property
+    def workers(self) -> int:
+        usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return self.threads or usable or 1
+
+
+def require_choice(option: str, value: str, literal: object) -> None:
+    if value not in get_args(literal):
+        raise GcorError(f"{option} must be one of {', '.join(get_args(literal))}, not {value!r}.")
+
+
+def require_count(option: str, value: object, least: int, most: int = 2**63 - 1) -> None:
+    if value is None or (isinstance(value, Integral) and least <= int(value) <= most):
+        return
+    span = f"from {least} to {most:,}" if most < 2**63 - 1 else f"of at least {least}"
+    raise GcorError(f"{option} must be a whole number {span}, not {value!r}.")
+
+
+def require_share(option: str, value: float | None) -> None:
+    if value is not None and not 0 <= value <= 1:
+        raise GcorError(f"{option} must be from 0 to 1, not {value!r}.")
