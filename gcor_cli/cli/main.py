@@ -1,0 +1,65 @@
+"""The process: signals, errors and the exit code."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from gcor_cli import scratch
+from gcor_cli.cli.commands import gcor
+from gcor_cli.cli.output import say
+from gcor_cli.errors import GcorError, first_line
+
+COULD_NOT_RUN = 2
+CLOSED_PIPE = 141
+
+
+def run() -> NoReturn:
+    # Imports make most of this process's objects, and collecting among them finds nothing.
+    gc.disable()
+    # numpy's BLAS would start a spinning thread for each core, and we thread our own work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        # nohup, and a shell that starts a background job, ask for a signal to be ignored.
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda number, _: _leave(128 + number))
+    _leave(main(sys.argv[1:]))
+
+
+def main(arguments: Sequence[str]) -> int:
+    try:
+        with gcor.make_context("gcor", list(arguments)) as context:
+            return gcor.invoke(context) or 0
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except BrokenPipeError:
+        return CLOSED_PIPE
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "gcor"
+        say(f"error: {error.format_message()} See '{command} --help'.")
+    except BaseException as error:  # A polars panic is not an Exception.
+        if "--debug" in arguments:
+            sys.excepthook(type(error), error, error.__traceback__)
+        say(f"error: {_describe(error)}")
+    return COULD_NOT_RUN
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, GcorError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "Out of memory. Use --sample, or fewer --columns."
+    return f"Internal error ({type(error).__name__}: {first_line(error)}). --debug shows where."
+
+
+def _leave(code: int) -> NoReturn:
+    """Ends the process at once: other threads are not awaited, and the table is not freed.
+
+    Nothing waits in a buffer, since every write flushes.
+    """
+    scratch.remove_all()
+    os._exit(code)

@@ -1,0 +1,93 @@
+"""Options that several commands share. `Settings` holds their defaults and checks their values."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, get_args
+
+import click
+
+from gcor_cli.present import Format
+from gcor_cli.settings import Decimal, Engine, Estimator, Missing, Settings
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+Decorator = Callable[[Command], Command]
+
+
+def together(*decorators: Decorator[Any]) -> Decorator[Any]:
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _setting(flag: str, help_text: str, **attributes: Any) -> Decorator[Any]:
+    default = getattr(Settings, flag.split("/")[0].lstrip("-").replace("-", "_"))
+    shown = default not in (None, ())
+    return click.option(
+        flag, default=default, multiple=default == (), show_default=shown, help=help_text, **attributes
+    )
+
+
+def _choice(literal: object) -> "click.Choice[str]":
+    return click.Choice(get_args(literal))
+
+
+files = click.argument(
+    "files", nargs=-1, metavar="[FILE]...", type=click.Path(readable=False, allow_dash=True)
+)
+
+method = together(
+    _setting("-k", "Bins for each numeric column.  [default: from the row count]", type=int, metavar="N"),
+    _setting("--cell-size", "Rows for each cell that the automatic k aims at.", type=int, metavar="N"),
+    _setting(
+        "--missing", "Keep missing as a level, or drop its rows by pair or for all.", type=_choice(Missing)
+    ),
+    _setting("--estimator", "auto is plugin, but adjusted for thin pairs.", type=_choice(Estimator)),
+    _setting("--min-support", "Adjusted scores discount levels with fewer rows.", type=int, metavar="N"),
+)
+selection = together(
+    _setting("--columns", "Use only these columns: a name or a glob. Repeatable.", metavar="NAME"),
+    _setting("--exclude", "Leave these columns out. Repeatable.", metavar="NAME"),
+    _setting("--categorical", "Give each value of these columns a level. Repeatable.", metavar="NAME"),
+    _setting("--numeric", "Read these columns as numbers. Repeatable.", metavar="NAME"),
+    _setting("--where", "Use the rows that satisfy this SQL condition.", metavar="SQL"),
+    _setting("--sample", "Use N rows drawn at random.", type=int, metavar="N"),
+    _setting("--seed", "Seed for --sample.", type=int, metavar="S"),
+)
+reading = together(
+    _setting("--separator", "Field separator, or 'tab'.  [default: found]", metavar="CHAR"),
+    _setting("--header/--no-header", "Whether the first row holds the names."),
+    _setting("--skip-rows", "Lines above the header.  [default: found]", type=int, metavar="N"),
+    _setting("--encoding", "Any Python codec, such as cp932.  [default: utf-8]", metavar="CODEC"),
+    _setting(
+        "--null", "A value that means missing, in place of NA and the like. Repeatable.", metavar="TEXT"
+    ),
+    _setting("--date-format", "A strftime format, such as %d/%m/%Y. Repeatable.", metavar="FORMAT"),
+    _setting("--decimal", "The decimal mark.  [default: found for each column]", type=_choice(Decimal)),
+    _setting("--sheet", "A workbook's sheet, by name or number.  [default: 1]", metavar="NAME"),
+)
+running = together(
+    _setting("--engine", "How cells are counted. The results are the same.", type=_choice(Engine)),
+    _setting("--threads", "Threads to use.  [default: one for each core]", type=int, metavar="N"),
+)
+
+
+def output(formats: tuple[str, ...] = get_args(Format)) -> Decorator[Any]:
+    return together(
+        click.option(
+            "-f",
+            "--format",
+            "output_format",
+            type=click.Choice(formats),
+            help="[default: by the extension of -o; else a table on a terminal and CSV in a pipe]",
+        ),
+        click.option(
+            "-o", "--output", type=click.Path(readable=False), metavar="FILE", help="Write to this file."
+        ),
+        click.option("-q", "--quiet", is_flag=True, help="Print no notes and no progress."),
+        click.option("--debug", is_flag=True, expose_value=False, help="Show the traceback of an error."),
+    )
+
+
+shared = together(output(), method, selection, reading, running)

@@ -1,0 +1,84 @@
+"""Where the bytes go: standard output, or a file that is replaced whole or not at all."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from gcor_cli.errors import GcorError, first_line
+from gcor_cli.present import EXTENSIONS, Format
+from gcor_cli.present.text import printable
+from gcor_cli.scratch import scratch_space
+
+
+def say(message: str) -> None:
+    with suppress(OSError):
+        click.echo(f"gcor: {printable(message)}", err=True)
+
+
+@dataclass(frozen=True)
+class Output:
+    path: Path | None
+    format: Format
+    is_terminal: bool
+
+    @classmethod
+    def of(cls, name: str | None, chosen: Format | None) -> "Output":
+        if name is None or name == "-":
+            is_terminal = sys.stdout is not None and sys.stdout.isatty()
+            return cls(None, chosen or ("table" if is_terminal else "csv"), is_terminal)
+        path = Path(name)
+        if path.is_dir() or name.endswith(("/", os.sep)):
+            raise GcorError(f"Cannot write {name}: it is a folder. Name a file.")
+        if not path.parent.is_dir():
+            raise GcorError(f"Cannot write {name}: the folder {path.parent} does not exist.")
+        by_extension = EXTENSIONS.get(path.suffix.lower()) if path.suffix else "csv"
+        if not (output_format := chosen or by_extension):
+            raise GcorError(
+                f"No format goes by {path.suffix!r}. Use --format, or one of: {' '.join(EXTENSIONS)}"
+            )
+        return cls(path, output_format, is_terminal=False)
+
+    def require_apart_from(self, inputs: Sequence[str]) -> None:
+        if self.path is None or not self.path.is_file():
+            return
+        from gcor_cli.read.sources import find_files
+
+        for name, _ in find_files(inputs):
+            if os.path.samestat(self.path.stat(), os.fstat(0) if name == "-" else Path(name).stat()):
+                raise GcorError(f"{self.path} is also an input, and would be overwritten. Choose another -o.")
+
+    def write(self, chunks: Iterable[bytes]) -> None:
+        try:
+            if self.path is None:
+                sys.stdout.buffer.writelines(chunks)
+                sys.stdout.buffer.flush()
+            elif _is_stream(self.path):
+                with self.path.open("ab") as stream:
+                    stream.writelines(chunks)
+            else:
+                _replace(self.path.resolve(), chunks)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise GcorError(f"Cannot write {self.path or 'the output'}: {first_line(error)}.") from error
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe. /dev/stdout counts even when it leads to a file."""
+    return path.exists() and (not path.is_file() or str(path).startswith(("/dev/std", "/dev/fd/")))
+
+
+def _replace(path: Path, chunks: Iterable[bytes]) -> None:
+    with scratch_space(path.parent) as scratch:
+        draft = scratch.new_path()
+        with draft.open("wb") as file:
+            file.writelines(chunks)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)

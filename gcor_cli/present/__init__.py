@@ -1,0 +1,23 @@
+"""A finished result in, bytes out. There is a module for each format, loaded only when it is used."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Literal
+
+Format = Literal["table", "csv", "json", "markdown"]
+
+MODULES = {"table": "terminal", "csv": "as_csv", "json": "as_json", "markdown": "as_markdown"}
+EXTENSIONS: dict[str, Format] = {".txt": "table", ".csv": "csv", ".json": "json", ".md": "markdown"}
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Where a table for people is going."""
+
+    is_terminal: bool
+
+
+def render(result: object, output_format: Format, screen: Screen) -> Iterable[bytes]:
+    chunks: Iterable[bytes] = import_module(f"{__name__}.{MODULES[output_format]}").render(result, screen)
+    return chunks

@@ -1,0 +1,95 @@
+"""JSON, at full precision, with names exactly as they are. A long list has an item on each line."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from functools import singledispatch
+
+import polars as pl
+
+from gcor_cli.arrays import Floats
+from gcor_cli.present import Screen
+from gcor_cli.results import Matrix, Pairs, Run
+
+SCHEMA = 1
+# JSON allows these as they are, but a terminal would act on them.
+RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+CHUNK_CELLS = 2**18
+
+Document = dict[str, object]
+
+
+def render(result: object, screen: Screen) -> Iterator[bytes]:
+    for text in _object(document(result)):
+        yield (text if text.isascii() else RAW_CONTROLS.sub(_escape, text)).encode()
+
+
+@singledispatch
+def document(result: object) -> Document:
+    raise NotImplementedError(type(result))
+
+
+@document.register
+def _matrix(matrix: Matrix) -> Document:
+    return {
+        **_run(matrix.run),
+        "measure": matrix.measure,
+        "columns": matrix.columns,
+        "matrix": _rows(matrix.values),
+        "thin": matrix.thin,
+        "top_pairs": _records(matrix.top_pairs.table),
+    }
+
+
+@document.register
+def _pairs(pairs: Pairs) -> Document:
+    return {**_run(pairs.run), "target": pairs.target, "total": pairs.total, "pairs": _records(pairs.table)}
+
+
+def _run(run: Run) -> Document:
+    settings = ("missing", "estimator", "cell_size", "min_support", "where", "sample", "seed")
+    return {
+        "schema": SCHEMA,
+        "n": run.n,
+        "k": run.k,
+        **{name: getattr(run.settings, name) for name in settings},
+        "skipped": [asdict(skipped) for skipped in run.skipped],
+        "constant": run.constant,
+        "notes": run.notes,
+    }
+
+
+def _records(table: pl.DataFrame) -> Iterator[list[str]]:
+    for rows in table.iter_slices(CHUNK_CELLS // table.width):
+        yield rows.write_ndjson().removesuffix("\n").split("\n")
+
+
+def _rows(values: Floats) -> Iterator[list[str]]:
+    step = max(1, CHUNK_CELLS // len(values))
+    for start in range(0, len(values), step):
+        # polars prints floats many times faster than the json module, and NaN as null.
+        for lines in _records(pl.DataFrame({"row": values[start : start + step]})):
+            yield [line.removeprefix('{"row":').removesuffix("}") for line in lines]
+
+
+def _object(members: Document) -> Iterator[str]:
+    for index, (name, value) in enumerate(members.items()):
+        yield f'{"," if index else "{"}\n  "{name}": '
+        if isinstance(value, Iterator):
+            yield from _array(value)
+        else:
+            yield json.dumps(value, ensure_ascii=False, allow_nan=False)
+    yield "\n}\n"
+
+
+def _array(chunks: Iterable[list[str]]) -> Iterator[str]:
+    opening = "["
+    for items in chunks:
+        yield f"{opening}\n    " + ",\n    ".join(items)
+        opening = ","
+    yield "[]" if opening == "[" else "\n  ]"
+
+
+def _escape(match: re.Match[str]) -> str:
+    return f"\\u{ord(match[0]):04x}"

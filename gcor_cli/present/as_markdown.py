@@ -1,0 +1,74 @@
+"""Markdown, in GitHub's dialect."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import singledispatch
+from math import isnan
+
+import polars as pl
+
+from gcor_cli.present import Screen, notes
+from gcor_cli.present.text import printable
+from gcor_cli.results import Matrix, Pairs, Run
+
+# An underscore within a word is no emphasis, and names are full of them.
+MARKUP = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w/])|(?<=www)\.")
+
+
+def render(result: object, screen: Screen) -> Iterator[bytes]:
+    return (f"{line}\n".encode() for line in lines(result))
+
+
+@singledispatch
+def lines(result: object) -> Iterator[str]:
+    raise NotImplementedError(type(result))
+
+
+@lines.register
+def _matrix(matrix: Matrix) -> Iterator[str]:
+    rows = (
+        [
+            _text(name),
+            *(_cell(value) + "†" * thin for value, thin in zip(values.tolist(), marks.tolist(), strict=True)),
+        ]
+        for name, values, marks in zip(matrix.columns, matrix.values, matrix.is_thin, strict=True)
+    )
+    yield from _table(
+        [notes.matrix_heading(matrix), *matrix.columns], [False] + [True] * len(matrix.columns), rows
+    )
+    legend = [f"† thin: {notes.thin_meaning(matrix.run)}."] if matrix.is_thin.any() else []
+    yield from _footer(matrix.run, legend)
+
+
+@lines.register
+def _pairs(pairs: Pairs) -> Iterator[str]:
+    yield from _frame(pairs.table)
+    yield from _footer(pairs.run, [f"{notes.pairs_heading(pairs)}."])
+
+
+def _frame(table: pl.DataFrame) -> Iterator[str]:
+    rows = ([_cell(value) for value in row] for row in table.iter_rows())
+    return _table(table.columns, [dtype.is_numeric() for dtype in table.dtypes], rows)
+
+
+def _table(names: Sequence[str], is_numeric: Sequence[bool], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    yield f"| {' | '.join(map(_text, names))} |"
+    yield f"|{'|'.join('--:' if right else '---' for right in is_numeric)}|"
+    yield from (f"| {' | '.join(row)} |" for row in rows)
+
+
+def _footer(run: Run, remarks: Sequence[str]) -> Iterator[str]:
+    yield ""
+    yield from (f"- {_text(note)}" for note in [notes.summary(run), *remarks, *notes.run_notes(run)])
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return "" if isnan(value) else f"{value:.3f}"
+    if isinstance(value, list):
+        return _text("; ".join(value))
+    return "" if value is None else _text(str(value))
+
+
+def _text(text: str) -> str:
+    return MARKUP.sub(r"\\\g<0>", printable(text))

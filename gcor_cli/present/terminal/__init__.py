@@ -1,0 +1,24 @@
+"""The view for people. Users' text reaches rich only as `Text`, which it never reads as markup."""
+
+from collections.abc import Iterator
+from io import StringIO
+
+from rich.console import Console
+
+from gcor_cli.present import Screen
+from gcor_cli.present.terminal import matrix, pairs
+from gcor_cli.results import Matrix, Pairs
+
+VIEWS = {Matrix: matrix.view, Pairs: pairs.view}
+# A file or a pipe has no width to fit, and rich would assume 80.
+UNBOUNDED_WIDTH = 400
+
+
+def render(result: object, screen: Screen) -> Iterator[bytes]:
+    buffer = StringIO()
+    console = Console(
+        file=buffer, force_terminal=screen.is_terminal, width=None if screen.is_terminal else UNBOUNDED_WIDTH
+    )
+    for part in VIEWS[type(result)](result, console.width):  # type: ignore[operator]
+        console.print(part)
+    yield buffer.getvalue().encode()

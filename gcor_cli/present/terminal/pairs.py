@@ -1,0 +1,68 @@
+"""The list of pairs, with a bar for the score that ranks them."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from gcor_cli.present import notes
+from gcor_cli.present.terminal.parts import (
+    ACCENT,
+    GAP,
+    bar,
+    fit,
+    footer,
+    heading,
+    line,
+    score,
+    share_width,
+    width_of,
+)
+from gcor_cli.results import Pairs, Run
+
+BAR_WIDTH = 10
+
+
+def view(pairs: Pairs, width: int) -> Iterator[Text]:
+    yield from listing(pairs, width)
+    yield from footer(pairs.run, legend(pairs.run, flags_in(pairs)))
+
+
+def flags_in(pairs: Pairs) -> set[str]:
+    return {flag for flags in pairs.table["flags"].to_list() for flag in flags}
+
+
+def legend(run: Run, flags: set[str]) -> list[str]:
+    meanings = {
+        "thin": f"* thin: {notes.thin_meaning(run)}.",
+        "chance": "chance (dimmed): unrelated columns could score this.",
+    }
+    return [meaning for flag, meaning in meanings.items() if flag in flags]
+
+
+def listing(pairs: Pairs, width: int) -> Iterator[Text]:
+    rows = pairs.table.to_dicts()
+    if not rows:
+        yield heading("No pair to list")
+        return
+    if pairs.target is None:
+        sides, scores = ["x", "y"], {"gcor_adj": "gCor", "pred_xy_adj": "x→y", "pred_yx_adj": "y→x"}
+    else:
+        sides, scores = ["x"], {"pred_xy_adj": "Pred", "gcor_adj": "gCor"}
+    flags = [" ".join(row["flags"]) for row in rows]
+    fixed = sum(part + len(GAP) for part in (BAR_WIDTH, *[4] * len(scores), width_of(flags)))
+    widths = share_width(
+        width - fixed - len(GAP) * (len(sides) - 1), [width_of(pairs.table[side]) for side in sides]
+    )
+    ranked = next(iter(scores))
+
+    yield heading(f"{notes.pairs_heading(pairs)}, by adjusted {scores[ranked]}")
+    titles = (title.rjust(4) for title in scores.values())
+    yield line(*map(fit, sides, widths), " " * BAR_WIDTH, *titles, style="dim")
+    for row, row_flags in zip(rows, flags, strict=True):
+        yield line(
+            *(fit(row[side], side_width) for side, side_width in zip(sides, widths, strict=True)),
+            (bar(row[ranked], BAR_WIDTH), ACCENT),
+            *((score(row[field]).rjust(4), "bold" if field == ranked else "") for field in scores),
+            row_flags,
+            style="dim" if "chance" in row["flags"] else "",
+        )

@@ -1,0 +1,74 @@
+"""The pieces that the terminal views share."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from math import isnan
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from gcor_cli.present import notes
+from gcor_cli.present.text import printable
+from gcor_cli.results import Run
+
+# Each shade sets both colours, so it reads on a light and on a dark terminal.
+SHADES = [
+    *(f"color(16) on color({background})" for background in (255, 195, 153, 117, 75)),
+    *(f"color(231) on color({background})" for background in (33, 26, 19)),
+]
+ACCENT = "color(33)"
+EIGHTHS = " ▏▎▍▌▋▊▉"
+GAP = "  "
+
+
+def shade(strength: float) -> str:
+    return "" if isnan(strength) else SHADES[min(int(strength * len(SHADES)), len(SHADES) - 1)]
+
+
+def bar(share: float | None, width: int) -> str:
+    whole, part = divmod(round((share or 0) * width * 8), 8)
+    return ("█" * whole + EIGHTHS[part].strip()).ljust(width)
+
+
+def score(value: float | None) -> str:
+    return "–" if value is None or isnan(value) else f"{value:.2f}"
+
+
+def width_of(texts: Iterable[str]) -> int:
+    return max((cell_len(printable(text)) for text in texts), default=0)
+
+
+def fit(text: str, width: int, right: bool = False) -> str:
+    """Exactly `width` cells. A long name loses its middle, since names often differ only at the end."""
+    text = printable(text)
+    if cell_len(text) > width:
+        tail = set_cell_size(text[::-1], (width - 1) // 2)[::-1].lstrip()
+        text = f"{set_cell_size(text, width - 1 - cell_len(tail)).rstrip()}…{tail}"
+    padding = " " * (width - cell_len(text))
+    return padding + text if right else text + padding
+
+
+def share_width(room: int, wanted: Sequence[int], least: int = 5) -> list[int]:
+    """Widths for columns of names: the widest give way first."""
+    limit = max(wanted)
+    while limit > least and sum(min(width, limit) for width in wanted) > room:
+        limit -= 1
+    return [min(width, limit) for width in wanted]
+
+
+def line(*cells: str | tuple[str, str], style: str = "") -> Text:
+    text = Text(GAP, style=style, no_wrap=True, overflow="ellipsis").join(
+        Text.assemble(cell) for cell in cells
+    )
+    text.rstrip()
+    return text
+
+
+def heading(text: str) -> Text:
+    return Text(printable(text), style="bold")
+
+
+def footer(run: Run, legend: Sequence[str] = ()) -> Iterator[Text]:
+    yield Text()
+    yield Text(notes.summary(run))
+    yield from (Text(printable(note), style="dim") for note in legend)
+    yield from (Text(printable(note)) for note in notes.run_notes(run))
