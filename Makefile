@@ -8,6 +8,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m compileall -q gcor_cli
 	touch $@
 
 .venv/dev-installed: .venv/installed
@@ -33,6 +34,7 @@ lint: .venv/dev-installed
 	$(BIN)/lint-imports
 
 bench: .venv/installed build/peers/installed
+	$(BIN)/python -m compileall -q gcor_cli
 	$(BIN)/python -m benchmarks.run $(ARGS)
 
 sample-data: .venv/installed

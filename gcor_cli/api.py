@@ -6,13 +6,14 @@ from typing import Unpack
 import numpy as np
 
 from gcor_cli import limits, names
+from gcor_cli.describe import describe
 from gcor_cli.encode import Encoded, encode
 from gcor_cli.errors import GcorError
 from gcor_cli.measure import MEASURES, Scores
 from gcor_cli.parallel import Progress, no_progress
 from gcor_cli.rank import Fields, Ranking, listing, pair_fields
 from gcor_cli.read import Data, Table, open_table
-from gcor_cli.results import Matrix, Pairs
+from gcor_cli.results import Columns, Matrix, Pairs
 from gcor_cli.score import score_pairs
 from gcor_cli.settings import Measure, Options, Settings, require_choice, require_count, require_share
 
@@ -95,6 +96,12 @@ def pairs(
     return Pairs(encoded.run, listing(ranking.best(), encoded.names, encoded.run.k), ranking.total, target)
 
 
+def columns(data: Data, *, progress: Progress = no_progress, **options: Unpack[Options]) -> Columns:
+    """How each column was read and binned, or why it is skipped."""
+    with open_table(data, Settings(**options)) as table:
+        return describe(table, progress)
+
+
 def _require_at_most(limit: int, table: Table, job: str, remedy: str) -> None:
     if len(table.selected) > limit:
         raise GcorError(
@@ -107,7 +114,7 @@ def _encode_for_pairs(table: Table, wanted: Sequence[str], progress: Progress) -
     if len(table.sheet.names) == 1:
         raise GcorError(
             f"{table.sheet.label} has only one column, and a pair needs two. "
-            "If its fields are split by something unusual, use --separator."
+            "If it is CSV with an unusual separator, use --separator."
         )
     encoded = encode(table, wanted, progress)
     if len(encoded.names) < 2:

@@ -16,7 +16,7 @@ SkipStatus = Literal["identifier", "empty", "nested"]
 IDENTIFIER_MIN_DISTINCT = 20
 IDENTIFIER_MIN_SHARE = 0.9
 # polars searches ten times faster than numpy, but a call to it costs as much as this many rows.
-POLARS_SEARCH_ROWS = 5_000
+POLARS_SEARCH_ROWS = 30_000
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,13 @@ class Run:
 
 
 @dataclass(frozen=True)
+class Columns:
+    run: Run
+    table: pl.DataFrame
+    """A row for each column."""
+
+
+@dataclass(frozen=True)
 class Pairs:
     run: Run
     table: pl.DataFrame

@@ -97,3 +97,17 @@ def pairs(files: tuple[str, ...], top: int | None, **arguments: Any) -> None:
     if top is None and job.output.format == "table":
         top = TOP_PAIRS
     job.run(lambda progress: gcor_cli.pairs(job.files, top=top, progress=progress, **arguments))
+
+
+@gcor.command()
+@options.files
+@options.shared
+def columns(files: tuple[str, ...], **arguments: Any) -> None:
+    """Show how each column was read and binned, or why it is skipped.
+
+    \b
+    Example:
+      gcor columns export.csv --encoding cp1252
+    """
+    job = Job.take(files, arguments)
+    job.run(lambda progress: gcor_cli.columns(job.files, progress=progress, **arguments))

@@ -23,6 +23,8 @@ def run() -> NoReturn:
     gc.disable()
     # numpy's BLAS would start a spinning thread for each core, and we thread our own work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if "--debug" not in sys.argv:
+        os.environ["RUST_BACKTRACE"] = "0"
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         # nohup, and a shell that starts a background job, ask for a signal to be ignored.
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:

@@ -56,8 +56,9 @@ class Output:
     def write(self, chunks: Iterable[bytes]) -> None:
         try:
             if self.path is None:
-                sys.stdout.buffer.writelines(chunks)
-                sys.stdout.buffer.flush()
+                # Not sys.stdout.buffer: under PYTHONUNBUFFERED it may write only part of a chunk.
+                with open(1, "wb", closefd=False) as stdout:
+                    stdout.writelines(chunks)
             elif _is_stream(self.path):
                 with self.path.open("ab") as stream:
                     stream.writelines(chunks)

@@ -9,7 +9,7 @@ import polars as pl
 
 from gcor_cli.present import Screen
 from gcor_cli.present.text import printable
-from gcor_cli.results import Matrix, Pairs
+from gcor_cli.results import Columns, Matrix, Pairs
 
 # What a spreadsheet would run as a formula. A signed number is harmless.
 FORMULA = re.compile(r"\s*(?:[=@]|[-+](?!\d+(?:\.\d+)?$))")
@@ -34,6 +34,11 @@ def _matrix(matrix: Matrix, screen: Screen) -> Iterator[bytes]:
 @render.register
 def _pairs(pairs: Pairs, screen: Screen) -> Iterator[bytes]:
     return _table(pairs.table)
+
+
+@render.register
+def _columns(columns: Columns, screen: Screen) -> Iterator[bytes]:
+    return _table(columns.table.drop("histogram"))
 
 
 def _table(table: pl.DataFrame) -> Iterator[bytes]:

@@ -10,7 +10,7 @@ import polars as pl
 
 from gcor_cli.arrays import Floats
 from gcor_cli.present import Screen
-from gcor_cli.results import Matrix, Pairs, Run
+from gcor_cli.results import Columns, Matrix, Pairs, Run
 
 SCHEMA = 1
 # JSON allows these as they are, but a terminal would act on them.
@@ -45,6 +45,11 @@ def _matrix(matrix: Matrix) -> Document:
 @document.register
 def _pairs(pairs: Pairs) -> Document:
     return {**_run(pairs.run), "target": pairs.target, "total": pairs.total, "pairs": _records(pairs.table)}
+
+
+@document.register
+def _columns(columns: Columns) -> Document:
+    return {**_run(columns.run), "columns": _records(columns.table)}
 
 
 def _run(run: Run) -> Document:

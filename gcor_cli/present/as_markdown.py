@@ -9,7 +9,7 @@ import polars as pl
 
 from gcor_cli.present import Screen, notes
 from gcor_cli.present.text import printable
-from gcor_cli.results import Matrix, Pairs, Run
+from gcor_cli.results import Columns, Matrix, Pairs, Run
 
 # An underscore within a word is no emphasis, and names are full of them.
 MARKUP = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w/])|(?<=www)\.")
@@ -44,6 +44,12 @@ def _matrix(matrix: Matrix) -> Iterator[str]:
 def _pairs(pairs: Pairs) -> Iterator[str]:
     yield from _frame(pairs.table)
     yield from _footer(pairs.run, [f"{notes.pairs_heading(pairs)}."])
+
+
+@lines.register
+def _columns(columns: Columns) -> Iterator[str]:
+    yield from _frame(columns.table.drop("histogram"))
+    yield from _footer(columns.run, [])
 
 
 def _frame(table: pl.DataFrame) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from gcor_cli.names import listed
 from gcor_cli.present.text import counted
-from gcor_cli.results import SKIP_REASONS, Matrix, Pairs, Run
+from gcor_cli.results import SKIP_REASONS, Columns, Matrix, Pairs, Run
 
 MOST_NOTES = 10
 
@@ -43,9 +43,9 @@ def matrix_heading(matrix: Matrix) -> str:
     return f"{matrix.title} (the row predicts the column)" if matrix.is_directed else matrix.title
 
 
-def side_notes(result: Matrix | Pairs) -> list[str]:
+def side_notes(result: Columns | Matrix | Pairs) -> list[str]:
     """What a format with no place for notes leaves unsaid."""
-    notes = run_notes(result.run)
+    notes = list(result.run.notes) if isinstance(result, Columns) else run_notes(result.run)
     if isinstance(result, Matrix) and (thin := int(result.is_thin.sum()) // 2):
         notes.append(f"{counted(thin, 'thin pair')}: {thin_meaning(result.run)}. gcor pairs flags them.")
     return notes

@@ -7,7 +7,7 @@ import polars as pl
 
 from gcor_cli.errors import GcorError
 from gcor_cli.read.infer import TextReader
-from gcor_cli.read.words import Words, is_text
+from gcor_cli.read.words import PROBE_ROWS, Words, is_text
 from gcor_cli.settings import Kind, Settings
 
 
@@ -42,7 +42,19 @@ def typed(name: str, raw: pl.Series, settings: Settings, forced: Kind | None) ->
     reader.add(words)
     reader.settle()
     values = _without_markers(reader.parse(words), settings.null)
-    return Column(name, reader.kind, values, forced is not None, reader.guesses, reader.warnings)
+    warnings = [*reader.warnings, *_near_duplicates(name, values)]
+    return Column(name, reader.kind, values, forced is not None, reader.guesses, warnings)
+
+
+def _near_duplicates(name: str, values: pl.Series) -> list[str]:
+    """`Rain` beside `rain` may be a slip, and `Aa` beside `AA` is not. Only the user can tell."""
+    if not isinstance(values.dtype, pl.Categorical):
+        return []
+    seen: dict[str, str] = {}
+    for word in sorted(values.dtype.categories.to_series().drop_nulls().head(PROBE_ROWS).to_list()):
+        if (other := seen.setdefault(word.casefold().rstrip("."), word)) != word:
+            return [f"{name!r} has look-alike values, kept apart: {other[:40]!r} and {word[:40]!r}."]
+    return []
 
 
 def _unwrapped(values: pl.Series) -> pl.Series:

@@ -37,7 +37,7 @@ def read(path: Path, label: str, settings: Settings, scratch: Scratch) -> Sheet:
     _require_short_lines(path, label)
     layout = find_layout(path, label, settings)
     names = distinct_names(layout.header)
-    frame = _read_regular(path, layout, settings) if layout.is_plain else None
+    frame = _read_regular(path, layout, settings) if layout.is_plain and not _ends_in_quotes(path) else None
     short: dict[int, Record] = {}
     if frame is None:
         regular = scratch.new_path()
@@ -110,6 +110,13 @@ def _rows_are_whole(path: Path, layout: Layout, frame: pl.LazyFrame) -> bool:
         return True
     blank_lines = sum(len(BLANK_LINE.findall(b"\n" + block)) for block in _blocks(path, layout.bytes_above))
     return bool(lacking == blank_lines * (width - 1))
+
+
+def _ends_in_quotes(path: Path) -> bool:
+    """Whether the last line has an odd quote. polars would close it in silence."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - BLOCK_BYTES))
+        return file.read().rstrip().rpartition(b"\n")[2].count(b'"') % 2 == 1
 
 
 def _blocks(path: Path, offset: int) -> Iterator[bytes]:

@@ -19,7 +19,7 @@ def read(path: Path, label: str, settings: Settings, scratch: Scratch) -> Sheet:
         raise missing_extra("Reading a workbook", "xlsx") from error
 
     with path.open("rb") as file:
-        workbook = CalamineWorkbook.from_filelike(file)
+        workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
     names = workbook.sheet_names
     name = settings.sheet or names[0]
     if name not in names and name.isdecimal() and 1 <= int(name) <= len(names):

@@ -27,7 +27,7 @@ class TextReader:
         self.guesses: list[str] = []
         self.warnings: list[str] = []
         self._numbers = Rivals(
-            numbers.parse_both,
+            self._parse_numbers,
             ("a decimal point", "a decimal comma"),
             "Choose with --decimal point or --decimal comma.",
             {None: None, "point": 0, "comma": 1}[settings.decimal],
@@ -44,6 +44,7 @@ class TextReader:
         self._some_numbers: set[float] = set()
         self._strays: dict[Kind, dict[str, None]] = {"numeric": {}, "temporal": {}}
         self._has_days = False
+        self._unit = ""
 
     def add(self, words: Words) -> None:
         text = words.text
@@ -54,6 +55,8 @@ class TextReader:
         unread = text != ""
         has_values = bool(self.settings.date_format) or _any_value(text)
         if has_values:
+            if not self._numbers.rows:
+                self._unit = numbers.usual_unit(text.head(10_000).filter(unread.head(10_000)))
             values = self._numbers.add(words)
             self._add_number_facts(words, values)
             unread &= values.is_null()
@@ -81,6 +84,7 @@ class TextReader:
             return
         style, warning = rivals.settle(self.name)
         self.guesses += [f"{'numbers' if self.kind == 'numeric' else 'dates'} with {style}"] if style else []
+        self.guesses += [f"the unit {self._unit!r}"] if self._unit and self.kind == "numeric" else []
         self.warnings += [warning] if warning else []
         if strays := self._filled - rivals.rows:
             first = next(iter(self._strays[self.kind]), "")[:40]
@@ -89,7 +93,7 @@ class TextReader:
 
     def parse(self, words: Words) -> pl.Series:
         if self.kind == "categorical":
-            text = normalized(words.text, "NFC")
+            text = normalized(words.text)
             missing = self.settings.null or ([] if self._has_empty else MISSING_IN_TEXT)
             text = text.set(text.is_in(["", *missing]), None)
             return words.by_row(text.cast(self._categories) if words.are_distinct else text)
@@ -103,6 +107,9 @@ class TextReader:
         if self.settings.null:
             values = values.set(words.text.is_in(self.settings.null), None)
         return words.by_row(values)
+
+    def _parse_numbers(self, text: pl.Series) -> tuple[pl.Series, pl.Series]:
+        return numbers.parse_both(text.str.strip_suffix(self._unit).str.strip_chars() if self._unit else text)
 
     def _markers(self) -> list[str]:
         return [*MISSING_AMONG_VALUES, *(marker.lower() for marker in self.settings.null)]

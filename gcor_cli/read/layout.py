@@ -100,7 +100,7 @@ def _head(path: Path, label: str, skip: int) -> list[str]:
             cells += max(map(line.count, SEPARATORS))
             if cells > HEAD_CELLS and len(lines) > skip + 10:
                 break
-    if any("\0" in line for line in lines):
+    if sum(line.count("\0") for line in lines) > len(lines) / 2:
         raise GcorError(f"{label} is not a text file. If it is UTF-16, say so with --encoding utf-16.")
     return lines
 

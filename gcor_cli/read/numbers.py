@@ -1,5 +1,8 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, with signs, currencies and percents."""
 
+import re
+from collections import Counter
+
 import polars as pl
 
 from gcor_cli.read.words import to_ascii
@@ -7,6 +10,7 @@ from gcor_cli.read.words import to_ascii
 CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿₫]|USD|EUR|GBP|JPY|CHF|kr|zł|円)"
 BEFORE = rf"^\(?[-+]? ?(?:{CURRENCY} ?)?[-+(]?"
 AFTER = rf"\)? ?(?:{CURRENCY}|%)?[)-]?$"
+WITH_UNIT = re.compile(r"[-+−]?[\d.,]*\d\s?((?:[^\W\d_]|[°℃/²³]){1,8})")
 GROUP_MARKS = {".": ", '’", ",": ". '’"}
 
 
@@ -22,6 +26,13 @@ PATTERNS = {decimal: _pattern(decimal) for decimal in GROUP_MARKS}
 
 def is_number(text: pl.Series) -> pl.Series:
     return text.str.contains(PATTERNS["."]) | text.str.contains(PATTERNS[","])
+
+
+def usual_unit(text: pl.Series) -> str:
+    """The unit, as in `12.5 kg`, that most of these words end with, if there is one."""
+    probe = text.gather_every(len(text) // 100 + 1)
+    units = Counter(match[1] for word in probe if (match := WITH_UNIT.fullmatch(word)))
+    return next((unit for unit, count in units.most_common(1) if 2 * count > len(probe)), "")
 
 
 def parse_both(text: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -56,6 +56,8 @@ class Rivals:
             raise AmbiguousColumnError(f"Column {name!r}: {doubt}, and {cause}. {self.remedy}")
         if self.contested and not any(self.alone):
             return self.styles[0], f"{name!r}: {doubt}. The order is the same, and so is gCor. {self.remedy}"
+        if not (self.contested or self.alone[1]):
+            return None, None
         return " or ".join(
             style for style, seen in zip(self.styles, self.alone, strict=True) if seen
         ) or None, None

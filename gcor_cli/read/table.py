@@ -63,7 +63,17 @@ class Table:
     def map_raw(self, work: Callable[[str, pl.Series], Result], wanted: Sequence[str]) -> Iterator[Result]:
         def on_batch(batch: Sequence[str]) -> list[Result]:
             raw = self._fetch(batch)
-            return [work(name, raw.pop(0)) for name in batch]
+            return [on_column(name, raw.pop(0)) for name in batch]
+
+        def on_column(name: str, raw: pl.Series) -> Result:
+            try:
+                # Even a Series' own name is read as a pattern by its methods.
+                return work(name, raw.alias("values"))
+            except pl.exceptions.PanicException as error:
+                # polars trusts a file's text to be UTF-8, and finds out only on using it.
+                raise GcorError(
+                    f"Cannot read the column {name!r} of {self.sheet.label}. Is it corrupt?"
+                ) from error
 
         step = max(1, BATCH_CELLS // self.sheet.rows)
         batches = [wanted[start : start + step] for start in range(0, len(wanted), step)]

@@ -1,7 +1,6 @@
 """A text column as its distinct words, so that cleaning and parsing are done once a word, not once a row."""
 
 from collections.abc import Callable
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -31,6 +30,7 @@ MISSING_AMONG_VALUES = {
     ),
     *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 }
+WIDTH_FORMS = "[\u00a0\u3000\uff01-\uff9f]"
 PROBE_ROWS = 4096
 
 
@@ -56,15 +56,21 @@ def as_categorical(values: pl.Series) -> tuple[pl.Series, Ints]:
     return words, indices.to_numpy()
 
 
-def normalized(text: pl.Series, form: Literal["NFC", "NFKC"]) -> pl.Series:
-    # Normalizing is slow, and ASCII needs none.
-    return text.str.normalize(form) if text.str.contains(r"[^\x00-\x7f]").any() else text
+def normalized(text: pl.Series) -> pl.Series:
+    """One spelling for accents however composed, and for wide and narrow forms. m² is still not m2."""
+    if _is_ascii(text):
+        return text
+    return text.str.normalize("NFKC").zip_with(text.str.contains(WIDTH_FORMS), text.str.normalize("NFC"))
 
 
 def to_ascii(text: pl.Series) -> pl.Series:
     """Full-width digits, no-break spaces and typographic minus signs as their plain forms."""
-    plain = normalized(text, "NFKC")
-    return plain if plain is text else plain.str.replace("[−–]", "-")
+    return text if _is_ascii(text) else text.str.normalize("NFKC").str.replace("[−–]", "-")
+
+
+def _is_ascii(text: pl.Series) -> bool:
+    # Normalizing is slow, and ASCII needs none.
+    return not text.str.contains(r"[^\x00-\x7f]").any()
 
 
 class Words:

@@ -1,0 +1,65 @@
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+from gcor_cli.cli.main import main
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile("thorough", settings.get_profile("quick"), derandomize=False, max_examples=2000)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parent.parent
+IRIS = ROOT / "sample_data" / "iris.csv"
+BIKES = ROOT / "sample_data" / "bike_hire.csv"
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    def is_refusal(self, *phrases):
+        """Exit code 2, no data, and one line that has the phrases."""
+        assert (self.code, self.out) == (2, "")
+        assert len(self.err.splitlines()) == 1 and "Internal error" not in self.err
+        assert all(phrase in self.err for phrase in phrases), self.err
+        return True
+
+
+@pytest.fixture
+def gcor(capfdbinary, tmp_path, monkeypatch):
+    """Runs the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        code = main([str(argument) for argument in arguments])
+        return Outcome(code, *(stream.decode(errors="replace") for stream in capfdbinary.readouterr()))
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(content, name="table.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(7)

@@ -1,0 +1,103 @@
+import doctest
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from conftest import BIKES, IRIS, ROOT
+
+import gcor_cli
+from gcor_cli.settings import Options, Settings
+
+
+@pytest.mark.parametrize(
+    "load",
+    [
+        str,
+        lambda path: [path],
+        pl.read_csv,
+        pl.scan_csv,
+        pd.read_csv,
+        lambda path: pl.read_csv(path).to_arrow(),
+    ],
+)
+def test_every_kind_of_input_gives_the_same_matrix(load):
+    np.testing.assert_array_equal(gcor_cli.matrix(load(BIKES)).values, gcor_cli.matrix(BIKES).values)
+
+
+def test_awkward_pandas_columns():
+    table = pd.DataFrame(
+        {
+            0: [1, "2", 3.5, None],
+            "cut": pd.cut([1, 5, 9, np.nan], 2),
+            "period": pd.period_range("2024-01", periods=4, freq="M"),
+            "zoned": pd.to_datetime(["2024-01-01T00:00+05:30"] * 4),
+            "nullable": pd.array([1, None, 2, 3], "Int64"),
+        }
+    )
+    found = gcor_cli.columns(table).table
+    assert found["name"][0] == "0"
+    assert found["distinct"].to_list() == [3, 2, 4, 1, 3]
+    assert found["missing"].to_list() == [1, 1, 0, 0, 1]
+
+
+@pytest.mark.parametrize("make", [pl.DataFrame, pa.table])
+def test_names_are_never_patterns(make):
+    table = make({"*": [1, 2, 1, 2], "^a$": [1, 2, 1, 2], "a": [1, 1, 2, 2], "len": [1, 1, 2, 2]})
+    result = gcor_cli.matrix(table)
+    assert (result["*", "^a$"], result["*", "a"], result["a", "len"]) == (1, 0, 1)
+    assert result.to_polars().columns == ["*", "^a$", "a", "len"]
+    assert gcor_cli.matrix(table, columns=["a", "*"]).columns == ["a", "*"]
+
+
+def test_target_is_y_and_ranks_by_pred():
+    listed = gcor_cli.pairs(BIKES, target="weather").table
+    assert set(listed["y"]) == {"weather"} and listed.height == 9
+    assert listed["pred_xy_adj"].is_sorted(descending=True)
+    pred = gcor_cli.matrix(BIKES, measure="pred")
+    assert listed["pred_xy"].to_list() == pytest.approx([pred[x, "weather"] for x in listed["x"]], abs=1e-12)
+
+
+def test_target_joins_the_chosen_columns():
+    assert gcor_cli.pairs(IRIS, target="Species", columns="Petal*").table.height == 2
+
+
+def test_min_score_filters_on_the_adjusted_score():
+    everything, strong = gcor_cli.pairs(BIKES).table, gcor_cli.pairs(BIKES, min_score=0.5, top=3)
+    assert strong.total == (everything["gcor_adj"] >= 0.5).sum() > 3
+    assert strong.table.equals(everything.head(3))
+
+
+@pytest.mark.parametrize(
+    ("options", "phrase"),
+    [
+        ({"k": 2.5}, "-k"),
+        ({"missing": "drop"}, "pairwise"),
+        ({"measure": "r"}, "gcor"),
+        ({"threads": 0}, "--threads"),
+    ],
+)
+def test_bad_options(options, phrase):
+    with pytest.raises(gcor_cli.GcorError, match=phrase):
+        gcor_cli.matrix(IRIS, **options)
+
+
+@pytest.mark.parametrize("data", [42, [], {"x": [1]}, [[1, 2]]])
+def test_what_is_no_table(data):
+    with pytest.raises(gcor_cli.GcorError, match="Expected paths"):
+        gcor_cli.matrix(data)
+
+
+def test_the_library_prints_nothing(capfd):
+    gcor_cli.pairs(BIKES)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_options_are_the_fields_of_settings():
+    assert Options.__annotations__ == Settings.__annotations__
+
+
+def test_the_package_docstring(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert doctest.testmod(gcor_cli) == (0, 2)

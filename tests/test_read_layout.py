@@ -1,0 +1,205 @@
+"""Delimited files as people save them."""
+
+import csv
+import io
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gcor_cli
+from gcor_cli.read import open_table
+from gcor_cli.settings import Settings
+
+ROWS = [(f"{'abc'[i % 3]}", i * 7 % 11, i / 4) for i in range(12)]
+HEADER = "name,size,weight\n"
+BODY = "".join(f"{name},{size},{weight}\n" for name, size, weight in ROWS)
+CLEAN = HEADER + BODY
+
+
+def read(path, **options):
+    with open_table(path, Settings(**options)) as table:
+        columns = list(table.map(lambda column: column.values.to_list(), table.selected))
+        return list(table.selected), list(zip(*columns, strict=True)), " ".join(table.sheet.notes)
+
+
+VARIANTS = {
+    "semicolons": (CLEAN.replace(",", ";"), ""),
+    "decimal commas": (CLEAN.replace(",", ";").replace(".", ","), ""),
+    "tabs": (CLEAN.replace(",", "\t"), ""),
+    "pipes": (CLEAN.replace(",", "|"), ""),
+    "sep line": ("sep=:\n" + CLEAN.replace(",", ":"), ""),
+    "bom": ("\ufeff" + CLEAN, ""),
+    "crlf": (CLEAN.replace("\n", "\r\n"), ""),
+    "cr": (CLEAN.replace("\n", "\r"), ""),
+    "doubled line ends": (CLEAN.replace("\n", "\r\r\n"), ""),
+    "no last line end": (CLEAN.rstrip(), ""),
+    "spaces": (CLEAN.replace(",", " , "), ""),
+    "spaces before quotes": (re.sub(r",([^,\n]+)", r', "\1"', CLEAN), ""),
+    "blank lines": ("\n" + CLEAN.replace("0.25\n", "0.25\n\n  \n") + "\n\n", ""),
+    "bare separators": (CLEAN.replace("0.25\n", '0.25\n,,\n"","",""\n') + ",,\n", ""),
+    "trailing separators": (CLEAN.replace("\n", ",\n"), ""),
+    "trailing separators in rows": (HEADER + BODY.replace("\n", ",\n"), ""),
+    "trailing separator in header": (HEADER.replace("\n", ",\n") + BODY, ""),
+    "index": ("," + HEADER + "".join(f"{i},{line}" for i, line in enumerate(BODY.splitlines(True))), ""),
+    "title": ("My report\n\n" + CLEAN, "line 1 "),
+    "padded title": ("My report,,\nBy us,,\n,,\n" + CLEAN, "lines 1 to 2"),
+    "title with a comma": ("Sales, northern region\n" + CLEAN, "line 1 "),
+    "title with a date": ("Exported,2024-01-31,\n" + CLEAN, "line 1 "),
+    "units": (HEADER + ",cm,kg\n" + BODY, "line 2,"),
+    "totals": (CLEAN + "Total,55,16.5\n", "line 14,"),
+    "footnotes": (CLEAN + "\nSource: our survey, 2024\n* provisional\n", "line 16,"),
+    "padded footnote": (CLEAN + "Figures are rounded,,\n", "line 14,"),
+    "repeated header": (CLEAN.replace("0.25\n", "0.25\n" + HEADER), "line 4"),
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_variant_reads_like_the_clean_file(write, variant):
+    content, note = VARIANTS[variant]
+    names, rows, notes = read(write(content))
+    assert (names, rows) == (["name", "size", "weight"], ROWS)
+    assert note in notes if note else not notes
+
+
+@pytest.mark.parametrize(
+    ("content", "last"),
+    [
+        (CLEAN + "d,,\n", ("d", None, None)),
+        (CLEAN + "NA,NA,NA\n", (None, None, None)),
+        (HEADER + "Total,1,1\n" + BODY + "Total,2,2\n", ("Total", 2, 2)),
+        (CLEAN + '5" pipe,1,1\n6" pipe,2,2\n', ('6" pipe', 2, 2)),
+        (CLEAN + '"a,\n""b""",1,\n', ('a,\n"b"', 1, None)),
+    ],
+)
+def test_an_odd_last_row_is_still_data(write, content, last):
+    assert read(write(content))[1][-1] == last
+
+
+@pytest.mark.parametrize("copies", [1, 100])
+@pytest.mark.parametrize(
+    "bad", ["a,1\n" + BODY, "a,1,2,3\n" + BODY, "a,b,2,\n" + BODY, "a,1", "a", 'a,1,"2\n' + BODY, 'a,1,"2']
+)
+def test_a_broken_row_is_named_by_its_line(write, bad, copies):
+    with pytest.raises(gcor_cli.GcorError, match=f"line {12 * copies + 4:,} "):
+        read(write(HEADER + '"two\nlines",1,2\n' + BODY * copies + bad))
+
+
+@pytest.mark.parametrize(
+    "content", [BODY, "a,x\nb,y\na,y\nb,x\n", "2020,a\n2021,b\n2022,c\n", "NA,1.5\n2,2.5\n3,1\n"]
+)
+def test_a_missing_header_is_noticed(write, content):
+    with pytest.raises(gcor_cli.GcorError, match="--no-header"):
+        read(write(content))
+    names, rows, _ = read(write(content), header=False)
+    assert names[:2] == ["column_1", "column_2"] and len(rows) == content.count("\n")
+    assert len(read(write(content), header=True)[1]) == len(rows) - 1
+
+
+@pytest.mark.parametrize("header", ["name,2019,2020", "name,2024-01,2024-02", "0,1,2", "name,size,400"])
+def test_names_that_look_like_values(write, header):
+    assert read(write(f"{header}\n{BODY}"))[:2] == (header.split(","), ROWS)
+
+
+def test_names_are_distinct_and_literal(write):
+    path = write("a,a,,a_2,*,^a$,count,len\n1,2,3,4,5,6,7,8\n")
+    assert read(path)[:2] == (
+        ["a", "a_3", "column_3", "a_2", "*", "^a$", "count", "len"],
+        [tuple(range(1, 9))],
+    )
+
+
+def test_overrides(write):
+    assert read(write("x,y,z\n" + CLEAN), skip_rows=1)[1] == ROWS
+    assert read(write(CLEAN.replace(",", "  ")), separator=" ")[1] == ROWS
+    assert read(write(CLEAN.replace(",", "\t")), separator="tab")[1] == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "utf-16"])
+@pytest.mark.parametrize("copies", [1, 2000])
+def test_other_encodings_need_the_option(write, encoding, copies):
+    path = write((HEADER + BODY * copies + "東京,1,1\n").encode(encoding))
+    with pytest.raises(gcor_cli.GcorError, match="--encoding"):
+        read(path)
+    assert read(path, encoding=encoding)[1][-1] == ("東京", 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("late", "value"), [("NA", None), ("oops", None), ('"1,234.5"', 1234.5), ("nan", None)]
+)
+def test_a_late_surprise_among_fractions(write, late, value):
+    assert read(write(HEADER + BODY * 100 + f"a,1,{late}\n"))[1][-1] == ("a", 1, value)
+
+
+def test_a_line_past_the_limit(write):
+    with pytest.raises(gcor_cli.GcorError, match="16 MB"):
+        read(write(CLEAN + "a" * 2**24 + ",1,1\n"))
+
+
+@st.composite
+def saved_tables(draw):
+    """A table, and its text in a random dialect."""
+    random = np.random.default_rng(draw(st.integers(0, 2**32)))
+    size = draw(st.integers(5, 60))
+    labels = draw(st.lists(st.text("xyé東,;|\"\n '", max_size=6), min_size=1, max_size=4))
+    table = pl.DataFrame(
+        {
+            "label": [f"k{labels[i]}z" for i in random.integers(len(labels), size=size)],
+            "amount": np.append(0.25, random.integers(-(10**6), 10**6, size - 1) / 100),
+            "count": random.integers(100, size=size),
+            "day": np.datetime64("2024-01-31") + np.append(0, random.integers(900, size=size - 1)),
+        }
+    )
+    table = table.with_columns(
+        table["count"].scatter(random.integers(1, size, draw(st.integers(0, 3))), None)
+    )
+    table = table.select(draw(st.permutations(table.columns)))
+    number = draw(st.sampled_from(["{:.2f}", "{:,.2f}", "${:.2f}", " {} "]))
+    marks = str.maketrans(*draw(st.sampled_from([(",.", ",."), (",.", ".,"), (",.", " ,")])))
+    date = draw(
+        st.sampled_from(["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%Y/%m/%d %H:%M"])
+    )
+    missing = draw(st.sampled_from(["", "NA", "-", "#N/A"]))
+    spell = {
+        "label": str,
+        "amount": lambda value: number.format(value).translate(marks),
+        "count": lambda value: missing if value is None else value,
+        "day": lambda value: value.strftime(date),
+    }
+    text = io.StringIO()
+    writer = csv.writer(
+        text,
+        delimiter=draw(st.sampled_from(",;\t|")),
+        lineterminator=draw(st.sampled_from(["\n", "\r\n"])),
+        quoting=draw(st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])),
+    )
+    spare = draw(st.sampled_from([[], [""]]))
+    writer.writerows(draw(st.sampled_from([[], [["A title"], []], [["A title", "", "", "", *spare]]])))
+    writer.writerow([*table.columns, *spare])
+    writer.writerows(
+        [*(spell[name](row[name]) for name in table.columns), *spare] for row in table.to_dicts()
+    )
+    writer.writerows(draw(st.sampled_from([[], [[]], [[], ["Source: a survey"]]])))
+    return table, draw(st.sampled_from(["", "\ufeff"])) + text.getvalue()
+
+
+@given(saved_tables())
+def test_any_dialect_reads_back(write, saved):
+    table, text = saved
+    expected = table.with_columns(pl.col("day").cast(pl.Datetime))
+    assert read(write(text))[:2] == (expected.columns, expected.rows())
+
+
+@given(saved_tables(), st.data())
+def test_mangled_text_gives_a_result_or_a_message(gcor, write, saved, data):
+    content = saved[1].encode()
+    junk = st.binary(max_size=3) | st.sampled_from([b'"', b",", b"\n", b"\r", b"\0", b";;;", b"\n\n"])
+    for _ in range(data.draw(st.integers(1, 4))):
+        at = data.draw(st.integers(0, len(content)))
+        content = content[:at] + data.draw(junk) + content[at + data.draw(st.sampled_from([0, 1, 9, 9999])) :]
+    outcome = gcor(data.draw(st.sampled_from(["matrix", "columns"])), write(content))
+    assert outcome.code == 0 or outcome.is_refusal()
+    assert not re.search(r"index out of|NoneType|has no attribute", outcome.err)

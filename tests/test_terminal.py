@@ -1,0 +1,52 @@
+import polars as pl
+import pytest
+from conftest import BIKES
+from rich.cells import cell_len
+from rich.text import Text
+
+import gcor_cli
+from gcor_cli.present import Screen, render
+
+NAMES = [
+    "c{}",
+    "a_very_long_column_name_that_goes_on_and_on_and_on_{}",
+    "都道府県別の人口と世帯数の推移（総数）{}",
+]
+
+
+@pytest.fixture
+def show(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("TERM", "xterm-256color")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    return lambda result: Text.from_ansi(b"".join(render(result, "table", Screen(is_terminal=True))).decode())
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("size", [5, 20, 200])
+def test_everything_fits_80_columns(show, random, name, size):
+    values = random.normal(size=(300, size)) + random.normal(size=(300, 1))
+    table = pl.DataFrame(values, schema=[name.format(number) for number in range(size)])
+    for result in (gcor_cli.pairs(table, top=20), gcor_cli.columns(table), gcor_cli.matrix(table, top=20)):
+        lines = show(result).plain.splitlines()
+        assert max(map(cell_len, lines)) <= 80
+        assert not any(line.endswith("…") for line in lines)
+    assert ("does not fit" in lines[0]) == (size == 200)
+    if size <= 20:
+        assert all(line.count("·") == 1 for line in lines[2 : 2 + size])
+    assert any("█" in line for line in lines)
+
+
+def test_thin_pairs_are_marked(show, random):
+    table = pl.DataFrame(random.normal(size=(2000, 2))).extend(
+        pl.DataFrame([[None], [None]]).cast(pl.Float64)
+    )
+    lines = show(gcor_cli.matrix(table, top=20)).plain.splitlines()
+    assert lines[2].rstrip().endswith("*") and any(line.startswith("* thin") for line in lines)
+
+
+@pytest.mark.parametrize(("other", "is_dim"), [("operator", True), ("revenue", False)])
+def test_values_at_chance_level_are_dimmed(show, other, is_dim):
+    row = show(gcor_cli.matrix(BIKES, columns=["hour", other], top=20)).split()[2]
+    at = row.plain.index("0.")
+    assert any(span.style.dim for span in row.spans if span.start <= at < span.end) == is_dim
