@@ -19,7 +19,7 @@ def read(path: Path, label: str, settings: Settings, scratch: Scratch) -> Sheet:
         raise missing_extra("Reading a workbook", "xlsx") from error
 
     with path.open("rb") as file:
-        workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+        workbook = CalamineWorkbook.from_filelike(file)
     names = workbook.sheet_names
     name = settings.sheet or names[0]
     if name not in names and name.isdecimal() and 1 <= int(name) <= len(names):
@@ -28,7 +28,7 @@ def read(path: Path, label: str, settings: Settings, scratch: Scratch) -> Sheet:
         raise GcorError(f"--sheet: {label} has no sheet {name!r}. Its sheets are {listed(names)}.")
     text = scratch.new_path()
     with text.open("w", encoding="utf-8", newline="") as file:
-        rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
         csv.writer(file).writerows(map(_text, row) for row in rows)
     sheet = delimited.read(text, label, replace(settings, separator=","), scratch)
     if settings.sheet or len(names) == 1:

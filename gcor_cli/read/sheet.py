@@ -1,12 +1,13 @@
 """A source's raw columns, before they are typed, and the stacking of several sources into one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 
 import polars as pl
 
-from gcor_cli.errors import GcorError
+from gcor_cli.errors import GcorError, first_line
 from gcor_cli.limits import MAX_COLUMNS
 from gcor_cli.names import listed
 
@@ -39,6 +40,22 @@ class Sheet:
     def _through(self, step: Callable[[pl.LazyFrame], pl.LazyFrame], names: Sequence[str]) -> "Sheet":
         rescue = self.rescue
         return replace(self, names=names, frame=step(self.frame), rescue=rescue and (lambda: step(rescue())))
+
+
+@contextmanager
+def explained(label: str) -> Iterator[None]:
+    """Decoders raise errors of many unrelated classes; to the user they all mean the same."""
+    try:
+        yield
+    except (GcorError, MemoryError):
+        raise
+    except UnicodeError as error:
+        raise GcorError(
+            f"Cannot read {label}: it is not {getattr(error, 'encoding', 'such').upper()} text. "
+            "Name its encoding with --encoding, such as cp1252, cp932 or utf-16."
+        ) from error
+    except (Exception, *POLARS_ERRORS) as error:
+        raise GcorError(f"Cannot read {label}: {first_line(error)}.") from error
 
 
 def require_width(label: str, columns: int) -> None:

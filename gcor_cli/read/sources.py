@@ -4,8 +4,7 @@ import glob
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, Protocol, TypeAlias
@@ -13,9 +12,9 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from gcor_cli.errors import GcorError, first_line
+from gcor_cli.errors import GcorError
 from gcor_cli.read import columnar, frames
-from gcor_cli.read.sheet import POLARS_ERRORS, Sheet, stack
+from gcor_cli.read.sheet import Sheet, explained, stack
 from gcor_cli.scratch import Scratch
 from gcor_cli.settings import Settings
 
@@ -54,7 +53,7 @@ def open_sheet(data: Data, settings: Settings, scratch: Scratch) -> Sheet:
     if isinstance(data, str | os.PathLike):
         data = [data]
     if not isinstance(data, Sequence):
-        with _explained("the table"):
+        with explained("the table"):
             return frames.read(data)
     sheets = []
     for name, partition in find_files(data):
@@ -112,7 +111,7 @@ def _extension(name: str) -> str:
 
 def _open_file(name: str, settings: Settings, scratch: Scratch) -> Sheet:
     label = "standard input" if name == "-" else name
-    with _explained(label):
+    with explained(label):
         path = _plain_file(name, scratch)
         if not (start := _first_bytes(path)):
             raise GcorError(f"{label} is empty.")
@@ -120,7 +119,7 @@ def _open_file(name: str, settings: Settings, scratch: Scratch) -> Sheet:
     kind = next(by_content, EXTENSIONS.get(_extension(name), "CSV"))
     if settings.sheet and kind != "Excel":
         raise GcorError(f"--sheet is for Excel workbooks, and {label} is {kind}.")
-    with _explained(f"{label} as {kind}"):
+    with explained(f"{label} as {kind}"):
         if kind == "Parquet":
             return columnar.read_parquet(path, label)
         if kind == "Arrow":
@@ -178,19 +177,3 @@ def _copy(stream: IO[bytes], scratch: Scratch) -> Path:
 def _first_bytes(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(8)
-
-
-@contextmanager
-def _explained(label: str) -> Iterator[None]:
-    """Decoders raise errors of many unrelated classes; to the user they all mean the same."""
-    try:
-        yield
-    except (GcorError, MemoryError):
-        raise
-    except UnicodeError as error:
-        raise GcorError(
-            f"Cannot read {label}: it is not {getattr(error, 'encoding', 'such').upper()} text. "
-            "Name its encoding with --encoding, such as cp1252, cp932 or utf-16."
-        ) from error
-    except (Exception, *POLARS_ERRORS) as error:
-        raise GcorError(f"Cannot read {label}: {first_line(error)}.") from error

@@ -8,10 +8,10 @@ from typing import TypeVar
 import polars as pl
 
 from gcor_cli import names
-from gcor_cli.errors import GcorError, first_line
+from gcor_cli.errors import GcorError
 from gcor_cli.parallel import ordered_map
 from gcor_cli.read.column import Column, typed
-from gcor_cli.read.sheet import POLARS_ERRORS, Sheet, require_width
+from gcor_cli.read.sheet import POLARS_ERRORS, Sheet, explained, require_width
 from gcor_cli.settings import Kind, Settings
 
 Result = TypeVar("Result")
@@ -85,9 +85,13 @@ class Table:
 
     def _fetch(self, batch: Sequence[str]) -> list[pl.Series]:
         columns = pl.nth([self.positions[name] for name in batch])
-        try:
-            return self.sheet.frame.select(columns).collect().get_columns()
-        except (OSError, *POLARS_ERRORS) as error:
-            if self.sheet.rescue is None:
-                raise GcorError(f"Cannot read {self.sheet.label}: {first_line(error)}.") from error
-            return self.sheet.rescue().select(columns).collect().get_columns()
+        with explained(self.sheet.label):
+            try:
+                frame = self.sheet.frame.select(columns).collect()
+            except POLARS_ERRORS:
+                if self.sheet.rescue is None:
+                    raise
+                frame = self.sheet.rescue().select(columns).collect()
+        if frame.height != self.sheet.rows:
+            raise GcorError(f"{self.sheet.label} is corrupt, or changed while it was read.")
+        return frame.get_columns()
