@@ -112,6 +112,10 @@ def test_names_are_distinct_and_literal(write):
     )
 
 
+def test_separators_inside_quotes_do_not_count(write):
+    assert read(write("a,b\n" + '"x;;\n;;y",1\n' * 3))[1] == [("x;;\n;;y", 1)] * 3
+
+
 def test_overrides(write):
     assert read(write("x,y,z\n" + CLEAN), skip_rows=1)[1] == ROWS
     assert read(write(CLEAN.replace(",", "  ")), separator=" ")[1] == ROWS

@@ -21,6 +21,7 @@ SEPARATORS = "\t;|,"
 HEAD_LINES = 300
 HEAD_CELLS = 30_000
 SAMPLE_ROWS = 30
+QUOTED = re.compile(rf'(?<![^{SEPARATORS}\r\n ])"(?:[^"]++|"")*+"')
 YEAR = re.compile(r"(1[89]|2[01])\d\d")
 
 
@@ -114,14 +115,12 @@ def _filled_records(lines: Sequence[str], separator: str, lines_above: int = 0) 
 
 
 def _guess_separator(lines: Sequence[str]) -> str:
-    def rows_in_step(separator: str) -> float:
-        if not any(separator in line for line in lines):
-            return 0
-        widths = [
-            len(cells) for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True) if cells
-        ]
-        usual = Counter(width for width in widths if width > 1).most_common(1)
-        return usual[0][1] / len(widths) if usual else 0
+    """The one that the most rows hold equally often, outside quotes."""
+    rows = QUOTED.sub("", "".join(lines)).splitlines()
+
+    def rows_in_step(separator: str) -> int:
+        counts = Counter(row.count(separator) for row in rows if separator in row)
+        return max(counts.values(), default=0)
 
     return max(SEPARATORS, key=rows_in_step)
 
