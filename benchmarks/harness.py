@@ -1,0 +1,102 @@
+"""Timing whole processes side by side.
+
+This process stays small on purpose: a child's peak memory starts from its parent's.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+BUILD = Path(__file__).parent.parent / "build"
+DATA = BUILD / "tables"
+RUNS = 5
+# A command that has used this long is not run again.
+PATIENCE_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    megabytes: float
+
+
+def data(name):
+    path = DATA / name
+    if not path.exists():
+        DATA.mkdir(parents=True, exist_ok=True)
+        subprocess.run([sys.executable, "-m", "benchmarks.tables", path], check=True)
+    return path
+
+
+def gcor(*arguments, output="out.csv"):
+    return [Path(sys.executable).with_name("gcor"), *arguments, "--quiet", "--output", BUILD / output]
+
+
+def python(code):
+    return [sys.executable, "-c", code]
+
+
+def peer(code):
+    return [BUILD / "peers" / "bin" / "python", "-W", "ignore", "-c", code]
+
+
+def once(command):
+    start = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stdin=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Timing(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
+
+
+def race(*commands):
+    """The median time and the greatest peak memory of each. They take turns, so noise falls on all alike."""
+    runs = [[] for _ in commands]
+    for _ in range(RUNS):
+        for command, timings in zip(commands, runs, strict=True):
+            if sum(timing.seconds for timing in timings) < PATIENCE_SECONDS:
+                timings.append(once(command))
+    return [Timing(median(t.seconds for t in timings), max(t.megabytes for t in timings)) for timings in runs]
+
+
+def heading(title, *columns):
+    print(f"\n### {title}\n")
+    row(*columns)
+    row(*["---"] * len(columns))
+
+
+def row(*cells):
+    print(
+        "|",
+        " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells),
+        "|",
+        flush=True,
+    )
+
+
+def at_most(value, target, spec=".2f"):
+    return f"{value:{spec}} (≤ {target:,g}{'' if value <= target else ', **missed**'})"
+
+
+def at_least(value, target, spec=".0f"):
+    return f"{value:{spec}} (≥ {target:,g}{'' if value >= target else ', **missed**'})"
+
+
+def label(name):
+    shape, size = name.split(".")[0].split("-")
+    return f"{shape} " + " × ".join(f"{int(side):,}" for side in size.split("x"))
+
+
+def main(suites):
+    """Runs the suites named on the command line, or all of them."""
+    by_name = {suite.__name__: suite for suite in suites}
+    if unknown := set(sys.argv[1:]) - set(by_name):
+        sys.exit(f"No suite {', '.join(unknown)}. There are: {', '.join(by_name)}.")
+    for name in sys.argv[1:] or by_name:
+        by_name[name]()
