@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench sample-data clean
+.PHONY: install demo test lint bench simulate sample-data clean
 
 install: .venv/installed
 
@@ -20,6 +20,12 @@ build/peers/installed: benchmarks/peers.txt
 	build/peers/bin/python -m pip install --quiet --requirement $<
 	touch $@
 
+build/simulate/installed: benchmarks/simulate.txt pyproject.toml
+	$(PYTHON) -m venv build/simulate
+	build/simulate/bin/python -m pip install --quiet --editable . --requirement $<
+	-build/simulate/bin/python -m pip install --quiet minepy 2>/dev/null
+	touch $@
+
 demo: .venv/installed
 	$(BIN)/gcor sample_data/iris.csv --format table
 	$(BIN)/gcor pairs sample_data/bike_hire.csv --top 12 --format table
@@ -36,6 +42,9 @@ lint: .venv/dev-installed
 bench: .venv/installed build/peers/installed
 	$(BIN)/python -m compileall -q gcor_cli
 	$(BIN)/python -m benchmarks.run $(ARGS)
+
+simulate: build/simulate/installed
+	build/simulate/bin/python -m benchmarks.simulate $(ARGS)
 
 sample-data: .venv/installed
 	$(BIN)/python sample_data/generate.py

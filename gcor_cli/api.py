@@ -1,21 +1,19 @@
 """The Python API. Each command is one of these calls (docs/python.md)."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Unpack
 
-import numpy as np
-
 from gcor_cli import limits, names
-from gcor_cli.describe import describe
-from gcor_cli.encode import Encoded, encode
+from gcor_cli.encode import encode, encode_for_pairs
 from gcor_cli.errors import GcorError
-from gcor_cli.measure import MEASURES, Scores
+from gcor_cli.measure import RAW_MEASURES
 from gcor_cli.parallel import Progress, no_progress
-from gcor_cli.rank import Fields, Ranking, listing, pair_fields
-from gcor_cli.read import Data, Table, open_table
-from gcor_cli.results import Columns, Matrix, Pairs
-from gcor_cli.score import score_pairs
-from gcor_cli.settings import Measure, Options, Settings, require_choice, require_count, require_share
+from gcor_cli.rank import Query, rank_pairs
+from gcor_cli.read import Data, open_table
+from gcor_cli.results import Columns, Explanation, Matrix, Pairs
+from gcor_cli.settings import Flag, Measure, Options, Settings, require_choice, require_count, require_share
+from gcor_cli.tabulate import estimator_for, tabulate
 
 
 def matrix(
@@ -29,38 +27,12 @@ def matrix(
     """The matrix of one measure over all the usable columns, and the `top` strongest pairs."""
     require_choice("--measure", measure, Measure)
     require_count("--top", top, 0)
-    settings, definition = Settings(**options), MEASURES[measure]
+    settings = Settings(**options)
+    estimator_for(measure, settings)
     with open_table(data, settings) as table:
-        _require_at_most(limits.MAX_MATRIX_COLUMNS, table, "a matrix", "gcor pairs with --target or --top")
-        encoded = _encode_for_pairs(table, table.selected, progress)
-    size = len(encoded.names)
-    values = np.full((size, size), float(definition.diagonal))
-    is_thin, is_chance = np.zeros((2, size, size), bool)
-    ranking = Ranking("gcor_adj", top, None)
-
-    def reduce(scores: Scores) -> Fields:
-        x, y, estimate = scores.tile.x, scores.tile.y, scores.estimate(settings.estimator)
-        values[x, y] = forward = definition.forward(scores, estimate)
-        values[y, x] = definition.backward(scores, estimate) if definition.backward else forward
-        is_thin[x, y] = is_thin[y, x] = scores.thin
-        return pair_fields(scores, settings.estimator, has_target=False)
-
-    for fields in score_pairs(encoded, None, reduce, progress):
-        is_chance[fields["x"], fields["y"]] = is_chance[fields["y"], fields["x"]] = fields["chance"]
-        ranking.add(fields)
-    top_pairs = Pairs(encoded.run, listing(ranking.best(), encoded.names, encoded.run.k), ranking.total)
-    is_directed = definition.backward is not None
-    return Matrix(
-        encoded.run,
-        measure,
-        definition.title,
-        is_directed,
-        encoded.names,
-        values,
-        is_thin,
-        is_chance,
-        top_pairs,
-    )
+        table.require_at_most(limits.MAX_MATRIX_COLUMNS, "a matrix", "gcor pairs with --target or --top")
+        encoded = encode_for_pairs(table, table.selected, progress, top > 0 or measure in RAW_MEASURES)
+        return tabulate(encoded, measure, top, progress)
 
 
 def pairs(
@@ -68,6 +40,8 @@ def pairs(
     *,
     top: int | None = None,
     min_score: float | None = None,
+    max_q: float | None = None,
+    flags: Sequence[Flag] = (),
     target: str | None = None,
     progress: Progress = no_progress,
     **options: Unpack[Options],
@@ -75,54 +49,45 @@ def pairs(
     """Each pair once, by falling adjusted gCor; or each column against `target`, by adjusted Pred."""
     require_count("--top", top, 1)
     require_share("--min", min_score)
-    settings = Settings(**options)
-    with open_table(data, settings) as table:
+    require_share("--max-q", max_q)
+    for flag in flags:
+        require_choice("--flag", flag, Flag)
+    with open_table(data, Settings(**options)) as table:
         wanted = table.selected
-        if target is None:
-            _require_at_most(limits.MAX_PAIRED_COLUMNS, table, "scoring every pair", "--target")
-        else:
+        if target is not None:
             target = names.find(target, table.sheet.names, "--target")
             wanted = list(dict.fromkeys([*wanted, target]))
-        encoded = _encode_for_pairs(table, wanted, progress)
-    position = None if target is None else encoded.position(target, "--target")
-    ranking = Ranking("gcor_adj" if target is None else "pred_xy_adj", top, min_score)
-    for fields in score_pairs(
-        encoded,
-        position,
-        lambda scores: pair_fields(scores, settings.estimator, target is not None),
-        progress,
-    ):
-        ranking.add(fields)
-    return Pairs(encoded.run, listing(ranking.best(), encoded.names, encoded.run.k), ranking.total, target)
+        else:
+            table.require_at_most(limits.MAX_PAIRED_COLUMNS, "scoring every pair", "--target")
+            if (top, min_score, max_q) == (None, None, None) and not flags:
+                table.require_at_most(
+                    limits.MAX_LISTED_COLUMNS, "listing every pair", "--top, --min or --target"
+                )
+        encoded = encode_for_pairs(table, wanted, progress, keep_numbers=True)
+        return rank_pairs(encoded, Query(top, min_score, max_q, flags, target), progress)
 
 
 def columns(data: Data, *, progress: Progress = no_progress, **options: Unpack[Options]) -> Columns:
     """How each column was read and binned, or why it is skipped."""
+    from gcor_cli.describe import describe
+
     with open_table(data, Settings(**options)) as table:
         return describe(table, progress)
 
 
-def _require_at_most(limit: int, table: Table, job: str, remedy: str) -> None:
-    if len(table.selected) > limit:
-        raise GcorError(
-            f"{len(table.selected):,} columns are too many for {job}; the limit is {limit:,}. "
-            f"Use {remedy}, or choose fewer with --columns."
-        )
+def explain(
+    data: Data, x: str, y: str, *, progress: Progress = no_progress, **options: Unpack[Options]
+) -> Explanation:
+    """One pair: its grid, every measure, and the cells that drive it."""
+    from gcor_cli import explanation
 
-
-def _encode_for_pairs(table: Table, wanted: Sequence[str], progress: Progress) -> Encoded:
-    if len(table.sheet.names) == 1:
-        raise GcorError(
-            f"{table.sheet.label} has only one column, and a pair needs two. "
-            "If it is CSV with an unusual separator, use --separator."
-        )
-    encoded = encode(table, wanted, progress)
-    if len(encoded.names) < 2:
-        why = (
-            " ".join(skipped.sentence for skipped in encoded.run.skipped[:2])
-            or "Check --columns and --exclude."
-        )
-        raise GcorError(
-            f"A pair needs two usable columns, and {table.sheet.label} has {len(encoded.names)}. {why}"
-        )
-    return encoded
+    settings = Settings(**options)
+    with open_table(data, settings) as table:
+        wanted = [names.find(name, table.sheet.names, "explain") for name in (x, y)]
+        if wanted[0] == wanted[1]:
+            raise GcorError("explain needs two different columns.")
+        ladder_for = partial(explanation.ks_to_compare, settings=settings)
+        encoded = encode(table, wanted, progress, keep_numbers=True, ladder_for=ladder_for)
+        for name in wanted:
+            encoded.position(name, "explain")
+        return explanation.explain(encoded)

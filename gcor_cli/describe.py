@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from gcor_cli.discretize import automatic_k, discretize, skip_status
-from gcor_cli.encode import complete_rows
+from gcor_cli.discretize import discretize, ladder_of_k
+from gcor_cli.encode import rows_to_analyse
 from gcor_cli.errors import AmbiguousColumnError
 from gcor_cli.parallel import Progress
 from gcor_cli.read import Column, Table
@@ -25,17 +25,15 @@ SCHEMA: dict[str, pl.DataType | type[pl.DataType]] = {
 
 def describe(table: Table, progress: Progress) -> Columns:
     settings = table.settings
-    statuses = None
-    if settings.missing == "casewise":
-        table, statuses = complete_rows(table, table.selected)
-    k = settings.k or automatic_k(table.rows, settings.cell_size)
+    table, status_of = rows_to_analyse(table, table.selected)
+    ladder = ladder_of_k(table.rows, settings)
 
     def profile(name: str, raw: pl.Series) -> dict[str, object]:
         try:
             column = table.typed(name, raw)
         except AmbiguousColumnError as error:
             return {"name": name, "status": "ambiguous", "guesses": [str(error)]}
-        status = skip_status(column) if statuses is None else statuses[name]
+        status = status_of(column)
         row: dict[str, object] = {
             "name": name,
             "kind": None if status in ("empty", "nested") else column.kind,
@@ -46,7 +44,7 @@ def describe(table: Table, progress: Progress) -> Columns:
         }
         if status:
             return row
-        levels = discretize(column, k)
+        [levels] = discretize(column, ladder[:1])
         return row | {
             "status": "constant" if levels.is_constant(settings.missing == "pairwise") else "used",
             "levels": levels.size,
@@ -59,7 +57,7 @@ def describe(table: Table, progress: Progress) -> Columns:
         progress("Reading", len(rows), len(table.selected))
     skipped = [Skipped(str(row["name"]), str(row["status"])) for row in rows if row["status"] in SKIP_REASONS]
     constant = [str(row["name"]) for row in rows if row["status"] == "constant"]
-    run = Run(table.rows, k, settings, skipped, constant, table.sheet.notes)
+    run = Run(table.rows, ladder, settings, skipped, constant, table.sheet.notes)
     return Columns(run, pl.DataFrame(rows, schema=SCHEMA))
 
 

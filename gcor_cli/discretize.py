@@ -1,5 +1,6 @@
 """One column in, a small integer code for each row out (docs/method.md, "Levels")."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isqrt
 from typing import Any, Literal
@@ -8,13 +9,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from gcor_cli.arrays import Ints
+from gcor_cli.arrays import Ints, recode
+from gcor_cli.limits import MAX_K
 from gcor_cli.read import Column, as_categorical, is_text
+from gcor_cli.settings import Settings
 
 SkipStatus = Literal["identifier", "empty", "nested"]
 
 IDENTIFIER_MIN_DISTINCT = 20
 IDENTIFIER_MIN_SHARE = 0.9
+# What `-k scan` multiplies the automatic k by, while a bin still holds this many rows.
+SCAN_FACTORS = (2, 4, 16, 64)
+SCAN_BIN_ROWS = 20
 # polars searches ten times faster than numpy, but a call to it costs as much as this many rows.
 POLARS_SEARCH_ROWS = 30_000
 
@@ -27,6 +33,9 @@ class Levels:
     counts: Ints
     has_missing: bool
     """Whether the last level holds the missing rows."""
+    lows: NDArray[Any] | pl.Series
+    highs: NDArray[Any] | pl.Series
+    """The least and greatest value in each level but the missing one. Dates are held as their integers."""
 
     @property
     def size(self) -> int:
@@ -36,8 +45,14 @@ class Levels:
         return self.size - (drop_missing and self.has_missing) <= 1
 
 
-def automatic_k(rows: int, cell_size: int) -> int:
-    return max(2, isqrt(rows // cell_size))
+def ladder_of_k(rows: int, settings: Settings) -> list[int]:
+    """The values of k to try: one, unless k is scanned."""
+    if settings.k not in (None, "scan"):
+        return [int(settings.k)]
+    k = max(2, isqrt(rows // settings.cell_size))
+    finer = [k * factor for factor in SCAN_FACTORS if settings.k == "scan"]
+    # Twice k is always tried, since 2 bins cannot see a U shape.
+    return [k, *(rung for rung in finer if rung <= max(2 * k, min(rows // SCAN_BIN_ROWS, MAX_K)))]
 
 
 def skip_status(column: Column) -> SkipStatus | None:
@@ -48,18 +63,25 @@ def skip_status(column: Column) -> SkipStatus | None:
     if present == 0:
         return "empty"
     if column.kind == "categorical" and not column.forced:
-        distinct = column.distinct()
-        if distinct > max(IDENTIFIER_MIN_DISTINCT, IDENTIFIER_MIN_SHARE * present):
+        most = max(IDENTIFIER_MIN_DISTINCT, IDENTIFIER_MIN_SHARE * present)
+        if column.most_distinct() > most and column.distinct() > most:
             return "identifier"
     return None
 
 
-def discretize(column: Column, k: int) -> Levels:
+def discretize(column: Column, ks: Sequence[int]) -> list[Levels]:
+    """The column's levels at each k."""
     values = column.values
     if is_text(values):
-        return _category_levels(values)
-    # With as many bins as rows, each value has a level of its own.
-    return _ordered_levels(_sort_keys(values), len(values) if column.kind == "categorical" else k)
+        return [_category_levels(values)] * len(ks)
+    if column.kind == "categorical":
+        # With as many bins as rows, each value has a level of its own.
+        return _ordered_levels(values, [len(values)]) * len(ks)
+    return _ordered_levels(values, ks)
+
+
+def code_type(levels: int) -> np.dtype[Any]:
+    return np.min_scalar_type(max(levels - 1, 0))
 
 
 def _category_levels(values: pl.Series) -> Levels:
@@ -67,36 +89,48 @@ def _category_levels(values: pl.Series) -> Levels:
     counts = np.bincount(indices, minlength=len(words) + 1)
     order = np.append(words.arg_sort().to_numpy(), len(words))
     order = order[counts[order] > 0]
-    code_of_word = np.zeros(len(counts), _code_type(len(order)))
+    code_of_word = np.zeros(len(counts), code_type(len(order)))
     code_of_word[order] = np.arange(len(order))
-    return Levels(code_of_word.take(indices), counts[order], values.has_nulls())
+    labels = words.gather(order[order < len(words)])
+    return Levels(recode(code_of_word, indices), counts[order], values.has_nulls(), labels, labels)
 
 
-def _sort_keys(values: pl.Series) -> pl.Series:
-    """Numbers that numpy can hold, in exactly the order of the values."""
-    keys = values.cast(pl.UInt8) if values.dtype == pl.Boolean else values.to_physical()
-    if keys.dtype not in (pl.Int128, pl.UInt128):
-        return keys
-    narrow = keys.cast(pl.Int64, strict=False)
-    return narrow if narrow.null_count() == keys.null_count() else keys.rank("dense")
-
-
-def _ordered_levels(keys: pl.Series, k: int) -> Levels:
+def _ordered_levels(values: pl.Series, ks: Sequence[int]) -> list[Levels]:
+    """Sorts once and searches once, for the finest partition. Each k's levels are unions of its parts."""
+    keys, value_of_key = _sort_keys(values)
     present = keys.drop_nulls().to_numpy()
     ordered = np.sort(present)
-    ends = _level_ends(ordered, k)
-    counts = np.diff(ends, prepend=0)
-    tops = ordered[ends - 1]
+    ends_by_k = [_level_ends(ordered, k) for k in ks]
+    finest = ends_by_k[0] if len(ks) == 1 else np.unique(np.concatenate(ends_by_k))
+    bounds = [(ordered[np.append(0, ends)[:-1]], ordered[ends - 1]) for ends in ends_by_k]
+    tops = ordered[finest - 1]
     del ordered
-    if len(present) < POLARS_SEARCH_ROWS:
-        found = np.searchsorted(tops, present)
-    else:
-        found = pl.Series(tops).search_sorted(pl.Series(present)).to_numpy()
-    if not keys.has_nulls():
-        return Levels(found.astype(_code_type(len(tops))), counts, has_missing=False)
-    codes = np.full(len(keys), len(tops), _code_type(len(tops) + 1))
-    codes[keys.is_not_null().to_numpy()] = found
-    return Levels(codes, np.append(counts, keys.null_count()), has_missing=True)
+    parts = _search(tops, present, keys)
+
+    missing = [keys.null_count()] if keys.has_nulls() else []
+    found = []
+    for ends, (lows, highs) in zip(ends_by_k, bounds, strict=True):
+        counts = np.diff(ends, prepend=0, append=[len(present) + count for count in missing]).astype(np.int64)
+        level_of_part = np.append(np.searchsorted(ends, finest), len(ends)).astype(code_type(len(counts)))
+        codes = parts if len(ends) == len(finest) else recode(level_of_part, parts)
+        if value_of_key is not None:
+            lows, highs = value_of_key.gather(lows), value_of_key.gather(highs)
+        found.append(Levels(codes, counts, bool(missing), lows, highs))
+    return found
+
+
+def _sort_keys(values: pl.Series) -> tuple[pl.Series, Any]:
+    """Numbers that numpy can hold, in exactly the order of the values. For ranks, also each one's value."""
+    if values.dtype.is_temporal():
+        return values.to_physical(), None
+    if values.dtype == pl.Boolean:
+        return values.cast(pl.UInt8), None
+    if values.dtype not in (pl.Decimal, pl.Int128, pl.UInt128):
+        return values, None
+    # Floats tell apart all numbers of up to 15 digits.
+    if not (values.to_physical().cast(pl.Float64).abs() >= 1e15).any():
+        return values.cast(pl.Float64), None
+    return values.rank("dense") - 1, values.drop_nulls().unique().sort()
 
 
 def _level_ends(ordered: NDArray[Any], k: int) -> Ints:
@@ -115,5 +149,14 @@ def _level_ends(ordered: NDArray[Any], k: int) -> Ints:
     return np.array(sorted(set(ends.tolist()) - {0}))
 
 
-def _code_type(levels: int) -> np.dtype[Any]:
-    return np.min_scalar_type(max(levels - 1, 0))
+def _search(tops: NDArray[Any], present: NDArray[Any], keys: pl.Series) -> Ints:
+    """For each row, the first of `tops` that is not below its value; for a missing one, past the last."""
+    if len(present) < POLARS_SEARCH_ROWS:
+        found = np.searchsorted(tops, present)
+    else:
+        found = pl.Series(tops).search_sorted(pl.Series(present)).to_numpy()
+    if not keys.has_nulls():
+        return found.astype(code_type(len(tops)))
+    codes = np.full(len(keys), len(tops), code_type(len(tops) + 1))
+    codes[keys.is_not_null().to_numpy()] = found
+    return codes

@@ -1,11 +1,11 @@
 """A table in, every usable column as levels out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import polars as pl
 
-from gcor_cli.discretize import Levels, SkipStatus, automatic_k, discretize, skip_status
+from gcor_cli.discretize import Levels, SkipStatus, discretize, ladder_of_k, skip_status
 from gcor_cli.errors import GcorError
 from gcor_cli.names import listed
 from gcor_cli.parallel import Progress
@@ -15,11 +15,27 @@ from gcor_cli.settings import Kind
 
 
 @dataclass(frozen=True)
+class Coded:
+    name: str
+    kind: Kind
+    dtype: pl.DataType
+    rungs: list[Levels]
+    """Its levels at each k of the run's ladder."""
+    numbers: pl.Series | None
+    """Its values, if it is numeric and the job asked for them."""
+
+
+@dataclass(frozen=True)
 class Encoded:
     run: Run
-    names: list[str]
-    kinds: list[Kind]
-    levels: list[Levels]
+    columns: list[Coded]
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def levels(self, rung: int = 0) -> list[Levels]:
+        return [column.rungs[rung] for column in self.columns]
 
     def position(self, name: str, role: str) -> int:
         """Where a column stands that the job cannot do without."""
@@ -30,37 +46,74 @@ class Encoded:
             raise GcorError(f"{role}: {name!r} is constant, so nothing depends on it.")
         return self.names.index(name)
 
+    def at(self, ks: Sequence[int]) -> "Encoded":
+        """The same, with only some rungs of the ladder."""
+        rungs = [list(self.run.ladder).index(k) for k in ks]
+        columns = [replace(column, rungs=[column.rungs[rung] for rung in rungs]) for column in self.columns]
+        return Encoded(replace(self.run, ladder=ks), columns)
 
-def encode(table: Table, wanted: Sequence[str], progress: Progress) -> Encoded:
+
+def encode(
+    table: Table,
+    wanted: Sequence[str],
+    progress: Progress,
+    keep_numbers: bool = False,
+    ladder_for: Callable[[int], list[int]] | None = None,
+) -> Encoded:
     settings = table.settings
-    statuses = None
-    if settings.missing == "casewise":
-        table, statuses = complete_rows(table, wanted)
-    k = settings.k or automatic_k(table.rows, settings.cell_size)
+    table, status_of = rows_to_analyse(table, wanted)
+    ladder = ladder_for(table.rows) if ladder_for else ladder_of_k(table.rows, settings)
 
-    def work(column: Column) -> tuple[Kind, Sequence[str], Levels | SkipStatus]:
-        status = skip_status(column) if statuses is None else statuses[column.name]
-        return column.kind, column.warnings, status or discretize(column, k)
+    def work(column: Column) -> tuple[Sequence[str], Coded | Skipped]:
+        if status := status_of(column):
+            return column.warnings, Skipped(column.name, status)
+        numbers = column.values if keep_numbers and column.kind == "numeric" else None
+        return column.warnings, Coded(
+            column.name, column.kind, column.values.dtype, discretize(column, ladder), numbers
+        )
 
-    names, kinds, levels, skipped, notes = [], [], [], [], list(table.sheet.notes)
-    for done, (name, (kind, warnings, outcome)) in enumerate(
-        zip(wanted, table.map(work, wanted), strict=True)
-    ):
-        progress("Reading", done + 1, len(wanted))
+    outcomes, notes = [], list(table.sheet.notes)
+    for warnings, outcome in table.map(work, wanted):
+        outcomes.append(outcome)
         notes += warnings
-        if isinstance(outcome, Levels):
-            names.append(name)
-            kinds.append(kind)
-            levels.append(outcome)
-        else:
-            skipped.append(Skipped(name, outcome))
-    drop_missing = settings.missing == "pairwise"
-    constant = [name for name, column in zip(names, levels, strict=True) if column.is_constant(drop_missing)]
-    return Encoded(Run(table.rows, k, settings, skipped, constant, notes), names, kinds, levels)
+        progress("Reading", len(outcomes), len(wanted))
+    columns = [outcome for outcome in outcomes if isinstance(outcome, Coded)]
+    skipped = [outcome for outcome in outcomes if isinstance(outcome, Skipped)]
+    constant = [
+        column.name for column in columns if column.rungs[0].is_constant(settings.missing == "pairwise")
+    ]
+    return Encoded(Run(table.rows, ladder, settings, skipped, constant, notes), columns)
 
 
-def complete_rows(table: Table, wanted: Sequence[str]) -> tuple[Table, dict[str, SkipStatus | None]]:
-    """Casewise deletion. What to skip is settled first: a skipped column's gaps drop no row."""
+def encode_for_pairs(
+    table: Table, wanted: Sequence[str], progress: Progress, keep_numbers: bool = False
+) -> Encoded:
+    """Refuses a table that has no pair."""
+    label = table.sheet.label
+    if len(table.sheet.names) == 1:
+        raise GcorError(
+            f"{label} has only one column, and a pair needs two. "
+            "If it is CSV with an unusual separator, use --separator."
+        )
+    encoded = encode(table, wanted, progress, keep_numbers)
+    if len(encoded.columns) < 2:
+        why = " ".join(skipped.sentence for skipped in encoded.run.skipped[:2])
+        raise GcorError(
+            f"A pair needs two usable columns, and {label} has {len(encoded.columns)}. "
+            f"{why or 'Check --columns and --exclude.'}"
+        )
+    return encoded
+
+
+def rows_to_analyse(
+    table: Table, wanted: Sequence[str]
+) -> tuple[Table, Callable[[Column], SkipStatus | None]]:
+    """The table after casewise deletion, if that is asked for, and how to tell a column to skip.
+
+    What to skip is settled before deletion: a skipped column's gaps drop no row.
+    """
+    if table.settings.missing != "casewise":
+        return table, skip_status
 
     def inspect(column: Column) -> tuple[SkipStatus | None, pl.Series]:
         return skip_status(column), column.values.is_not_null()
@@ -75,7 +128,7 @@ def complete_rows(table: Table, wanted: Sequence[str]) -> tuple[Table, dict[str,
     if not complete.any():
         worst = sorted((name for name in gaps if gaps[name]), key=lambda name: -gaps[name])
         raise GcorError(
-            f"--missing casewise leaves no row. Use --missing pairwise, or --exclude the emptiest columns: "
+            "--missing casewise leaves no row. Use --missing pairwise, or --exclude the emptiest columns: "
             f"{listed(worst, 3)}."
         )
-    return table.keeping(complete), statuses
+    return table.keeping(complete), lambda column: statuses[column.name]

@@ -1,14 +1,16 @@
 """What the API returns, and all that a renderer is given."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from gcor_cli.arrays import Bools, Floats
-from gcor_cli.settings import Measure, Settings
+from gcor_cli.arrays import Bools, Floats, Ints, ratio
+from gcor_cli.settings import Estimator, Measure, Settings
 
+UNBOUNDED = ("psi", "chi2", "mutual-information")
 SKIP_REASONS = {
     "identifier": "nearly every value is different; --categorical keeps it",
     "empty": "it has no value",
@@ -32,12 +34,17 @@ class Run:
     """What a result was computed from."""
 
     n: int
-    k: int
+    ladder: Sequence[int]
+    """The values of k that were tried: one, unless k was scanned."""
     settings: Settings
     skipped: Sequence[Skipped]
     constant: Sequence[str]
     notes: Sequence[str]
     """What the reader left out or had doubts about."""
+
+    @property
+    def k(self) -> int:
+        return self.ladder[0]
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,8 @@ class Pairs:
 class Matrix:
     run: Run
     measure: Measure
+    estimator: Estimator
+    """The one that gave the values, which may depend on the measure."""
     title: str
     is_directed: bool
     columns: Sequence[str]
@@ -68,7 +77,8 @@ class Matrix:
     """The row predicts the column in a directed measure. NaN is undefined."""
     is_thin: Bools
     is_chance: Bools
-    top_pairs: Pairs
+    top_pairs: Pairs | None
+    """None unless `top` was given, and without it no value is marked as chance."""
 
     def __getitem__(self, pair: tuple[str, str]) -> float:
         row, column = map(self.columns.index, pair)
@@ -78,6 +88,53 @@ class Matrix:
     def thin(self) -> list[tuple[str, str]]:
         return [(self.columns[x], self.columns[y]) for x, y in np.argwhere(np.triu(self.is_thin))]
 
+    def strengths(self) -> Floats:
+        """The values from 0 for unrelated to 1 for strongest, for shading."""
+        if self.measure not in UNBOUNDED:
+            return 1 - self.values if self.measure == "distance" else np.abs(self.values)
+        values = self.values - (self.measure == "psi")
+        np.fill_diagonal(values, 0)
+        return values / (np.nanmax(values) or 1)
+
     def to_polars(self) -> pl.DataFrame:
         """A column for each of `columns`, and the rows in the same order."""
         return pl.DataFrame(dict(zip(self.columns, self.values.T, strict=True)), nan_to_null=True)
+
+
+@dataclass(frozen=True)
+class Grid:
+    x_labels: Sequence[str]
+    y_labels: Sequence[str]
+    counts: Ints
+    """A row for each level of x."""
+
+    @property
+    def expected(self) -> Floats:
+        """The counts under independence."""
+        products = np.outer(self.counts.sum(axis=1, dtype=float), self.counts.sum(axis=0))
+        return ratio(products, np.array(self.counts.sum(), float), 0)
+
+    @property
+    def lift(self) -> Floats:
+        return ratio(self.counts.astype(float), self.expected, np.nan)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    run: Run
+    pair: Mapping[str, Any]
+    """The pair's row, as `pairs` would list it."""
+    measures: Mapping[Measure, float | None]
+    """Directed ones run from x to y."""
+    chance: Mapping[str, float | None]
+    """The published scores that unrelated columns with these levels would get."""
+    without_missing: Mapping[str, float | None]
+    r_squared: float | None
+    mse: float | None
+    """Of the least-squares line of y on x."""
+    grid: Grid
+    overview: Grid
+    """The grid with levels merged until it fits a screen."""
+    cells: pl.DataFrame
+    """The cells that add most to ψ."""
+    across_k: pl.DataFrame

@@ -14,7 +14,24 @@ Estimator = Literal["auto", "plugin", "corrected", "adjusted"]
 Engine = Literal["auto", "polars", "dense"]
 Decimal = Literal["point", "comma"]
 Kind = Literal["numeric", "temporal", "categorical", "nested"]
-Measure = Literal["gcor", "pred", "distance"]
+Measure = Literal[
+    "gcor",
+    "pred",
+    "distance",
+    "rho",
+    "psi",
+    "chi2",
+    "contingency",
+    "cramers-v",
+    "cramers-v-corrected",
+    "mutual-information",
+    "uncertainty",
+    "linfoot",
+    "pearson",
+    "spearman",
+]
+Flag = Literal["thin", "chance", "missingness", "nonlinear"]
+FLAGS: tuple[Flag, ...] = get_args(Flag)
 
 # How many pairs a table for people shows unless told otherwise.
 TOP_PAIRS = 20
@@ -23,7 +40,7 @@ TOP_PAIRS = 20
 class Options(TypedDict, total=False):
     """The keywords that every API function takes: the fields of `Settings`."""
 
-    k: int | None
+    k: int | Literal["scan"] | None
     cell_size: int
     missing: Missing
     estimator: Estimator
@@ -49,7 +66,7 @@ class Options(TypedDict, total=False):
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    k: int | None = None
+    k: int | Literal["scan"] | None = None
     cell_size: int = 50
     missing: Missing = "keep"
     estimator: Estimator = "auto"
@@ -76,7 +93,7 @@ class Settings:
         require_choice("--missing", self.missing, Missing)
         require_choice("--estimator", self.estimator, Estimator)
         require_choice("--engine", self.engine, Engine)
-        require_count("-k", self.k, 2, MAX_K)
+        require_count("-k, unless it is scan,", None if self.k == "scan" else self.k, 2, MAX_K)
         require_count("--cell-size", self.cell_size, 1)
         require_count("--min-support", self.min_support, 0)
         require_count("--threads", self.threads, 1, 1024)
@@ -98,6 +115,11 @@ class Settings:
             # A lone string is a Sequence[str] too, and would be read letter by letter.
             if field.default == () and isinstance(value := getattr(self, field.name), str):
                 object.__setattr__(self, field.name, (value,))
+
+    @property
+    def estimator_in_use(self) -> Estimator:
+        """A scan compares values of k, and only adjusted scores can be compared."""
+        return "adjusted" if self.estimator == "auto" and self.k == "scan" else self.estimator
 
     @property
     def workers(self) -> int:

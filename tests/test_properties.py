@@ -72,7 +72,8 @@ def test_row_order_engine_and_threads_change_nothing(table, k, missing, seed):
     shuffled = table.sample(fraction=1, shuffle=True, seed=seed)
     first = gcor_cli.pairs(table, k=k, missing=missing, engine="polars", threads=1).table
     second = gcor_cli.pairs(shuffled, k=k, missing=missing, engine="dense", threads=3).table
-    assert first.equals(second)
+    assert first.drop("pearson").equals(second.drop("pearson"))
+    np.testing.assert_allclose(first["pearson"], second["pearson"], rtol=0, atol=1e-12)
 
 
 @given(st.lists(st.tuples(st.integers(-50, 50), st.integers(0, 9)), min_size=2, max_size=80), ks)

@@ -9,7 +9,7 @@ import click
 import gcor_cli
 from gcor_cli.cli import options
 from gcor_cli.cli.job import Job
-from gcor_cli.settings import TOP_PAIRS, Measure
+from gcor_cli.settings import FLAGS, TOP_PAIRS, Measure
 
 HELP_FLAGS = ["-h", "--help"]
 
@@ -57,7 +57,8 @@ def gcor() -> None:
     type=click.Choice(get_args(Measure)),
     default="gcor",
     show_default=True,
-    help="What the cells hold.",
+    metavar="NAME",
+    help=f"What the cells hold: {', '.join(get_args(Measure))}.",
 )
 @options.shared
 def matrix(files: tuple[str, ...], **arguments: Any) -> None:
@@ -81,6 +82,10 @@ def matrix(files: tuple[str, ...], **arguments: Any) -> None:
 @click.option(
     "--min", "min_score", type=float, metavar="SCORE", help="List those with at least this adjusted score."
 )
+@click.option("--max-q", type=float, metavar="Q", help="List those with at most this false discovery rate.")
+@click.option(
+    "--flag", "flags", type=click.Choice(FLAGS), multiple=True, help="List those with this flag. Repeatable."
+)
 @click.option(
     "--target", metavar="NAME", help="Score only the pairs with this column, by how well they predict it."
 )
@@ -91,6 +96,7 @@ def pairs(files: tuple[str, ...], top: int | None, **arguments: Any) -> None:
     \b
     Examples:
       gcor pairs data.csv --min 0.5
+      gcor pairs data.csv --flag nonlinear
       gcor pairs data.csv --target churned --top 10
     """
     job = Job.take(files, arguments)
@@ -111,3 +117,19 @@ def columns(files: tuple[str, ...], **arguments: Any) -> None:
     """
     job = Job.take(files, arguments)
     job.run(lambda progress: gcor_cli.columns(job.files, progress=progress, **arguments))
+
+
+@gcor.command()
+@options.files
+@click.argument("x")
+@click.argument("y")
+@options.shared
+def explain(files: tuple[str, ...], **arguments: Any) -> None:
+    """Show one pair: its grid, its scores and the cells that drive them.
+
+    \b
+    Example:
+      gcor explain data.csv temperature energy
+    """
+    job = Job.take(files, arguments)
+    job.run(lambda progress: gcor_cli.explain(job.files, progress=progress, **arguments))

@@ -33,12 +33,21 @@ def _choice(literal: object) -> "click.Choice[str]":
     return click.Choice(get_args(literal))
 
 
+def _bins(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
+
+
 files = click.argument(
     "files", nargs=-1, metavar="[FILE]...", type=click.Path(readable=False, allow_dash=True)
 )
 
 method = together(
-    _setting("-k", "Bins for each numeric column.  [default: from the row count]", type=int, metavar="N"),
+    _setting(
+        "-k",
+        "Bins for each numeric column; scan tries several.  [default: from the row count]",
+        type=_bins,
+        metavar="N|scan",
+    ),
     _setting("--cell-size", "Rows for each cell that the automatic k aims at.", type=int, metavar="N"),
     _setting(
         "--missing", "Keep missing as a level, or drop its rows by pair or for all.", type=_choice(Missing)

@@ -15,7 +15,7 @@ from llvmlite import binding, ir
 
 from gcor_cli.count.tables import DenseTables
 from gcor_cli.count.tiles import Tile
-from gcor_cli.discretize import Levels
+from gcor_cli.discretize import Levels, code_type
 
 INDEX = ir.IntType(64)
 COUNT = ir.IntType(32)
@@ -25,12 +25,12 @@ _compiling = Lock()
 
 
 def count(columns: Sequence[Levels], tile: Tile) -> DenseTables:
-    xs, ys = ([columns[position].codes for position in block] for block in (tile.xs, tile.ys))
+    xs, ys = (
+        [np.ascontiguousarray(columns[position].codes, code_type(size)) for position in block]
+        for block, size in ((tile.xs, tile.height), (tile.ys, tile.width))
+    )
     # The loop checks no bounds. It relies on this, and on codes being under their column's size.
-    for block in (xs, ys):
-        assert all(
-            c.flags.c_contiguous and c.shape == (tile.rows,) and c.dtype == block[0].dtype for c in block
-        )
+    assert all(codes.shape == (tile.rows,) for codes in (*xs, *ys))
     x_addresses = np.array([codes.ctypes.data for codes in xs], np.uintp)[tile.i]
     y_addresses = np.array([codes.ctypes.data for codes in ys], np.uintp)[tile.j]
     counts = np.zeros(tile.shape, np.uint32)

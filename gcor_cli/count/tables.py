@@ -22,6 +22,10 @@ class Tables(ABC):
     def column_sums(self, cells: Floats, x_weights: Floats) -> Floats:
         """Σᵢ cellsᵢⱼ · x_weightsᵢ, for each pair and each level j of y."""
 
+    @abstractmethod
+    def as_array(self) -> Ints:
+        """Every cell's count."""
+
     def total(self, cells: Floats, x_weights: Floats, y_weights: Floats) -> Floats:
         """Σᵢⱼ cellsᵢⱼ · x_weightsᵢ · y_weightsⱼ, for each pair."""
         return dot(self.row_sums(cells, y_weights), x_weights)
@@ -41,6 +45,9 @@ class DenseTables(Tables):
         sums: Floats = np.einsum("pij,pi->pj", cells, x_weights)
         return sums
 
+    def as_array(self) -> Ints:
+        return self.counts.astype(np.int64)
+
 
 class SparseTables(Tables):
     def __init__(self, shape: tuple[int, int, int], occupied: Ints, counts: Ints) -> None:
@@ -55,6 +62,11 @@ class SparseTables(Tables):
 
     def column_sums(self, cells: Floats, x_weights: Floats) -> Floats:
         return self._gather(self._y_level, self._width, cells * x_weights.take(self._x_level))
+
+    def as_array(self) -> Ints:
+        counts = np.zeros((self._pairs * self._height, self._width), np.int64)
+        counts[self._x_level, self._y_level % self._width] = self.counts
+        return counts.reshape(self._pairs, self._height, self._width)
 
     def _gather(self, level: Ints, levels: int, terms: Floats) -> Floats:
         sums = np.bincount(level, terms, minlength=self._pairs * levels)

@@ -21,6 +21,9 @@ TILE_WORK = 2**26
 # Tables in a block are padded to its widest; this is how much wider that may be than its narrowest.
 PADDING = 1.25
 
+Ladder = Sequence[Sequence[Levels]]
+"""Every column's levels, at each k."""
+
 
 @dataclass(frozen=True)
 class Tile:
@@ -46,6 +49,15 @@ class Tile:
     def shape(self) -> tuple[int, int, int]:
         return len(self.i), self.height, self.width
 
+    def part(self, columns: Sequence[Levels], pairs: Ints) -> "Tile":
+        """Some of these pairs, for the same columns at another k."""
+        xs, i = np.unique(self.x[pairs], return_inverse=True)
+        ys, j = np.unique(self.y[pairs], return_inverse=True)
+        return _tile(columns, xs, ys, i, j)
+
+    def has_missing(self, columns: Sequence[Levels]) -> bool:
+        return any(columns[position].has_missing for position in (*self.xs, *self.ys))
+
     @property
     def is_dense(self) -> bool:
         """Whether holding every cell is cheaper than finding the occupied ones."""
@@ -53,33 +65,44 @@ class Tile:
         return cells <= max(2**16, min(16 * self.rows, 2**22), self.rows // 8)
 
 
-def all_pairs(columns: Sequence[Levels]) -> Iterator[Tile]:
-    for xs, ys in combinations_with_replacement(_blocks(columns, range(len(columns))), 2):
+def all_pairs(ladder: Ladder) -> Iterator[Tile]:
+    columns = ladder[0]
+    for xs, ys in combinations_with_replacement(_blocks(ladder, range(len(columns))), 2):
         i, j = np.triu_indices(len(xs), 1) if xs is ys else np.divmod(np.arange(len(xs) * len(ys)), len(ys))
         if len(i):
             yield _tile(columns, xs, ys, i, j)
 
 
-def pairs_with(columns: Sequence[Levels], target: int) -> Iterator[Tile]:
-    for xs in _blocks(columns, [position for position in range(len(columns)) if position != target]):
+def pairs_with(ladder: Ladder, target: int) -> Iterator[Tile]:
+    columns = ladder[0]
+    for xs in _blocks(ladder, [position for position in range(len(columns)) if position != target]):
         yield _tile(columns, xs, np.array([target]), np.arange(len(xs)), np.zeros(len(xs), np.intp))
 
 
+def lone_pair(columns: Sequence[Levels]) -> Tile:
+    """The first column against the last."""
+    zero = np.zeros(1, np.intp)
+    return _tile(columns, zero, zero + len(columns) - 1, zero, zero)
+
+
 def _tile(columns: Sequence[Levels], xs: Ints, ys: Ints, i: Ints, j: Ints) -> Tile:
-    widest_x, widest_y = columns[xs[-1]], columns[ys[-1]]
-    return Tile(xs, ys, i, j, widest_x.size, widest_y.size, len(widest_x.codes))
+    height, width = (max(columns[position].size for position in block) for block in (xs, ys))
+    return Tile(xs, ys, i, j, height, width, len(columns[0].codes))
 
 
-def _blocks(columns: Sequence[Levels], positions: Sequence[int]) -> list[Ints]:
-    """Runs of columns with one code type and about as many levels, each from narrowest to widest."""
+def _blocks(ladder: Ladder, positions: Sequence[int]) -> list[Ints]:
+    """Runs of columns that have about as many levels, at the first k and at the last."""
+    columns = ladder[0]
+    growth = [(last.size // first.size).bit_length() for first, last in zip(columns, ladder[-1], strict=True)]
     longest = isqrt(TILE_WORK // len(columns[0].codes))
     blocks: list[list[int]] = []
-    for position in sorted(positions, key=lambda position: columns[position].size):
+    for position in sorted(positions, key=lambda position: (growth[position], columns[position].size)):
         column = columns[position]
         if (
             blocks
             and len(blocks[-1]) < min(longest, BLOCK_LEVELS // column.size)
             and column.size <= PADDING * columns[blocks[-1][0]].size + 1
+            and growth[position] == growth[blocks[-1][0]]
             and column.codes.dtype == columns[blocks[-1][0]].codes.dtype
         ):
             blocks[-1].append(position)

@@ -1,6 +1,23 @@
-"""Cell counts in, scores out. Pure, vectorised over the pairs of a tile (docs/method.md)."""
+"""Cell counts in, scores out. Pure, and vectorised over the pairs of a tile (docs/method.md)."""
 
-from gcor_cli.measure.catalogue import MEASURES
-from gcor_cli.measure.scores import Scores, score_tile
+from gcor_cli.measure.catalogue import MEASURES, RAW_MEASURES, level_trend
+from gcor_cli.measure.interval import interval
+from gcor_cli.measure.raw import pearson
+from gcor_cli.measure.rho import rho
+from gcor_cli.measure.scores import Estimate, Scores, score_tile
+from gcor_cli.measure.significance import null_moments, p_values, q_values
 
-__all__ = ["MEASURES", "Scores", "score_tile"]
+__all__ = [
+    "MEASURES",
+    "RAW_MEASURES",
+    "Estimate",
+    "Scores",
+    "interval",
+    "level_trend",
+    "null_moments",
+    "p_values",
+    "pearson",
+    "q_values",
+    "rho",
+    "score_tile",
+]

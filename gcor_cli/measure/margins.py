@@ -1,6 +1,6 @@
 """One side of each table: its level counts, and all that follows from them alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -51,22 +51,32 @@ class Margins(NamedTuple):
             support=np.where(levels > 1, support, 0),
         )
 
-    def take(self, rows: Ints) -> "Margins":
-        return Margins(*(field.take(rows, axis=0) for field in self))
+
+class Side(NamedTuple):
+    """The distinct margins of one side of a tile, and which of them each pair has."""
+
+    distinct: Margins
+    of_pair: Ints
+
+    def by_pair(self, fields: Iterable[Floats]) -> list[Floats]:
+        return [field.take(self.of_pair, axis=0) for field in fields]
 
 
-def margins_of(
+def sides_of(
     columns: Sequence[Levels], tile: Tile, tables: Tables, min_support: int, drop_missing: bool
-) -> tuple[Margins, Margins]:
+) -> tuple[Side, Side]:
     """With `drop_missing`, the missing levels count 0, which takes their cells out of every sum."""
     x_counts = _level_counts(columns, tile.xs, tile.height, drop_missing)
     y_counts = _level_counts(columns, tile.ys, tile.width, drop_missing)
-    if not (drop_missing and any(columns[position].has_missing for position in (*tile.xs, *tile.ys))):
-        return Margins.of(x_counts, min_support).take(tile.i), Margins.of(y_counts, min_support).take(tile.j)
+    if not (drop_missing and tile.has_missing(columns)):
+        return Side(Margins.of(x_counts, min_support), tile.i), Side(
+            Margins.of(y_counts, min_support), tile.j
+        )
     x_present, y_present = np.sign(x_counts)[tile.i], np.sign(y_counts)[tile.j]
+    own = np.arange(len(tile.i))
     return (
-        Margins.of(tables.row_sums(tables.counts, y_present) * x_present, min_support),
-        Margins.of(tables.column_sums(tables.counts, x_present) * y_present, min_support),
+        Side(Margins.of(tables.row_sums(tables.counts, y_present) * x_present, min_support), own),
+        Side(Margins.of(tables.column_sums(tables.counts, x_present) * y_present, min_support), own),
     )
 
 

@@ -1,6 +1,6 @@
 """The estimators of ψ, and gCor and Pred from them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from gcor_cli.arrays import Bools, Floats, dot, ratio
 from gcor_cli.count import Tables, Tile
 from gcor_cli.discretize import Levels
-from gcor_cli.measure.margins import Margins, margins_of
+from gcor_cli.measure.margins import Margins, Side, sides_of
 from gcor_cli.settings import Estimator
 
 THIN_GAP = 0.2
@@ -42,8 +42,12 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class Scores:
+    columns: Sequence[Levels]
     tile: Tile
     tables: Tables
+    min_support: int
+    drops_missing: bool
+    sides: tuple[Side, Side]
     x: Margins
     y: Margins
     phi: Floats
@@ -59,6 +63,15 @@ class Scores:
     def n(self) -> Floats:
         return self.x.n
 
+    def of_each_column(self, compute: Callable[[Margins], Iterable[Floats]]) -> list[list[Floats]]:
+        """`compute` of each pair's x and y margins, done once for the pairs that share them."""
+        return [side.by_pair(compute(side.distinct)) for side in self.sides]
+
+    def without_missing(self) -> "Scores":
+        if self.drops_missing or not self.tile.has_missing(self.columns):
+            return self
+        return score_tile(self.columns, self.tile, self.tables, self.min_support, drop_missing=True)
+
     def estimate(self, estimator: Estimator) -> Estimate:
         if estimator == "auto":
             return Estimate(*np.where(self.thin, self.adjusted, self.plugin))
@@ -71,7 +84,8 @@ class Scores:
 def score_tile(
     columns: Sequence[Levels], tile: Tile, tables: Tables, min_support: int, drop_missing: bool
 ) -> Scores:
-    x, y = margins_of(columns, tile, tables, min_support, drop_missing)
+    sides = sides_of(columns, tile, tables, min_support, drop_missing)
+    x, y = (Margins(*side.by_pair(side.distinct)) for side in sides)
     squares = tables.counts**2
     excess = _snapped(tables.total(squares, x.weights, y.weights) - 1)
     excess[x.n == 0] = np.nan
@@ -87,13 +101,32 @@ def score_tile(
     )
     has_constant = is_constant_x[tile.i] | is_constant_y[tile.j]
     thin = ~has_constant & ~(plugin.gcor() - adjusted.gcor() <= THIN_GAP)
-    return Scores(tile, tables, x, y, phi, chance, plugin, adjusted, has_constant, thin)
+    return Scores(
+        columns,
+        tile,
+        tables,
+        min_support,
+        drop_missing,
+        sides,
+        x,
+        y,
+        phi,
+        chance,
+        plugin,
+        adjusted,
+        has_constant,
+        thin,
+    )
 
 
 def adjust(phi: Floats, chance: Floats, x_support: Floats, y_support: Floats) -> Estimate:
     most = np.minimum(x_support, y_support)
     room = np.where(most - chance > 1e-9 * most, most - chance, np.nan)
     return Estimate(most * np.minimum(_snapped(phi - chance) / room, 1), 1 + x_support, 1 + y_support)
+
+
+def contingency(excess: Floats) -> Floats:
+    return np.sqrt(excess / (1 + excess))
 
 
 def _phi(tables: Tables, squares: Floats, x: Margins, y: Margins) -> Floats:

@@ -9,7 +9,7 @@ import polars as pl
 
 from gcor_cli.present import Screen
 from gcor_cli.present.text import printable
-from gcor_cli.results import Columns, Matrix, Pairs
+from gcor_cli.results import Columns, Explanation, Matrix, Pairs
 
 # What a spreadsheet would run as a formula. A signed number is harmless.
 FORMULA = re.compile(r"\s*(?:[=@]|[-+](?!\d+(?:\.\d+)?$))")
@@ -39,6 +39,17 @@ def _pairs(pairs: Pairs, screen: Screen) -> Iterator[bytes]:
 @render.register
 def _columns(columns: Columns, screen: Screen) -> Iterator[bytes]:
     return _table(columns.table.drop("histogram"))
+
+
+@render.register
+def _explanation(explanation: Explanation, screen: Screen) -> Iterator[bytes]:
+    """The grid, with a row for each cell."""
+    grid = explanation.grid
+    cells = pl.DataFrame({"x": grid.x_labels}).join(
+        pl.DataFrame({"y": grid.y_labels}), how="cross", maintain_order="left_right"
+    )
+    numbers = {"count": grid.counts.ravel(), "expected": grid.expected.ravel(), "lift": grid.lift.ravel()}
+    return _table(cells.hstack(pl.DataFrame(numbers, nan_to_null=True)))
 
 
 def _table(table: pl.DataFrame) -> Iterator[bytes]:

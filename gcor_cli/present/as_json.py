@@ -8,9 +8,9 @@ from functools import singledispatch
 
 import polars as pl
 
-from gcor_cli.arrays import Floats
+from gcor_cli.arrays import Floats, Ints
 from gcor_cli.present import Screen
-from gcor_cli.results import Columns, Matrix, Pairs, Run
+from gcor_cli.results import Columns, Explanation, Matrix, Pairs, Run
 
 SCHEMA = 1
 # JSON allows these as they are, but a terminal would act on them.
@@ -38,7 +38,7 @@ def _matrix(matrix: Matrix) -> Document:
         "columns": matrix.columns,
         "matrix": _rows(matrix.values),
         "thin": matrix.thin,
-        "top_pairs": _records(matrix.top_pairs.table),
+        "top_pairs": _records(matrix.top_pairs.table) if matrix.top_pairs else [],
     }
 
 
@@ -52,12 +52,31 @@ def _columns(columns: Columns) -> Document:
     return {**_run(columns.run), "columns": _records(columns.table)}
 
 
+@document.register
+def _explanation(explanation: Explanation) -> Document:
+    return {
+        **_run(explanation.run),
+        **explanation.pair,
+        "measures": explanation.measures,
+        "chance": explanation.chance,
+        "without_missing": explanation.without_missing,
+        "r_squared": explanation.r_squared,
+        "mse": explanation.mse,
+        "x_labels": explanation.grid.x_labels,
+        "y_labels": explanation.grid.y_labels,
+        "counts": _rows(explanation.grid.counts),
+        "cells": _records(explanation.cells),
+        "across_k": _records(explanation.across_k),
+    }
+
+
 def _run(run: Run) -> Document:
     settings = ("missing", "estimator", "cell_size", "min_support", "where", "sample", "seed")
     return {
         "schema": SCHEMA,
         "n": run.n,
         "k": run.k,
+        "scan": run.ladder if run.settings.k == "scan" else None,
         **{name: getattr(run.settings, name) for name in settings},
         "skipped": [asdict(skipped) for skipped in run.skipped],
         "constant": run.constant,
@@ -70,8 +89,8 @@ def _records(table: pl.DataFrame) -> Iterator[list[str]]:
         yield rows.write_ndjson().removesuffix("\n").split("\n")
 
 
-def _rows(values: Floats) -> Iterator[list[str]]:
-    step = max(1, CHUNK_CELLS // len(values))
+def _rows(values: Floats | Ints) -> Iterator[list[str]]:
+    step = max(1, CHUNK_CELLS // values.shape[1])
     for start in range(0, len(values), step):
         # polars prints floats many times faster than the json module, and NaN as null.
         for lines in _records(pl.DataFrame({"row": values[start : start + step]})):

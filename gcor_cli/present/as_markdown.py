@@ -8,8 +8,8 @@ from math import isnan
 import polars as pl
 
 from gcor_cli.present import Screen, notes
-from gcor_cli.present.text import printable
-from gcor_cli.results import Columns, Matrix, Pairs, Run
+from gcor_cli.present.text import number, printable
+from gcor_cli.results import Columns, Explanation, Matrix, Pairs, Run
 
 # An underscore within a word is no emphasis, and names are full of them.
 MARKUP = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w/])|(?<=www)\.")
@@ -36,7 +36,7 @@ def _matrix(matrix: Matrix) -> Iterator[str]:
     yield from _table(
         [notes.matrix_heading(matrix), *matrix.columns], [False] + [True] * len(matrix.columns), rows
     )
-    legend = [f"† thin: {notes.thin_meaning(matrix.run)}."] if matrix.is_thin.any() else []
+    legend = [f"† thin: {notes.thin_meaning(matrix.estimator)}."] if matrix.is_thin.any() else []
     yield from _footer(matrix.run, legend)
 
 
@@ -50,6 +50,25 @@ def _pairs(pairs: Pairs) -> Iterator[str]:
 def _columns(columns: Columns) -> Iterator[str]:
     yield from _frame(columns.table.drop("histogram"))
     yield from _footer(columns.run, [])
+
+
+@lines.register
+def _explanation(explanation: Explanation) -> Iterator[str]:
+    grid, pair = explanation.overview, explanation.pair
+    counts = [
+        [label, *(f"{count:,}" for count in row)]
+        for label, row in zip(grid.x_labels, grid.counts, strict=True)
+    ]
+    tables = {
+        f"x: {pair['x']}, y: {pair['y']}": notes.score_table(explanation),
+        "Rows in each cell": (["x", *grid.y_labels], counts),
+        **notes.explanation_tables(explanation),
+    }
+    for index, (title, (titles, rows)) in enumerate(tables.items()):
+        yield from ([""] if index else []) + [f"### {_text(title)}", ""]
+        is_numeric = [title not in notes.LABEL_TITLES for title in titles]
+        yield from _table(titles, is_numeric, ([_text(cell) for cell in row] for row in rows))
+    yield from _footer(explanation.run, notes.pair_remarks(explanation))
 
 
 def _frame(table: pl.DataFrame) -> Iterator[str]:
@@ -70,7 +89,7 @@ def _footer(run: Run, remarks: Sequence[str]) -> Iterator[str]:
 
 def _cell(value: object) -> str:
     if isinstance(value, float):
-        return "" if isnan(value) else f"{value:.3f}"
+        return "" if isnan(value) else number(value)
     if isinstance(value, list):
         return _text("; ".join(value))
     return "" if value is None else _text(str(value))

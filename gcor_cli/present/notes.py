@@ -1,15 +1,21 @@
 """The sentences that go with a result, in whatever format."""
 
 from gcor_cli.names import listed
-from gcor_cli.present.text import counted
-from gcor_cli.results import SKIP_REASONS, Columns, Matrix, Pairs, Run
+from gcor_cli.present.text import counted, number
+from gcor_cli.results import SKIP_REASONS, Columns, Explanation, Matrix, Pairs, Run
+from gcor_cli.settings import Estimator
 
 MOST_NOTES = 10
+LABEL_TITLES = ("", "x", "y", "measure")
+
+Rows = tuple[list[str], list[list[str]]]
+"""Column titles, and the rows under them."""
 
 
 def summary(run: Run) -> str:
     settings = run.settings
-    return f"n = {run.n:,} · k = {run.k} · missing: {settings.missing} · estimator: {settings.estimator}"
+    k = ", ".join(map(str, run.ladder))
+    return f"n = {run.n:,} · k = {k} · missing: {settings.missing} · estimator: {settings.estimator_in_use}"
 
 
 def run_notes(run: Run) -> list[str]:
@@ -24,8 +30,8 @@ def run_notes(run: Run) -> list[str]:
     return notes
 
 
-def thin_meaning(run: Run) -> str:
-    if run.settings.estimator in ("auto", "adjusted"):
+def thin_meaning(estimator: Estimator) -> str:
+    if estimator in ("auto", "adjusted"):
         return "chance or rare levels inflate the published score, so the adjusted one is given"
     return "chance or rare levels inflate this score"
 
@@ -43,9 +49,54 @@ def matrix_heading(matrix: Matrix) -> str:
     return f"{matrix.title} (the row predicts the column)" if matrix.is_directed else matrix.title
 
 
-def side_notes(result: Columns | Matrix | Pairs) -> list[str]:
+def side_notes(result: Columns | Explanation | Matrix | Pairs) -> list[str]:
     """What a format with no place for notes leaves unsaid."""
     notes = list(result.run.notes) if isinstance(result, Columns) else run_notes(result.run)
     if isinstance(result, Matrix) and (thin := int(result.is_thin.sum()) // 2):
-        notes.append(f"{counted(thin, 'thin pair')}: {thin_meaning(result.run)}. gcor pairs flags them.")
+        notes.append(
+            f"{counted(thin, 'thin pair')}: {thin_meaning(result.estimator)}. gcor pairs flags them."
+        )
     return notes
+
+
+def score_table(explanation: Explanation) -> Rows:
+    pair = explanation.pair
+    rows = [
+        [title, *map(number, (pair[name], pair[f"{name}_adj"], explanation.chance[name]))]
+        for name, title in (("gcor", "gCor"), ("pred_xy", "Pred x→y"), ("pred_yx", "Pred y→x"))
+    ]
+    return ["", "score", "adjusted", "by chance"], rows
+
+
+def pair_remarks(explanation: Explanation) -> list[str]:
+    pair, present, measures = explanation.pair, explanation.without_missing, explanation.measures
+    p_value = "p < 1e-300" if pair["p_value"] == 0 else f"p = {number(pair['p_value'])}"
+    remarks = [
+        f"Adjusted gCor, 95% interval: {number(pair['ci_low'])} to {number(pair['ci_high'])} · {p_value} · "
+        f"{counted(pair['n'], 'row')}"
+    ]
+    if present["n"] != pair["n"]:
+        remarks.append(
+            f"Without missing rows: adjusted gCor {number(present['gcor_adj'])} on {present['n']:,} rows"
+        )
+    if explanation.r_squared is not None:
+        mse = "–" if explanation.mse is None else f"{explanation.mse:.7g}"
+        remarks.append(f"Pearson {number(measures['pearson'])} · Spearman {number(measures['spearman'])}")
+        remarks.append(f"Straight line of y on x: R² {explanation.r_squared:.7g} · MSE {mse}")
+    return remarks
+
+
+def explanation_tables(explanation: Explanation) -> dict[str, Rows]:
+    cells = [
+        [x, y, f"{count:,}", f"{expected:,.1f}", f"{lift:.1f}", f"{share:.0%}"]
+        for x, y, count, expected, lift, share in explanation.cells.iter_rows()
+    ]
+    across_k = [[str(k), *map(number, scores)] for k, *scores in explanation.across_k.iter_rows()]
+    told = ("gcor", "pred", "pearson", "spearman")
+    measures = [[name, number(value)] for name, value in explanation.measures.items() if name not in told]
+    tables: dict[str, Rows] = {
+        "The cells that add most to ψ": (["x", "y", "rows", "expected", "lift", "share"], cells),
+        "Across k": (["k", "published", "adjusted", "Pred x→y", "Pred y→x"], across_k),
+        "Other measures": (["measure", "value"], measures),
+    }
+    return {title: table for title, table in tables.items() if len(table[1]) > 1}

@@ -1,6 +1,7 @@
 """Keeping users' text as text."""
 
 import re
+from math import isnan
 
 # Control characters, and the marks that reorder or break a line.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -13,3 +14,12 @@ def printable(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """For people: a score with fixed decimals, and anything far from 1 with significant digits."""
+    if value is None or isnan(value):
+        return "–"
+    if value == 0 or 10**-digits <= abs(value) < 1000:
+        return f"{value:.{digits}f}"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.1e}"

@@ -25,6 +25,11 @@ class Column:
     def distinct(self) -> int:
         return self.values.n_unique() - self.values.has_nulls()
 
+    def most_distinct(self) -> int:
+        """A bound on `distinct` that needs no pass over the rows."""
+        dtype = self.values.dtype
+        return len(dtype.categories.to_series()) if isinstance(dtype, pl.Categorical) else len(self.values)
+
 
 def typed(name: str, raw: pl.Series, settings: Settings, forced: Kind | None) -> Column:
     values = _unwrapped(raw)

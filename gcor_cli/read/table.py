@@ -51,6 +51,13 @@ class Table:
     def rows(self) -> int:
         return self.sheet.rows if self.mask is None else int(self.mask.sum())
 
+    def require_at_most(self, limit: int, job: str, remedy: str) -> None:
+        if len(self.selected) > limit:
+            raise GcorError(
+                f"{len(self.selected):,} columns are too many for {job}; the limit is {limit:,}. "
+                f"Use {remedy}, or choose fewer with --columns."
+            )
+
     def keeping(self, chosen: pl.Series) -> "Table":
         """The table with only those of its present rows for which `chosen` is true."""
         mask = chosen if self.mask is None else self.mask.clone().scatter(self.mask.arg_true(), chosen)

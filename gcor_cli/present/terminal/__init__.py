@@ -6,10 +6,10 @@ from io import StringIO
 from rich.console import Console
 
 from gcor_cli.present import Screen
-from gcor_cli.present.terminal import columns, matrix, pairs
-from gcor_cli.results import Columns, Matrix, Pairs
+from gcor_cli.present.terminal import columns, explanation, matrix, pairs
+from gcor_cli.results import Columns, Explanation, Matrix, Pairs
 
-VIEWS = {Columns: columns.view, Matrix: matrix.view, Pairs: pairs.view}
+VIEWS = {Explanation: explanation.view, Columns: columns.view, Matrix: matrix.view, Pairs: pairs.view}
 # A file or a pipe has no width to fit, and rich would assume 80.
 UNBOUNDED_WIDTH = 400
 

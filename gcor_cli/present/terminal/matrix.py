@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from math import isnan
 
+import numpy as np
 from rich.text import Text
 
+from gcor_cli.arrays import Floats
 from gcor_cli.present import notes
 from gcor_cli.present.terminal import pairs
 from gcor_cli.present.terminal.parts import fit, footer, heading, score, shade, width_of
-from gcor_cli.results import Matrix
+from gcor_cli.results import UNBOUNDED, Matrix
 
-FULL_CELL = len(" 0.95*")
 SHORT_CELL = len("*95")
 SHORTEST_LABEL = 12
 
@@ -20,33 +21,41 @@ def view(matrix: Matrix, width: int) -> Iterator[Text]:
     size, longest = len(matrix.columns), width_of(matrix.columns)
     numbered = len(str(size)) + 1 + longest
     least_label = min(numbered, SHORTEST_LABEL)
-    named_cell = max(longest + 1, FULL_CELL)
-    if longest + 1 + size * named_cell <= width:
-        yield from _grid(matrix, longest, named_cell, by_number=False)
-    elif cell := next(
-        (cell for cell in (FULL_CELL, SHORT_CELL) if least_label + 1 + size * cell <= width), 0
-    ):
-        yield from _grid(matrix, min(numbered, width - 1 - size * cell), cell, by_number=True)
+    # A space before the widest value, and a mark after it.
+    widest = float(np.nanmax(np.abs(matrix.values), initial=0)) * (-1 if (matrix.values < 0).any() else 1)
+    full_cell = len(_full(widest)) + 2
+    is_share = matrix.measure not in UNBOUNDED and widest >= 0
+    fitting = [
+        cell for cell in [full_cell] + [SHORT_CELL] * is_share if least_label + 1 + size * cell <= width
+    ]
+    if longest + 1 + size * max(longest + 1, full_cell) <= width:
+        yield from _grid(matrix, longest, max(longest + 1, full_cell), by_number=False)
+    elif fitting:
+        yield from _grid(matrix, min(numbered, width - 1 - size * fitting[0]), fitting[0], by_number=True)
     else:
         yield Text(
             f"The matrix of {size:,} columns does not fit here, so only the top pairs follow. "
             "-o FILE.csv saves it whole, and --columns picks a part."
         )
-    if least_label + 1 + size * SHORT_CELL <= width:
+    if fitting:
         flags |= {
             flag for flag, marks in (("thin", matrix.is_thin), ("chance", matrix.is_chance)) if marks.any()
         }
-    if matrix.top_pairs.table.height:
+    if matrix.top_pairs and matrix.top_pairs.table.height:
         yield Text()
         yield from pairs.listing(matrix.top_pairs, width)
-    yield from footer(matrix.run, pairs.legend(matrix.run, flags))
+    yield from footer(matrix.run, pairs.legend(matrix.estimator, flags))
+
+
+def _full(value: float) -> str:
+    return f"{value:.0f}" if abs(value) >= 1000 else score(value)
 
 
 def _grid(matrix: Matrix, label_width: int, cell_width: int, by_number: bool) -> Iterator[Text]:
     is_short = cell_width == SHORT_CELL
     yield heading(notes.matrix_heading(matrix) + (", in hundredths" if is_short else ""))
     size = len(matrix.columns)
-    digits = len(str(size))
+    digits, strengths = len(str(size)), matrix.strengths()
     margin = "" if is_short else " "
     titles = [str(number + 1) for number in range(size)] if by_number else matrix.columns
     header = "".join(fit(title, cell_width - len(margin), right=True) + margin for title in titles)
@@ -57,21 +66,20 @@ def _grid(matrix: Matrix, label_width: int, cell_width: int, by_number: bool) ->
         else:
             text = Text(f"{fit(name, label_width)} ")
         for column in range(size):
-            content, style = _cell(matrix, row, column, is_short)
+            content, style = _cell(matrix, strengths, row, column, is_short)
             text.append(content.rjust(cell_width), style)
         yield text
 
 
-def _cell(matrix: Matrix, row: int, column: int, is_short: bool) -> tuple[str, str]:
+def _cell(matrix: Matrix, strengths: Floats, row: int, column: int, is_short: bool) -> tuple[str, str]:
     value, mark = float(matrix.values[row, column]), "*" if matrix.is_thin[row, column] else ""
     if row == column:
         return "·" if is_short else "· ", "dim"
     if not is_short:
-        content = score(value) + mark.ljust(1)
+        content = _full(value) + mark.ljust(1)
     elif isnan(value):
         content = f"{mark}–"
     else:
         # 100 would leave no room for the mark.
         content = f"{mark}{min(round(value * 100), 99 if mark else 100)}"
-    strength = 1 - value if matrix.measure == "distance" else value
-    return content, "dim" if matrix.is_chance[row, column] else shade(strength)
+    return content, "dim" if matrix.is_chance[row, column] else shade(strengths[row, column])

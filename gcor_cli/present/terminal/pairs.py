@@ -17,24 +17,27 @@ from gcor_cli.present.terminal.parts import (
     share_width,
     width_of,
 )
-from gcor_cli.results import Pairs, Run
+from gcor_cli.results import Pairs
+from gcor_cli.settings import Estimator
 
 BAR_WIDTH = 10
 
 
 def view(pairs: Pairs, width: int) -> Iterator[Text]:
     yield from listing(pairs, width)
-    yield from footer(pairs.run, legend(pairs.run, flags_in(pairs)))
+    yield from footer(pairs.run, legend(pairs.run.settings.estimator_in_use, flags_in(pairs)))
 
 
-def flags_in(pairs: Pairs) -> set[str]:
-    return {flag for flags in pairs.table["flags"].to_list() for flag in flags}
+def flags_in(pairs: Pairs | None) -> set[str]:
+    return {flag for flags in pairs.table["flags"].to_list() for flag in flags} if pairs else set()
 
 
-def legend(run: Run, flags: set[str]) -> list[str]:
+def legend(estimator: Estimator, flags: set[str]) -> list[str]:
     meanings = {
-        "thin": f"* thin: {notes.thin_meaning(run)}.",
-        "chance": "chance (dimmed): unrelated columns could score this.",
+        "thin": f"* thin: {notes.thin_meaning(estimator)}.",
+        "chance": "chance (dimmed): unrelated columns could score this (q > 0.05).",
+        "missingness": "missingness: most of the score comes from which rows are missing.",
+        "nonlinear": "nonlinear: Pearson and Spearman miss most of this.",
     }
     return [meaning for flag, meaning in meanings.items() if flag in flags]
 
@@ -48,8 +51,10 @@ def listing(pairs: Pairs, width: int) -> Iterator[Text]:
         sides, scores = ["x", "y"], {"gcor_adj": "gCor", "pred_xy_adj": "x→y", "pred_yx_adj": "y→x"}
     else:
         sides, scores = ["x"], {"pred_xy_adj": "Pred", "gcor_adj": "gCor"}
-    flags = [" ".join(row["flags"]) for row in rows]
-    fixed = sum(part + len(GAP) for part in (BAR_WIDTH, *[4] * len(scores), width_of(flags)))
+    is_scan = len(pairs.run.ladder) > 1
+    flags = [f"k={row['k']} " * is_scan + " ".join(row["flags"]) for row in rows]
+    bar_width = BAR_WIDTH if width - width_of(flags) > 66 else BAR_WIDTH // 2
+    fixed = sum(part + len(GAP) for part in (bar_width, *[4] * len(scores), width_of(flags)))
     widths = share_width(
         width - fixed - len(GAP) * (len(sides) - 1), [width_of(pairs.table[side]) for side in sides]
     )
@@ -57,11 +62,11 @@ def listing(pairs: Pairs, width: int) -> Iterator[Text]:
 
     yield heading(f"{notes.pairs_heading(pairs)}, by adjusted {scores[ranked]}")
     titles = (title.rjust(4) for title in scores.values())
-    yield line(*map(fit, sides, widths), " " * BAR_WIDTH, *titles, style="dim")
+    yield line(*map(fit, sides, widths), " " * bar_width, *titles, style="dim")
     for row, row_flags in zip(rows, flags, strict=True):
         yield line(
             *(fit(row[side], side_width) for side, side_width in zip(sides, widths, strict=True)),
-            (bar(row[ranked], BAR_WIDTH), ACCENT),
+            (bar(row[ranked], bar_width), ACCENT),
             *((score(row[field]).rjust(4), "bold" if field == ranked else "") for field in scores),
             row_flags,
             style="dim" if "chance" in row["flags"] else "",

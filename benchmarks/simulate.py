@@ -1,0 +1,132 @@
+"""`make simulate`: prints the tables of docs/simulations.md and draws its figures."""
+
+import time
+from importlib.util import find_spec
+
+import numpy as np
+import polars as pl
+
+import gcor_cli
+from benchmarks import figures, studies
+from benchmarks.harness import at_least, at_most, heading, main, row
+
+SIZES = (100, 1_000, 10_000, 100_000)
+# The noise at which each shape is hard but not hopeless to see in 500 rows.
+POWER_NOISE = {"line": 45, "parabola": 30, "wave": 25, "diamond": 2, "cross": 9, "ring": 9}
+POWER_ROWS = 500
+POWER_DRAWS = 200
+
+
+def false_alarms():
+    heading(
+        "Percent of independent pairs with p < 0.05 / p < 0.001",
+        "Columns",
+        "k",
+        *(f"n = {n:,}" for n in SIZES),
+    )
+    misses = 0
+    for name, kinds in {
+        **{kind: [kind] for kind in studies.UNRELATED},
+        "all of these": list(studies.UNRELATED),
+    }.items():
+        for k in (None, "scan") if not name.endswith("levels") else (None,):
+            cells = []
+            for n in SIZES:
+                loose, strict = studies.false_alarms(kinds, n, 300 if n <= 1000 else 150, k=k)
+                least = 0.03 if name in ("normal", "skewed") and n >= 1000 else 0
+                is_met = least <= loose <= 0.065 and strict <= 0.0025
+                misses += not is_met
+                cells.append(f"{100 * loose:.1f} / {100 * strict:.2f}{'' if is_met else ' **missed**'}")
+            row(name, k or "automatic", *cells)
+    print(
+        f"\nTargets: at most 6.5 / 0.25; at least 3 for continuous columns from n = 1,000. Missed: {misses}."
+    )
+
+
+def intervals():
+    heading(
+        "Bivariate normals",
+        "n",
+        "Draws at each ρ",
+        "Least coverage, %",
+        "Mean coverage, %",
+        "RMSE: plugin",
+        "adjusted",
+        "rho",
+    )
+    for n, count, most_error in zip(SIZES, (2000, 2000, 2000, 1000), (None, 0.034, 0.013, None), strict=True):
+        draws = studies.normal_draws(n, count, estimator="plugin")
+        covered, rho_error = 100 * studies.coverage(draws), studies.error(draws, "rho")
+        row(
+            *(f"{n:,}", f"{count:,}"),
+            *(at_least(covered.min(), 92 if n >= 1000 else 90, ".1f"), at_most(covered.mean(), 97.5, ".1f")),
+            *(f"{studies.error(draws, field):.3f}" for field in ("gcor", "gcor_adj")),
+            at_most(rho_error, most_error, ".4f") if most_error else f"{rho_error:.4f}",
+        )
+
+
+def scan():
+    heading("Scanning k, 200 draws", "Case", "Automatic k, median", "Scan, median", "Scan, least")
+    for name, score, target in (
+        ("Noisy parabola of 100 rows: adjusted gCor", studies.parabola_score, 0.6),
+        ("Target is the top 1% of x, 10,000 rows: adjusted Pred", studies.rare_target_score, 0.9),
+    ):
+        plain, scanned = ([score(seed, k=k) for seed in range(200)] for k in (None, "scan"))
+        row(name, np.median(plain), np.median(scanned), at_least(min(scanned), target, ".2f"))
+
+
+def _statistics():
+    """Each grows with the evidence of dependence."""
+    import dcor
+    import phik
+    from scipy import stats
+
+    def ours(**options):
+        return lambda x, y: -gcor_cli.pairs(pl.DataFrame({"x": x, "y": y}), **options).table["p_value"].item()
+
+    statistics = {
+        "gcor": ours(),
+        "gcor -k scan": ours(k="scan"),
+        "Pearson": lambda x, y: abs(np.corrcoef(x, y)[0, 1]),
+        "dcor": dcor.distance_correlation,
+        "Chatterjee's ξ": lambda x, y: stats.chatterjeexi(x, y).statistic,
+        "phik": lambda x, y: phik.phik_from_array(x, y, num_vars=["x", "y"]),
+    }
+    if find_spec("minepy"):
+        from minepy import pstats
+
+        statistics["MIC"] = lambda x, y: pstats(np.stack([x, y]), est="mic_e")[0][0]
+    return statistics
+
+
+def power():
+    heading(
+        f"Percent detected at a 5% false alarm rate, n = {POWER_ROWS}",
+        "Method",
+        *POWER_NOISE,
+        "ms for a pair of 10,000 rows",
+    )
+    for method, statistic in _statistics().items():
+        cells = []
+        for name, noise in POWER_NOISE.items():
+            random = np.random.default_rng(1)
+            samples = [studies.shape(name, random, POWER_ROWS, noise) for _ in range(POWER_DRAWS)]
+            threshold = np.quantile([statistic(x, random.permutation(y)) for x, y in samples], 0.95)
+            cells.append(f"{100 * np.mean([statistic(x, y) > threshold for x, y in samples]):.0f}")
+        x, y = studies.shape("ring", random, 10_000)
+        seconds = []
+        for _ in range(5):
+            start = time.perf_counter()
+            statistic(x, y)
+            seconds.append(time.perf_counter() - start)
+        row(method, *cells, f"{1000 * min(seconds):.1f}")
+
+
+def draw():
+    figures.bias()
+    figures.convergence()
+    figures.gallery()
+
+
+if __name__ == "__main__":
+    main([false_alarms, intervals, scan, power, draw])

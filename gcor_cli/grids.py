@@ -1,0 +1,87 @@
+"""A pair's table in a size that can be looked at, with readable labels."""
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+import polars as pl
+
+from gcor_cli.arrays import Ints, recode
+from gcor_cli.count import choose_engine, count, lone_pair
+from gcor_cli.discretize import Levels, code_type
+from gcor_cli.encode import Coded, Encoded
+from gcor_cli.results import Grid
+
+MISSING_LABEL = "(missing)"
+
+
+@dataclass(frozen=True)
+class Axis:
+    levels: Levels
+    labels: list[str]
+
+
+def axis(column: Coded, most: int, rung: int = 0) -> Axis:
+    """At most `most` levels: neighbouring bins merge, and the rarest categories become one."""
+    levels = column.rungs[rung]
+    size, room = levels.size - levels.has_missing, most - levels.has_missing
+    if column.kind == "categorical" and size > room:
+        kept = np.sort(np.argsort(-levels.counts[:size], kind="stable")[: room - 1])
+        group = np.full(size, room - 1)
+        group[kept] = np.arange(room - 1)
+        labels = [*_texts(column, levels, kept, kept), f"({size - len(kept):,} others)"]
+    else:
+        step = ceil(size / room)
+        firsts = np.arange(0, size, step)
+        group = np.arange(size) // step
+        labels = _texts(column, levels, firsts, np.minimum(firsts + step, size) - 1)
+    if levels.has_missing:
+        group = np.append(group, len(labels))
+        labels.append(MISSING_LABEL)
+    if len(labels) < levels.size:
+        counts = np.bincount(group, levels.counts).astype(np.int64)
+        codes = recode(group.astype(code_type(len(labels))), levels.codes)
+        levels = Levels(codes, counts, levels.has_missing, np.empty(0), np.empty(0))
+    return Axis(levels, labels)
+
+
+def grid(encoded: Encoded, x: Axis, y: Axis, pairs: int = 1) -> Grid:
+    """`pairs` is how many such grids the job makes."""
+    settings, columns = encoded.run.settings, [x.levels, y.levels]
+    tile = lone_pair(columns)
+    counts = count(columns, tile, choose_engine(settings.engine, encoded.run.n, pairs)).as_array()[0]
+    height, width = (side.size - (side.has_missing and settings.missing == "pairwise") for side in columns)
+    return Grid(x.labels[:height], y.labels[:width], counts[:height, :width])
+
+
+def _texts(column: Coded, levels: Levels, firsts: Ints, lasts: Ints) -> list[str]:
+    bounds = pl.concat([pl.Series(levels.lows[firsts]).alias(""), pl.Series(levels.highs[lasts]).alias("")])
+    if column.dtype.is_temporal() or column.dtype == pl.Boolean:
+        bounds = bounds.cast(column.dtype)
+    texts = _spell(bounds)
+    lows, highs = texts[: len(firsts)], texts[len(firsts) :]
+    return [low if low == high else f"{low} to {high}" for low, high in zip(lows, highs, strict=True)]
+
+
+def _spell(values: pl.Series) -> list[str]:
+    """As briefly as keeps the labels of different levels apart."""
+    if values.dtype.is_float():
+        numbers = values.to_list()
+        for digits in range(3, 18):
+            texts = [_number(number, digits) for number in numbers]
+            if len(set(texts[: len(texts) // 2])) == len(texts) // 2:
+                break
+        return texts
+    if values.dtype == pl.Duration:
+        return values.dt.to_string("polars").to_list()
+    if values.dtype == pl.Datetime:
+        clock = values.dt.time().to_physical()
+        return values.dt.to_string(
+            "%F %T%.f" if (clock % (60 * 10**9)).max() else "%F %R" if clock.max() else "%F"
+        ).to_list()
+    return values.cast(pl.String).to_list()
+
+
+def _number(number: float, digits: int) -> str:
+    whole_digits = len(f"{abs(number):.0f}")
+    return f"{number:.{max(digits, whole_digits) if whole_digits <= 15 else digits}g}"

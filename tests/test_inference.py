@@ -1,0 +1,110 @@
+from itertools import permutations
+
+import numpy as np
+import polars as pl
+import pytest
+import reference
+from conftest import BIKES
+from scipy import stats
+
+import gcor_cli
+from benchmarks import studies
+from gcor_cli.count import count, lone_pair
+from gcor_cli.discretize import discretize
+from gcor_cli.measure import null_moments, score_tile
+from gcor_cli.read import Column
+
+
+@pytest.mark.parametrize("floor", [0, 2])
+def test_the_moments_are_those_of_every_shuffle(monkeypatch, floor):
+    monkeypatch.setattr("gcor_cli.measure.margins.FLOOR_SHARE", 1)
+    x, y = [0, 0, 0, 0, 1, 1, 2, 3], [0, 0, 0, 0, 0, 1, 2, 2]
+    phis = np.array([float(reference.phi(x, shuffled, floor)) for shuffled in set(permutations(y))])
+    columns = [discretize(Column("", "numeric", pl.Series(values)), [9])[0] for values in (x, y)]
+    tile = lone_pair(columns)
+    scores = score_tile(columns, tile, count(columns, tile, "polars"), floor, drop_missing=False)
+    found = np.concatenate([scores.chance, *null_moments(scores)])
+    np.testing.assert_allclose(found, [phis.mean(), phis.var(), stats.moment(phis, 3)])
+
+
+def test_p_is_chi_squared_on_a_full_table(random):
+    x = random.integers(6, size=50_000)
+    y = np.where(random.random(50_000) < 0.01, x, random.integers(6, size=50_000))
+    expected = stats.chi2_contingency(stats.contingency.crosstab(x, y).count).pvalue
+    assert gcor_cli.pairs(pl.DataFrame({"x": x, "y": y})).table["p_value"].item() == pytest.approx(
+        expected, rel=0.05
+    )
+
+
+@pytest.mark.parametrize("k", [None, "scan"])
+@pytest.mark.parametrize("n", [100, 1000])
+@pytest.mark.parametrize("kind", studies.UNRELATED)
+def test_false_alarms(kind, n, k):
+    loose, strict = studies.false_alarms([kind], n, 100 if kind != "1,000 levels" else 30, k=k)
+    assert (0.03 if kind in ("normal", "skewed") and n >= 1000 else 0) <= loose <= 0.065
+    assert strict <= 0.0025
+
+
+def test_coverage_and_the_error_of_rho():
+    draws = studies.normal_draws(1000, 100)
+    covered = studies.coverage(draws)
+    assert covered.min() >= 0.88 and 0.93 <= covered.mean() <= 0.975
+    assert studies.error(draws, "rho") <= 0.034
+    assert ((draws["ci_low"] <= draws["gcor_adj"]) & (draws["gcor_adj"] <= draws["ci_high"])).all()
+
+
+def test_q_is_over_all_the_pairs_not_those_shown(random):
+    table = pl.DataFrame(random.normal(size=(500, 70)) + 0.4 * random.normal(size=(500, 1)))
+    everything = gcor_cli.pairs(table).table
+    np.testing.assert_allclose(everything["q_value"], stats.false_discovery_control(everything["p_value"]))
+    top = gcor_cli.pairs(table, top=9)
+    assert top.table["q_value"].equals(everything["q_value"].head(9)) and top.total == everything.height
+    significant = gcor_cli.pairs(table, max_q=0.1, top=5)
+    assert significant.total == (everything["q_value"] <= 0.1).sum() > 5
+
+
+def flagged(table, flag):
+    return gcor_cli.pairs(table, flags=[flag]).table.select("x", "y").rows()
+
+
+def test_nonlinear_is_what_pearson_and_spearman_both_miss(random):
+    x = random.normal(size=3000)
+    table = pl.DataFrame({"x": x, "line": x + random.normal(size=3000), "steep": np.exp(6 * x), "bowl": x**2})
+    assert set(flagged(table, "nonlinear")) == {("x", "bowl"), ("line", "bowl"), ("steep", "bowl")}
+
+
+def test_missingness_is_not_called_nonlinear(random):
+    x, y = random.normal(size=(2, 3000))
+    table = pl.DataFrame({"x": x, "y": np.where(np.abs(x) > 1, np.nan, y)})
+    assert (flagged(table, "missingness"), flagged(table, "nonlinear")) == ([("x", "y")], [])
+
+
+@pytest.mark.parametrize("flag", ["thin", "chance", "missingness", "nonlinear"])
+def test_a_flag_filter_lists_the_pairs_that_carry_it(flag):
+    everything = gcor_cli.pairs(BIKES, k=25).table
+    expected = everything.filter(pl.col("flags").list.contains(flag))
+    found = gcor_cli.pairs(BIKES, k=25, flags=[flag], top=1)
+    assert found.total == expected.height > 0
+    assert found.table.select("x", "y").equals(expected.select("x", "y").head(1))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_scan_finds_what_one_k_misses(seed):
+    assert studies.parabola_score(seed) < 0.4 and studies.parabola_score(seed, k="scan") >= 0.6
+    assert studies.rare_target_score(seed) < 0.6 and studies.rare_target_score(seed, k="scan") >= 0.9
+
+
+def test_a_scan_reports_the_scores_of_the_k_it_names():
+    scanned = gcor_cli.pairs(BIKES, k="scan").table
+    assert scanned["k"].n_unique() > 1
+    for (k,), rows in scanned.group_by("k"):
+        both = rows.join(gcor_cli.pairs(BIKES, k=k).table, on=["x", "y"])
+        for field in ("gcor_adj", "pred_xy_adj", "pred_yx_adj", "ci_high", "rho"):
+            np.testing.assert_allclose(both[field], both[f"{field}_right"], atol=1e-9)
+
+
+@pytest.mark.parametrize("measure", ["gcor", "pred"])
+def test_a_scanned_matrix_is_never_lower(measure):
+    plain = gcor_cli.matrix(BIKES, measure=measure, estimator="adjusted").values
+    scanned = gcor_cli.matrix(BIKES, measure=measure, k="scan").values
+    assert (scanned >= plain - 1e-9).all() and (scanned > plain + 0.01).any()
