@@ -1,13 +1,15 @@
 """`make simulate`: prints the tables of docs/simulations.md and draws its figures."""
 
+import os
 import time
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import gcor_cli
-from benchmarks import figures, studies
+from benchmarks import figures, gate_studies, studies
 from benchmarks.harness import at_least, at_most, heading, main, row
 
 SIZES = (100, 1_000, 10_000, 100_000)
@@ -122,6 +124,26 @@ def power():
         row(method, *cells, f"{1000 * min(seconds):.1f}")
 
 
+def gate():
+    shuffles = ("Shuffled column: caught in 200", "Leading the report")
+    heading("Drift, on mixed tables of 30 columns", "Baseline rows", "False alarms in 500", *shuffles)
+    for rows in (500, 2_000, 10_000):
+        alarms = sum(gate_studies.cries_wolf(seed, rows) for seed in range(500))
+        caught = [gate_studies.catches_shuffle(seed, rows) for seed in range(200 * (rows >= 2000))]
+        shares = [at_least(sum(part), 198) for part in zip(*caught, strict=True)] or ["", ""]
+        row(f"{rows:,}", at_most(alarms, 5, "d"), *shares)
+    if folder := os.environ.get("REAL_TABLES"):
+        heading("Drift, on random halves of real tables", "Table", "False alarms in 200", *shuffles)
+        for path in sorted(Path(folder).iterdir()):
+            table = gate_studies.real_table(path)
+            alarms = sum(gate_studies.halves_cry_wolf(seed, table) for seed in range(200))
+            caught = [
+                gate_studies.halves_catch_shuffle(seed, table) for seed in range(200 * (table.height >= 4000))
+            ]
+            shares = [at_least(sum(part), 198) for part in zip(*caught, strict=True)] or ["", ""]
+            row(path.name, at_most(alarms, 2, "d"), *shares)
+
+
 def draw():
     figures.bias()
     figures.convergence()
@@ -129,4 +151,4 @@ def draw():
 
 
 if __name__ == "__main__":
-    main([false_alarms, intervals, scan, power, draw])
+    main([false_alarms, intervals, scan, power, gate, draw])

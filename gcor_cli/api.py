@@ -5,13 +5,15 @@ from functools import partial
 from typing import Unpack
 
 from gcor_cli import limits, names
-from gcor_cli.encode import encode, encode_for_pairs
+from gcor_cli.encode import Plan, encode, encode_for_pairs
 from gcor_cli.errors import GcorError
+from gcor_cli.gate.baseline import Baseline
 from gcor_cli.measure import RAW_MEASURES
 from gcor_cli.parallel import Progress, no_progress
 from gcor_cli.rank import Query, rank_pairs
 from gcor_cli.read import Data, open_table
-from gcor_cli.results import Columns, Explanation, Matrix, Pairs
+from gcor_cli.results import Columns, Diff, Explanation, Matrix, Pairs, Verdict
+from gcor_cli.rules import Drift, Rule
 from gcor_cli.settings import Flag, Measure, Options, Settings, require_choice, require_count, require_share
 from gcor_cli.tabulate import estimator_for, tabulate
 
@@ -31,7 +33,9 @@ def matrix(
     estimator_for(measure, settings)
     with open_table(data, settings) as table:
         table.require_at_most(limits.MAX_MATRIX_COLUMNS, "a matrix", "gcor pairs with --target or --top")
-        encoded = encode_for_pairs(table, table.selected, progress, top > 0 or measure in RAW_MEASURES)
+        encoded = encode_for_pairs(
+            table, table.selected, progress, Plan.usual(settings, top > 0 or measure in RAW_MEASURES)
+        )
         return tabulate(encoded, measure, top, progress)
 
 
@@ -63,7 +67,7 @@ def pairs(
                 table.require_at_most(
                     limits.MAX_LISTED_COLUMNS, "listing every pair", "--top, --min or --target"
                 )
-        encoded = encode_for_pairs(table, wanted, progress, keep_numbers=True)
+        encoded = encode_for_pairs(table, wanted, progress, Plan.usual(table.settings, keep_numbers=True))
         return rank_pairs(encoded, Query(top, min_score, max_q, flags, target), progress)
 
 
@@ -87,7 +91,44 @@ def explain(
         if wanted[0] == wanted[1]:
             raise GcorError("explain needs two different columns.")
         ladder_for = partial(explanation.ks_to_compare, settings=settings)
-        encoded = encode(table, wanted, progress, keep_numbers=True, ladder_for=ladder_for)
+        encoded = encode(table, wanted, progress, Plan(ladder_for, keep_numbers=True))
         for name in wanted:
             encoded.position(name, "explain")
         return explanation.explain(encoded)
+
+
+def check(
+    data: Data,
+    rules: Sequence[Rule],
+    *,
+    allow: Sequence[tuple[str, str]] = (),
+    strict: bool = False,
+    progress: Progress = no_progress,
+    **options: Unpack[Options],
+) -> Verdict:
+    """Holds the table to rules from `gcor_cli.rules`. Raises where it cannot judge."""
+    from gcor_cli.gate.check import check
+
+    return check(data, rules, allow, strict, options, progress)
+
+
+def baseline(data: Data, *, progress: Progress = no_progress, **options: Unpack[Options]) -> Baseline:
+    """What later tables are compared with. Its `save` writes the file."""
+    from gcor_cli.gate.compare import make_baseline
+
+    return make_baseline(data, options, progress)
+
+
+def diff(
+    old: Data | Baseline,
+    new: Data | Baseline,
+    *,
+    max_drift: float = Drift.limit,
+    progress: Progress = no_progress,
+    **options: Unpack[Options],
+) -> Diff:
+    """What changed by more than `max_drift` and sampling noise. A path may name a table or a baseline."""
+    from gcor_cli.gate.compare import compare
+
+    require_share("--max-drift", max_drift)
+    return compare(old, new, max_drift, options, progress)

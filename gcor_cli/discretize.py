@@ -1,7 +1,7 @@
 """One column in, a small integer code for each row out (docs/method.md, "Levels")."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isqrt
 from typing import Any, Literal
 
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from gcor_cli.arrays import Ints, recode
+from gcor_cli.arrays import Floats, Ints, recode
 from gcor_cli.limits import MAX_K
 from gcor_cli.read import Column, as_categorical, is_text
 from gcor_cli.settings import Settings
@@ -55,6 +55,12 @@ def ladder_of_k(rows: int, settings: Settings) -> list[int]:
     return [k, *(rung for rung in finer if rung <= max(2 * k, min(rows // SCAN_BIN_ROWS, MAX_K)))]
 
 
+def ladder_for_rare_targets(rows: int, settings: Settings) -> list[int]:
+    """A scan that goes on to the finest bins allowed, since a rare target hides inside any wider one."""
+    ladder, finest = ladder_of_k(rows, replace(settings, k="scan")), min(rows // SCAN_BIN_ROWS, MAX_K)
+    return [*ladder, finest] if finest > 1.2 * ladder[-1] else ladder
+
+
 def skip_status(column: Column) -> SkipStatus | None:
     """Why the column cannot be scored, if it cannot."""
     if column.kind == "nested":
@@ -69,15 +75,15 @@ def skip_status(column: Column) -> SkipStatus | None:
     return None
 
 
-def discretize(column: Column, ks: Sequence[int]) -> list[Levels]:
-    """The column's levels at each k."""
+def discretize(column: Column, ks: Sequence[int], bins: Sequence[int] = ()) -> list[Levels]:
+    """The column's levels at each k. The first follows `bins`, another sample's level counts, if given."""
     values = column.values
     if is_text(values):
         return [_category_levels(values)] * len(ks)
     if column.kind == "categorical":
         # With as many bins as rows, each value has a level of its own.
         return _ordered_levels(values, [len(values)]) * len(ks)
-    return _ordered_levels(values, ks)
+    return _ordered_levels(values, ks, bins)
 
 
 def code_type(levels: int) -> np.dtype[Any]:
@@ -95,12 +101,14 @@ def _category_levels(values: pl.Series) -> Levels:
     return Levels(recode(code_of_word, indices), counts[order], values.has_nulls(), labels, labels)
 
 
-def _ordered_levels(values: pl.Series, ks: Sequence[int]) -> list[Levels]:
+def _ordered_levels(values: pl.Series, ks: Sequence[int], bins: Sequence[int] = ()) -> list[Levels]:
     """Sorts once and searches once, for the finest partition. Each k's levels are unions of its parts."""
     keys, value_of_key = _sort_keys(values)
     present = keys.drop_nulls().to_numpy()
     ordered = np.sort(present)
     ends_by_k = [_level_ends(ordered, k) for k in ks]
+    if bins and len(ends_by_k[0]) > 1:
+        ends_by_k[0] = _ends_at_shares(ordered, np.cumsum(bins)[:-1] / sum(bins))
     finest = ends_by_k[0] if len(ks) == 1 else np.unique(np.concatenate(ends_by_k))
     bounds = [(ordered[np.append(0, ends)[:-1]], ordered[ends - 1]) for ends in ends_by_k]
     tops = ordered[finest - 1]
@@ -147,6 +155,20 @@ def _level_ends(ordered: NDArray[Any], k: int) -> Ints:
     ends[:-1] = np.where(marks[:-1] == marks[1:], np.searchsorted(ordered, marks[:-1]), ends[:-1])
     ends[0] = 0
     return np.array(sorted(set(ends.tolist()) - {0}))
+
+
+def _ends_at_shares(ordered: NDArray[Any], shares: Floats) -> Ints:
+    """Cuts between values, nearest to each share of the rows.
+
+    Quantile marks jump from one tied value to the next between samples, and scores jump with them.
+    The nearest cut stays put.
+    """
+    size = len(ordered)
+    wanted = shares * size
+    values = ordered[np.minimum(wanted.astype(np.intp), size - 1)]
+    below, above = np.searchsorted(ordered, values), np.searchsorted(ordered, values, side="right")
+    is_below = (below > 0) & ((wanted - below <= above - wanted) | (above == size))
+    return np.unique(np.append(np.where(is_below, below, above), size))
 
 
 def _search(tops: NDArray[Any], present: NDArray[Any], keys: pl.Series) -> Ints:

@@ -1,7 +1,7 @@
 """A table in, every usable column as levels out."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -11,7 +11,22 @@ from gcor_cli.names import listed
 from gcor_cli.parallel import Progress
 from gcor_cli.read import Column, Table
 from gcor_cli.results import Run, Skipped
-from gcor_cli.settings import Kind
+from gcor_cli.settings import Kind, Settings
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a job needs of the columns."""
+
+    ladder: Callable[[int], list[int]]
+    """The values of k, given the number of rows."""
+    keep_numbers: bool = False
+    bins: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    never_identifiers: frozenset[str] = frozenset()
+
+    @classmethod
+    def usual(cls, settings: Settings, keep_numbers: bool = False) -> "Plan":
+        return cls(lambda rows: ladder_of_k(rows, settings), keep_numbers)
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,8 @@ class Coded:
 class Encoded:
     run: Run
     columns: list[Coded]
+    forced: Collection[str]
+    """The columns whose kind the user set."""
 
     @property
     def names(self) -> list[str]:
@@ -50,26 +67,28 @@ class Encoded:
         """The same, with only some rungs of the ladder."""
         rungs = [list(self.run.ladder).index(k) for k in ks]
         columns = [replace(column, rungs=[column.rungs[rung] for rung in rungs]) for column in self.columns]
-        return Encoded(replace(self.run, ladder=ks), columns)
+        return replace(self, run=replace(self.run, ladder=ks), columns=columns)
+
+    def only(self, names: Collection[str]) -> "Encoded":
+        kept = set(names)
+        return replace(self, columns=[column for column in self.columns if column.name in kept])
 
 
-def encode(
-    table: Table,
-    wanted: Sequence[str],
-    progress: Progress,
-    keep_numbers: bool = False,
-    ladder_for: Callable[[int], list[int]] | None = None,
-) -> Encoded:
+def encode(table: Table, wanted: Sequence[str], progress: Progress, plan: Plan) -> Encoded:
     settings = table.settings
-    table, status_of = rows_to_analyse(table, wanted)
-    ladder = ladder_for(table.rows) if ladder_for else ladder_of_k(table.rows, settings)
+    table, status_of = rows_to_analyse(table, wanted, plan.never_identifiers)
+    ladder = plan.ladder(table.rows)
 
     def work(column: Column) -> tuple[Sequence[str], Coded | Skipped]:
         if status := status_of(column):
             return column.warnings, Skipped(column.name, status)
-        numbers = column.values if keep_numbers and column.kind == "numeric" else None
+        numbers = column.values if plan.keep_numbers and column.kind == "numeric" else None
         return column.warnings, Coded(
-            column.name, column.kind, column.values.dtype, discretize(column, ladder), numbers
+            column.name,
+            column.kind,
+            column.values.dtype,
+            discretize(column, ladder, plan.bins.get(column.name, ())),
+            numbers,
         )
 
     outcomes, notes = [], list(table.sheet.notes)
@@ -82,12 +101,10 @@ def encode(
     constant = [
         column.name for column in columns if column.rungs[0].is_constant(settings.missing == "pairwise")
     ]
-    return Encoded(Run(table.rows, ladder, settings, skipped, constant, notes), columns)
+    return Encoded(Run(table.rows, ladder, settings, skipped, constant, notes), columns, table.forced.keys())
 
 
-def encode_for_pairs(
-    table: Table, wanted: Sequence[str], progress: Progress, keep_numbers: bool = False
-) -> Encoded:
+def encode_for_pairs(table: Table, wanted: Sequence[str], progress: Progress, plan: Plan) -> Encoded:
     """Refuses a table that has no pair."""
     label = table.sheet.label
     if len(table.sheet.names) == 1:
@@ -95,7 +112,7 @@ def encode_for_pairs(
             f"{label} has only one column, and a pair needs two. "
             "If it is CSV with an unusual separator, use --separator."
         )
-    encoded = encode(table, wanted, progress, keep_numbers)
+    encoded = encode(table, wanted, progress, plan)
     if len(encoded.columns) < 2:
         why = " ".join(skipped.sentence for skipped in encoded.run.skipped[:2])
         raise GcorError(
@@ -106,17 +123,21 @@ def encode_for_pairs(
 
 
 def rows_to_analyse(
-    table: Table, wanted: Sequence[str]
+    table: Table, wanted: Sequence[str], never_identifiers: Collection[str] = ()
 ) -> tuple[Table, Callable[[Column], SkipStatus | None]]:
     """The table after casewise deletion, if that is asked for, and how to tell a column to skip.
 
     What to skip is settled before deletion: a skipped column's gaps drop no row.
     """
+
+    def status_of(column: Column) -> SkipStatus | None:
+        return skip_status(replace(column, forced=True) if column.name in never_identifiers else column)
+
     if table.settings.missing != "casewise":
-        return table, skip_status
+        return table, status_of
 
     def inspect(column: Column) -> tuple[SkipStatus | None, pl.Series]:
-        return skip_status(column), column.values.is_not_null()
+        return status_of(column), column.values.is_not_null()
 
     statuses, gaps = {}, {}
     complete = pl.repeat(True, table.rows, eager=True)

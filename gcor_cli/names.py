@@ -48,6 +48,10 @@ def match(patterns: Iterable[str], names: Sequence[str], option: str) -> list[st
     return list(matched)
 
 
+def is_meant(name: str, patterns: Iterable[str]) -> bool:
+    return any(name == pattern or fnmatchcase(name, pattern) for pattern in map(tidy, patterns))
+
+
 def listed(names: Sequence[str], most: int = 6) -> str:
     shown = ", ".join(repr(name[:60]) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

@@ -10,7 +10,7 @@ from gcor_cli.arrays import Fields, Ints
 from gcor_cli.count import Tile, all_pairs, choose_engine, count, pairs_with
 from gcor_cli.discretize import Levels
 from gcor_cli.encode import Encoded
-from gcor_cli.measure import Scores, score_tile
+from gcor_cli.measure import Floor, Scores, score_tile
 from gcor_cli.parallel import Progress, ordered_map
 
 Reduced = TypeVar("Reduced")
@@ -33,8 +33,14 @@ def score_pairs(
     fields_of: Callable[[Scores], Fields],
     reduce: Callable[[Sequence[Rung]], Reduced],
     progress: Progress,
+    scan_rows: int | None = None,
 ) -> Iterator[Reduced]:
-    """`reduce` of each tile's fields at each k, over all the pairs or those with the target as y."""
+    """`reduce` of each tile's fields at each k, over all the pairs or those with the target as y.
+
+    `scan_rows` makes a scan go as far as it would in a table of that many rows.
+    """
+    if len(encoded.columns) < 2:
+        return
     run, settings = encoded.run, encoded.run.settings
     ladder = [encoded.levels(rung) for rung in range(len(run.ladder))]
     size = len(encoded.columns)
@@ -45,14 +51,18 @@ def score_pairs(
 
     def rung(k: int, columns: Sequence[Levels], tile: Tile, pairs: Ints) -> Rung:
         tables = count(columns, tile, engine)
-        scores = score_tile(columns, tile, tables, settings.min_support, settings.missing == "pairwise")
+        scores = score_tile(
+            columns, tile, tables, Floor(settings.min_support), settings.missing == "pairwise"
+        )
         return Rung(k, pairs, fields_of(scores))
 
     def work(tile: Tile) -> tuple[int, Reduced]:
         rungs = [rung(run.k, ladder[0], tile, np.arange(len(tile.i)))]
         for step in range(1, len(ladder)):
             before, cells = (sizes[at][tile.x] * sizes[at][tile.y] for at in (step - 1, step))
-            pairs = np.flatnonzero((cells > before) & ((cells * SCAN_CELL_ROWS <= run.n) | (step == 1)))
+            pairs = np.flatnonzero(
+                (cells > before) & ((cells * SCAN_CELL_ROWS <= (scan_rows or run.n)) | (step == 1))
+            )
             if len(pairs):
                 rungs.append(rung(run.ladder[step], ladder[step], tile.part(ladder[step], pairs), pairs))
         return len(tile.i), reduce(rungs)

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -33,6 +33,18 @@ def scratch_space(parent: Path | None = None) -> Iterator[Scratch]:
     finally:
         if scratch.folder:
             _remove(scratch.folder)
+
+
+def replace_file(path: Path, chunks: Iterable[bytes]) -> None:
+    """Writes the file whole, or leaves the old one as it was."""
+    path = path.resolve()
+    with scratch_space(path.parent) as scratch:
+        draft = scratch.new_path()
+        with draft.open("wb") as file:
+            file.writelines(chunks)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
 
 
 def remove_all() -> None:

@@ -1,9 +1,9 @@
 """What a run can be told, and the defaults. Imports nothing heavy: `--help` reads it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Literal, TypedDict, get_args
 
 from gcor_cli.errors import GcorError
@@ -90,6 +90,18 @@ class Settings:
     sheet: str | None = None
 
     def __post_init__(self) -> None:
+        for field in fields(self):
+            value, option = getattr(self, field.name), f"--{field.name.replace('_', '-')}"
+            if field.default == ():
+                # A lone string is a Sequence[str] too, and would be read letter by letter.
+                items = (
+                    tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+                )
+                if not all(isinstance(item, str) for item in items):
+                    raise GcorError(f"{option} must be text, or a list of texts, not {value!r}.")
+                object.__setattr__(self, field.name, items)
+            elif field.type in (str | None, bool | None) and not isinstance(value, field.type):  # type: ignore[arg-type]
+                raise GcorError(f"{option} cannot be {value!r}.")
         require_choice("--missing", self.missing, Missing)
         require_choice("--estimator", self.estimator, Estimator)
         require_choice("--engine", self.engine, Engine)
@@ -111,10 +123,6 @@ class Settings:
                 "a".encode(self.encoding)
             except (LookupError, ValueError) as error:
                 raise GcorError(f"--encoding: Python has no text codec named {self.encoding!r}.") from error
-        for field in fields(self):
-            # A lone string is a Sequence[str] too, and would be read letter by letter.
-            if field.default == () and isinstance(value := getattr(self, field.name), str):
-                object.__setattr__(self, field.name, (value,))
 
     @property
     def estimator_in_use(self) -> Estimator:
@@ -133,12 +141,14 @@ def require_choice(option: str, value: str, literal: object) -> None:
 
 
 def require_count(option: str, value: object, least: int, most: int = 2**63 - 1) -> None:
-    if value is None or (isinstance(value, Integral) and least <= int(value) <= most):
+    if value is None or (
+        isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most
+    ):
         return
     span = f"from {least} to {most:,}" if most < 2**63 - 1 else f"of at least {least}"
     raise GcorError(f"{option} must be a whole number {span}, not {value!r}.")
 
 
 def require_share(option: str, value: float | None) -> None:
-    if value is not None and not 0 <= value <= 1:
+    if value is not None and (isinstance(value, bool) or not isinstance(value, Real) or not 0 <= value <= 1):
         raise GcorError(f"{option} must be from 0 to 1, not {value!r}.")

@@ -9,7 +9,7 @@ from gcor_cli.count import against_itself
 from gcor_cli.discretize import Levels
 from gcor_cli.encode import Encoded
 from gcor_cli.errors import GcorError
-from gcor_cli.measure import MEASURES, RAW_MEASURES, Scores, score_tile
+from gcor_cli.measure import MEASURES, RAW_MEASURES, Floor, Scores, score_tile
 from gcor_cli.parallel import Progress
 from gcor_cli.rank import SIGNIFICANCE, Query, Ranking, in_column_order, pair_fields, score_fields
 from gcor_cli.results import Matrix
@@ -86,7 +86,7 @@ def _diagonal(encoded: Encoded, measure: Measure, estimator: Estimator) -> float
 
     def own(column: Levels) -> float:
         scores = score_tile(
-            [column], *against_itself(column), settings.min_support, settings.missing == "pairwise"
+            [column], *against_itself(column), Floor(settings.min_support), settings.missing == "pairwise"
         )
         return float(definition.forward(scores, scores.estimate(estimator))[0])
 

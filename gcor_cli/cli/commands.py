@@ -1,15 +1,12 @@
-"""The commands, and the rule that `matrix` is implied."""
+"""The group of commands, and the rule that `matrix` is implied."""
 
 import sys
 from pathlib import Path
-from typing import Any, get_args
 
 import click
 
 import gcor_cli
-from gcor_cli.cli import options
-from gcor_cli.cli.job import Job
-from gcor_cli.settings import FLAGS, TOP_PAIRS, Measure
+from gcor_cli.cli import explore, gate
 
 HELP_FLAGS = ["-h", "--help"]
 
@@ -49,87 +46,13 @@ def gcor() -> None:
     """
 
 
-@gcor.command()
-@options.files
-@click.option(
-    "-m",
-    "--measure",
-    type=click.Choice(get_args(Measure)),
-    default="gcor",
-    show_default=True,
-    metavar="NAME",
-    help=f"What the cells hold: {', '.join(get_args(Measure))}.",
-)
-@options.shared
-def matrix(files: tuple[str, ...], **arguments: Any) -> None:
-    """Show the matrix of one measure, and the top pairs.
-
-    \b
-    Examples:
-      gcor matrix data.csv --measure pred
-      gcor data.parquet --exclude 'raw_*' -o matrix.csv
-    """
-    job = Job.take(files, arguments)
-    top = TOP_PAIRS if job.output.format in ("table", "json") else 0
-    job.run(lambda progress: gcor_cli.matrix(job.files, top=top, progress=progress, **arguments))
-
-
-@gcor.command()
-@options.files
-@click.option(
-    "--top", type=int, metavar="N", help=f"List the N strongest.  [default: all; {TOP_PAIRS} in a table]"
-)
-@click.option(
-    "--min", "min_score", type=float, metavar="SCORE", help="List those with at least this adjusted score."
-)
-@click.option("--max-q", type=float, metavar="Q", help="List those with at most this false discovery rate.")
-@click.option(
-    "--flag", "flags", type=click.Choice(FLAGS), multiple=True, help="List those with this flag. Repeatable."
-)
-@click.option(
-    "--target", metavar="NAME", help="Score only the pairs with this column, by how well they predict it."
-)
-@options.shared
-def pairs(files: tuple[str, ...], top: int | None, **arguments: Any) -> None:
-    """List each pair once, strongest first.
-
-    \b
-    Examples:
-      gcor pairs data.csv --min 0.5
-      gcor pairs data.csv --flag nonlinear
-      gcor pairs data.csv --target churned --top 10
-    """
-    job = Job.take(files, arguments)
-    if top is None and job.output.format == "table":
-        top = TOP_PAIRS
-    job.run(lambda progress: gcor_cli.pairs(job.files, top=top, progress=progress, **arguments))
-
-
-@gcor.command()
-@options.files
-@options.shared
-def columns(files: tuple[str, ...], **arguments: Any) -> None:
-    """Show how each column was read and binned, or why it is skipped.
-
-    \b
-    Example:
-      gcor columns export.csv --encoding cp1252
-    """
-    job = Job.take(files, arguments)
-    job.run(lambda progress: gcor_cli.columns(job.files, progress=progress, **arguments))
-
-
-@gcor.command()
-@options.files
-@click.argument("x")
-@click.argument("y")
-@options.shared
-def explain(files: tuple[str, ...], **arguments: Any) -> None:
-    """Show one pair: its grid, its scores and the cells that drive them.
-
-    \b
-    Example:
-      gcor explain data.csv temperature energy
-    """
-    job = Job.take(files, arguments)
-    job.run(lambda progress: gcor_cli.explain(job.files, progress=progress, **arguments))
+for command in (
+    explore.matrix,
+    explore.pairs,
+    explore.columns,
+    explore.explain,
+    gate.check,
+    gate.baseline,
+    gate.diff,
+):
+    gcor.add_command(command)

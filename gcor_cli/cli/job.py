@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
+from gcor_cli.cli import config
 from gcor_cli.cli.output import Output, say
 from gcor_cli.cli.progress import with_progress
 from gcor_cli.parallel import Progress
-from gcor_cli.present import Screen, render
+from gcor_cli.present import Format, Screen, render
 
 Result = TypeVar("Result")
 
@@ -21,34 +23,49 @@ class Job:
     files: tuple[str, ...]
     output: Output
     quiet: bool
+    config: config.Config
+    arguments: dict[str, Any]
+    """The options that the user gave, by flag or in the configuration, and that are for the library."""
 
     @classmethod
-    def take(cls, files: tuple[str, ...], arguments: dict[str, Any]) -> "Job":
-        """Removes its own options from `arguments`, which leaves those of the library call."""
+    def of(cls, context: click.Context, formats: tuple[Format, ...], in_a_pipe: Format) -> "Job":
+        given = {
+            name: value
+            for name, value in context.params.items()
+            if context.get_parameter_source(name) != ParameterSource.DEFAULT
+        }
+        files = given.pop("files", ())
         if not files and (sys.stdin is None or sys.stdin.isatty()):
-            click.get_current_context().fail("Name a file, or pipe a table in.")
-        if (threads := arguments.get("threads")) and 0 < threads <= 1024:
+            context.fail("Name a file, or pipe a table in.")
+        output = Output.of(given.pop("output", None), given.pop("output_format", None), formats, in_a_pipe)
+        configured = config.load(given.pop("config", None), given.pop("no_config", False))
+        quiet, arguments = given.pop("quiet", False), {**configured.options, **given}
+        if 0 < arguments.get("threads", 0) <= 1024:
             # polars sizes its pool when it is imported.
-            os.environ["POLARS_MAX_THREADS"] = str(threads)
-        output = Output.of(arguments.pop("output"), arguments.pop("output_format"))
-        return cls(files or ("-",), output, arguments.pop("quiet"))
+            os.environ["POLARS_MAX_THREADS"] = str(arguments["threads"])
+        return cls(files or ("-",), output, quiet, configured, arguments)
 
-    def run(self, call: Callable[[Progress], Result]) -> Result:
+    def run(
+        self,
+        call: Callable[..., Result],
+        is_silent: Callable[[Result], bool] = lambda _: False,
+        **defaults: Any,
+    ) -> Result:
         def work(progress: Progress) -> Result:
-            self.output.require_apart_from(self.files)
-            result = call(progress)
+            self.output.require_apart_from([*self.files, *filter(None, [self.config.path])])
+            result = call(self.files, progress=progress, **{**defaults, **self.arguments})
             if self.output.path:
                 progress("Writing", 0, 0)
                 self._write(result)
             return result
 
         result = with_progress(work, show=not self.quiet)
-        if not self.output.path:
+        if not (self.output.path or is_silent(result)):
             self._write(result)
-        if self.output.format == "csv" and not self.quiet:
+        if not self.quiet:
             from gcor_cli.present.notes import side_notes
 
-            for note in side_notes(result):  # type: ignore[arg-type]
+            for note in side_notes(result, self.output.format):
                 say(f"note: {note}")
         return result
 

@@ -1,15 +1,20 @@
 """Options that several commands share. `Settings` holds their defaults and checks their values."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar, get_args
 
 import click
 
+from gcor_cli.cli.job import Job
 from gcor_cli.present import Format
 from gcor_cli.settings import Decimal, Engine, Estimator, Missing, Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Decorator = Callable[[Command], Command]
+
+
+PATH = click.Path(readable=False, allow_dash=True)
 
 
 def together(*decorators: Decorator[Any]) -> Decorator[Any]:
@@ -37,9 +42,7 @@ def _bins(text: str) -> int | str:
     return int(text) if text.isdecimal() else text
 
 
-files = click.argument(
-    "files", nargs=-1, metavar="[FILE]...", type=click.Path(readable=False, allow_dash=True)
-)
+files = click.argument("files", nargs=-1, metavar="[FILE]...", type=PATH)
 
 method = together(
     _setting(
@@ -82,21 +85,57 @@ running = together(
 )
 
 
-def output(formats: tuple[str, ...] = get_args(Format)) -> Decorator[Any]:
+max_drift = click.option(
+    "--max-drift", type=float, metavar="SCORE", help="How far a pair may move.  [default: 0.1]"
+)
+rules = together(
+    click.option("--max-gcor", type=float, metavar="SCORE", help="Fail if any pair exceeds this."),
+    click.option("--target", metavar="NAME", help="Fail if a column predicts this one too well."),
+    click.option("--max-pred", type=float, metavar="SCORE", help="How well is too well.  [default: 0.9]"),
+    click.option(
+        "--require",
+        type=(str, str, float),
+        multiple=True,
+        metavar="X Y SCORE",
+        help="Fail if this pair is weaker. Repeatable.",
+    ),
+    click.option(
+        "--forbid",
+        type=(str, str, float),
+        multiple=True,
+        metavar="X Y SCORE",
+        help="Fail if this pair, or pair of globs, is stronger. Repeatable.",
+    ),
+    click.option("--baseline", type=PATH, metavar="FILE", help="Fail if the table has drifted from this."),
+    max_drift,
+    click.option(
+        "--allow", type=(str, str), multiple=True, metavar="X Y", help="Exempt this pair. Repeatable."
+    ),
+)
+
+
+def shared(formats: tuple[Format, ...], in_a_pipe: Format = "csv") -> Decorator[Any]:
+    """Adds the options of every command, and hands the command a `Job`. Terminals get the first format."""
+
+    def as_job(command: Callable[[Job], Any]) -> Callable[..., Any]:
+        return wraps(command)(lambda **_: command(Job.of(click.get_current_context(), formats, in_a_pipe)))
+
+    usual = formats[0] if formats[0] == in_a_pipe else f"{formats[0]} on a terminal and {in_a_pipe} in a pipe"
     return together(
         click.option(
             "-f",
             "--format",
             "output_format",
             type=click.Choice(formats),
-            help="[default: by the extension of -o; else a table on a terminal and CSV in a pipe]",
+            help=f"[default: by the extension of -o; else {usual}]",
         ),
-        click.option(
-            "-o", "--output", type=click.Path(readable=False), metavar="FILE", help="Write to this file."
-        ),
+        click.option("-o", "--output", type=PATH, metavar="FILE", help="Write to this file."),
         click.option("-q", "--quiet", is_flag=True, help="Print no notes and no progress."),
+        *(method, selection, reading, running),
+        click.option(
+            "--config", type=PATH, metavar="FILE", help="[default: gcor.toml or pyproject.toml, if here]"
+        ),
+        click.option("--no-config", is_flag=True, help="Read no configuration file."),
         click.option("--debug", is_flag=True, expose_value=False, help="Show the traceback of an error."),
+        as_job,
     )
-
-
-shared = together(output(), method, selection, reading, running)

@@ -1,7 +1,6 @@
 """Where the bytes go: standard output, or a file that is replaced whole or not at all."""
 
 import os
-import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -13,7 +12,7 @@ import click
 from gcor_cli.errors import GcorError, first_line
 from gcor_cli.present import EXTENSIONS, Format
 from gcor_cli.present.text import printable
-from gcor_cli.scratch import scratch_space
+from gcor_cli.scratch import replace_file
 
 
 def say(message: str) -> None:
@@ -28,24 +27,27 @@ class Output:
     is_terminal: bool
 
     @classmethod
-    def of(cls, name: str | None, chosen: Format | None) -> "Output":
+    def of(
+        cls, name: str | None, chosen: Format | None, formats: Sequence[Format], in_a_pipe: Format
+    ) -> "Output":
         if name is None or name == "-":
             is_terminal = sys.stdout is not None and sys.stdout.isatty()
-            return cls(None, chosen or ("table" if is_terminal else "csv"), is_terminal)
+            return cls(None, chosen or (formats[0] if is_terminal else in_a_pipe), is_terminal)
         path = Path(name)
         if path.is_dir() or name.endswith(("/", os.sep)):
             raise GcorError(f"Cannot write {name}: it is a folder. Name a file.")
         if not path.parent.is_dir():
             raise GcorError(f"Cannot write {name}: the folder {path.parent} does not exist.")
-        by_extension = EXTENSIONS.get(path.suffix.lower()) if path.suffix else "csv"
+        extensions = {suffix: named for suffix, named in EXTENSIONS.items() if named in formats}
+        by_extension = extensions.get(path.suffix.lower()) if path.suffix and len(formats) > 1 else in_a_pipe
         if not (output_format := chosen or by_extension):
             raise GcorError(
-                f"No format goes by {path.suffix!r}. Use --format, or one of: {' '.join(EXTENSIONS)}"
+                f"No format goes by {path.suffix!r}. Use --format, or one of: {' '.join(extensions)}"
             )
         return cls(path, output_format, is_terminal=False)
 
-    def require_apart_from(self, inputs: Sequence[str]) -> None:
-        if self.path is None or not self.path.is_file():
+    def require_apart_from(self, inputs: Sequence[str | Path]) -> None:
+        if not inputs or self.path is None or not self.path.is_file():
             return
         from gcor_cli.read.sources import find_files
 
@@ -63,7 +65,7 @@ class Output:
                 with self.path.open("ab") as stream:
                     stream.writelines(chunks)
             else:
-                _replace(self.path.resolve(), chunks)
+                replace_file(self.path, chunks)
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -73,13 +75,3 @@ class Output:
 def _is_stream(path: Path) -> bool:
     """A device or a pipe. /dev/stdout counts even when it leads to a file."""
     return path.exists() and (not path.is_file() or str(path).startswith(("/dev/std", "/dev/fd/")))
-
-
-def _replace(path: Path, chunks: Iterable[bytes]) -> None:
-    with scratch_space(path.parent) as scratch:
-        draft = scratch.new_path()
-        with draft.open("wb") as file:
-            file.writelines(chunks)
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)

@@ -5,6 +5,7 @@ at 0, and then take weighted sums.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,6 +24,10 @@ class Tables(ABC):
         """Σᵢ cellsᵢⱼ · x_weightsᵢ, for each pair and each level j of y."""
 
     @abstractmethod
+    def products(self, x_terms: Sequence[Floats], y_terms: Sequence[Floats]) -> Floats:
+        """Σₘ x_termsₘᵢ · y_termsₘⱼ for each cell, in the shape of `counts`."""
+
+    @abstractmethod
     def as_array(self) -> Ints:
         """Every cell's count."""
 
@@ -32,7 +37,7 @@ class Tables(ABC):
 
 
 class DenseTables(Tables):
-    # einsum, not matmul: BLAS adds in an order that depends on its thread count.
+    # Long sums use einsum, not matmul: BLAS adds in an order that depends on its thread count.
 
     def __init__(self, counts: Ints) -> None:
         self.counts = counts.astype(np.float64)
@@ -44,6 +49,11 @@ class DenseTables(Tables):
     def column_sums(self, cells: Floats, x_weights: Floats) -> Floats:
         sums: Floats = np.einsum("pij,pi->pj", cells, x_weights)
         return sums
+
+    def products(self, x_terms: Sequence[Floats], y_terms: Sequence[Floats]) -> Floats:
+        if len(x_terms) == 1:
+            return x_terms[0][:, :, None] * y_terms[0][:, None, :]
+        return np.stack(x_terms, axis=2) @ np.stack(y_terms, axis=1)
 
     def as_array(self) -> Ints:
         return self.counts.astype(np.int64)
@@ -62,6 +72,10 @@ class SparseTables(Tables):
 
     def column_sums(self, cells: Floats, x_weights: Floats) -> Floats:
         return self._gather(self._y_level, self._width, cells * x_weights.take(self._x_level))
+
+    def products(self, x_terms: Sequence[Floats], y_terms: Sequence[Floats]) -> Floats:
+        terms = (x.take(self._x_level) * y.take(self._y_level) for x, y in zip(x_terms, y_terms, strict=True))
+        return sum(terms, np.zeros_like(self.counts))
 
     def as_array(self) -> Ints:
         counts = np.zeros((self._pairs * self._height, self._width), np.int64)

@@ -2,6 +2,7 @@
 
 from gcor_cli.measure.catalogue import MEASURES, RAW_MEASURES, level_trend
 from gcor_cli.measure.interval import interval
+from gcor_cli.measure.margins import Floor
 from gcor_cli.measure.raw import pearson
 from gcor_cli.measure.rho import rho
 from gcor_cli.measure.scores import Estimate, Scores, score_tile
@@ -11,6 +12,7 @@ __all__ = [
     "MEASURES",
     "RAW_MEASURES",
     "Estimate",
+    "Floor",
     "Scores",
     "interval",
     "level_trend",

@@ -9,8 +9,12 @@ from gcor_cli.arrays import Floats, Ints, dot, ratio
 from gcor_cli.count import Tables, Tile
 from gcor_cli.discretize import Levels
 
-# The floor is at most this share of the rows, so that a small table keeps its levels.
-FLOOR_SHARE = 1 / 20
+
+class Floor(NamedTuple):
+    """Levels with fewer rows than the lesser of these are discounted."""
+
+    rows: float
+    share: float = 1 / 20
 
 
 class Margins(NamedTuple):
@@ -31,11 +35,11 @@ class Margins(NamedTuple):
     """S in the method: φ of the column against itself."""
 
     @classmethod
-    def of(cls, counts: Floats, min_support: int) -> "Margins":
+    def of(cls, counts: Floats, floor: Floor) -> "Margins":
         n = counts.sum(axis=1)
         occurs = counts > 0
-        floor = np.minimum(min_support, n * FLOOR_SHARE)[:, None]
-        floored_weights = ratio(occurs, np.maximum(counts, floor), 0)
+        least = np.minimum(floor.rows, n * floor.share)[:, None]
+        floored_weights = ratio(occurs, np.maximum(counts, least), 0)
         fill = counts * floored_weights
         mean_fill = ratio(dot(fill, counts), n, 0)
         support = dot(fill, fill) - 2 * ratio(dot(fill * fill, counts), n, 0) + mean_fill**2
@@ -46,7 +50,7 @@ class Margins(NamedTuple):
             floored_weights=floored_weights,
             n=n,
             levels=levels,
-            is_floored=(occurs & (counts < floor)).any(axis=1).astype(np.float64),
+            is_floored=(occurs & (counts < least)).any(axis=1).astype(np.float64),
             spread=fill.sum(axis=1) - mean_fill,
             support=np.where(levels > 1, support, 0),
         )
@@ -63,20 +67,18 @@ class Side(NamedTuple):
 
 
 def sides_of(
-    columns: Sequence[Levels], tile: Tile, tables: Tables, min_support: int, drop_missing: bool
+    columns: Sequence[Levels], tile: Tile, tables: Tables, floor: Floor, drop_missing: bool
 ) -> tuple[Side, Side]:
     """With `drop_missing`, the missing levels count 0, which takes their cells out of every sum."""
     x_counts = _level_counts(columns, tile.xs, tile.height, drop_missing)
     y_counts = _level_counts(columns, tile.ys, tile.width, drop_missing)
     if not (drop_missing and tile.has_missing(columns)):
-        return Side(Margins.of(x_counts, min_support), tile.i), Side(
-            Margins.of(y_counts, min_support), tile.j
-        )
+        return Side(Margins.of(x_counts, floor), tile.i), Side(Margins.of(y_counts, floor), tile.j)
     x_present, y_present = np.sign(x_counts)[tile.i], np.sign(y_counts)[tile.j]
     own = np.arange(len(tile.i))
     return (
-        Side(Margins.of(tables.row_sums(tables.counts, y_present) * x_present, min_support), own),
-        Side(Margins.of(tables.column_sums(tables.counts, x_present) * y_present, min_support), own),
+        Side(Margins.of(tables.row_sums(tables.counts, y_present) * x_present, floor), own),
+        Side(Margins.of(tables.column_sums(tables.counts, x_present) * y_present, floor), own),
     )
 
 

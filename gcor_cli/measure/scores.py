@@ -9,7 +9,7 @@ import numpy as np
 from gcor_cli.arrays import Bools, Floats, dot, ratio
 from gcor_cli.count import Tables, Tile
 from gcor_cli.discretize import Levels
-from gcor_cli.measure.margins import Margins, Side, sides_of
+from gcor_cli.measure.margins import Floor, Margins, Side, sides_of
 from gcor_cli.settings import Estimator
 
 THIN_GAP = 0.2
@@ -45,7 +45,7 @@ class Scores:
     columns: Sequence[Levels]
     tile: Tile
     tables: Tables
-    min_support: int
+    floor: Floor
     drops_missing: bool
     sides: tuple[Side, Side]
     x: Margins
@@ -70,7 +70,10 @@ class Scores:
     def without_missing(self) -> "Scores":
         if self.drops_missing or not self.tile.has_missing(self.columns):
             return self
-        return score_tile(self.columns, self.tile, self.tables, self.min_support, drop_missing=True)
+        return score_tile(self.columns, self.tile, self.tables, self.floor, drop_missing=True)
+
+    def with_floor(self, floor: Floor) -> "Scores":
+        return score_tile(self.columns, self.tile, self.tables, floor, self.drops_missing)
 
     def estimate(self, estimator: Estimator) -> Estimate:
         if estimator == "auto":
@@ -82,9 +85,9 @@ class Scores:
 
 
 def score_tile(
-    columns: Sequence[Levels], tile: Tile, tables: Tables, min_support: int, drop_missing: bool
+    columns: Sequence[Levels], tile: Tile, tables: Tables, floor: Floor, drop_missing: bool
 ) -> Scores:
-    sides = sides_of(columns, tile, tables, min_support, drop_missing)
+    sides = sides_of(columns, tile, tables, floor, drop_missing)
     x, y = (Margins(*side.by_pair(side.distinct)) for side in sides)
     squares = tables.counts**2
     excess = _snapped(tables.total(squares, x.weights, y.weights) - 1)
@@ -105,7 +108,7 @@ def score_tile(
         columns,
         tile,
         tables,
-        min_support,
+        floor,
         drop_missing,
         sides,
         x,

@@ -5,10 +5,16 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Literal
 
-Format = Literal["table", "csv", "json", "markdown"]
+Format = Literal["table", "csv", "json", "markdown", "junit", "github"]
+DATA_FORMATS: tuple[Format, ...] = ("table", "csv", "json", "markdown")
 
-MODULES = {"table": "terminal", "csv": "as_csv", "json": "as_json", "markdown": "as_markdown"}
-EXTENSIONS: dict[str, Format] = {".txt": "table", ".csv": "csv", ".json": "json", ".md": "markdown"}
+EXTENSIONS: dict[str, Format] = {
+    ".txt": "table",
+    ".csv": "csv",
+    ".json": "json",
+    ".md": "markdown",
+    ".xml": "junit",
+}
 
 
 @dataclass(frozen=True)
@@ -19,5 +25,6 @@ class Screen:
 
 
 def render(result: object, output_format: Format, screen: Screen) -> Iterable[bytes]:
-    chunks: Iterable[bytes] = import_module(f"{__name__}.{MODULES[output_format]}").render(result, screen)
+    module = "terminal" if output_format == "table" else f"as_{output_format}"
+    chunks: Iterable[bytes] = import_module(f"{__name__}.{module}").render(result, screen)
     return chunks

@@ -8,8 +8,9 @@ from io import BytesIO
 import polars as pl
 
 from gcor_cli.present import Screen
+from gcor_cli.present.findings import changes_table, findings_table
 from gcor_cli.present.text import printable
-from gcor_cli.results import Columns, Explanation, Matrix, Pairs
+from gcor_cli.results import Columns, Diff, Explanation, Matrix, Pairs, Verdict
 
 # What a spreadsheet would run as a formula. A signed number is harmless.
 FORMULA = re.compile(r"\s*(?:[=@]|[-+](?!\d+(?:\.\d+)?$))")
@@ -50,6 +51,16 @@ def _explanation(explanation: Explanation, screen: Screen) -> Iterator[bytes]:
     )
     numbers = {"count": grid.counts.ravel(), "expected": grid.expected.ravel(), "lift": grid.lift.ravel()}
     return _table(cells.hstack(pl.DataFrame(numbers, nan_to_null=True)))
+
+
+@render.register
+def _verdict(verdict: Verdict, screen: Screen) -> Iterator[bytes]:
+    return _table(findings_table(verdict))
+
+
+@render.register
+def _diff(diff: Diff, screen: Screen) -> Iterator[bytes]:
+    return _table(changes_table(diff))
 
 
 def _table(table: pl.DataFrame) -> Iterator[bytes]:

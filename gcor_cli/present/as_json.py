@@ -9,8 +9,10 @@ from functools import singledispatch
 import polars as pl
 
 from gcor_cli.arrays import Floats, Ints
+from gcor_cli.gate.baseline import Baseline
 from gcor_cli.present import Screen
-from gcor_cli.results import Columns, Explanation, Matrix, Pairs, Run
+from gcor_cli.present.findings import change_record, finding_record
+from gcor_cli.results import Columns, Diff, Explanation, Matrix, Pairs, Run, Verdict
 
 SCHEMA = 1
 # JSON allows these as they are, but a terminal would act on them.
@@ -21,7 +23,7 @@ Document = dict[str, object]
 
 
 def render(result: object, screen: Screen) -> Iterator[bytes]:
-    for text in _object(document(result)):
+    for text in result.lines() if isinstance(result, Baseline) else _object(document(result)):
         yield (text if text.isascii() else RAW_CONTROLS.sub(_escape, text)).encode()
 
 
@@ -68,6 +70,45 @@ def _explanation(explanation: Explanation) -> Document:
         "cells": _records(explanation.cells),
         "across_k": _records(explanation.across_k),
     }
+
+
+@document.register
+def _verdict(verdict: Verdict) -> Document:
+    rules = (
+        {
+            "rule": outcome.rule.kind,
+            "name": outcome.rule.name,
+            "judged": outcome.judged,
+            "findings": len(outcome.findings),
+        }
+        for outcome in verdict.outcomes
+    )
+    findings = (
+        finding_record(verdict, finding) | {"changes": [change_record(change) for change in finding.changes]}
+        for finding in verdict.findings
+    )
+    return {
+        **_run(verdict.run),
+        "passed": verdict.passed,
+        "rules": _items(rules),
+        "findings": _items(findings),
+    }
+
+
+@document.register
+def _diff(diff: Diff) -> Document:
+    return {
+        **_run(diff.run),
+        "old_n": diff.old_n,
+        "max_drift": diff.limit,
+        "compared": diff.compared,
+        "suspects": diff.suspects,
+        "changes": _items(map(change_record, diff.changes)),
+    }
+
+
+def _items(items: Iterable[object]) -> Iterator[list[str]]:
+    return ([json.dumps(item, ensure_ascii=False, allow_nan=False)] for item in items)
 
 
 def _run(run: Run) -> Document:

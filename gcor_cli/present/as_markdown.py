@@ -7,9 +7,9 @@ from math import isnan
 
 import polars as pl
 
-from gcor_cli.present import Screen, notes
+from gcor_cli.present import Screen, findings, notes
 from gcor_cli.present.text import number, printable
-from gcor_cli.results import Columns, Explanation, Matrix, Pairs, Run
+from gcor_cli.results import Columns, Diff, Explanation, Matrix, Pairs, Run, Verdict
 
 # An underscore within a word is no emphasis, and names are full of them.
 MARKUP = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w/])|(?<=www)\.")
@@ -69,6 +69,21 @@ def _explanation(explanation: Explanation) -> Iterator[str]:
         is_numeric = [title not in notes.LABEL_TITLES for title in titles]
         yield from _table(titles, is_numeric, ([_text(cell) for cell in row] for row in rows))
     yield from _footer(explanation.run, notes.pair_remarks(explanation))
+
+
+@lines.register
+def _verdict(verdict: Verdict) -> Iterator[str]:
+    yield f"**{findings.verdict_line(verdict)}**"
+    if verdict.findings:
+        yield ""
+        yield from _frame(findings.findings_table(verdict))
+    yield from _footer(verdict.run, [])
+
+
+@lines.register
+def _diff(diff: Diff) -> Iterator[str]:
+    yield from _frame(findings.changes_table(diff))
+    yield from _footer(diff.run, findings.diff_summary(diff))
 
 
 def _frame(table: pl.DataFrame) -> Iterator[str]:

@@ -1,6 +1,10 @@
 """The sentences that go with a result, in whatever format."""
 
+from typing import Any
+
+from gcor_cli.gate.baseline import Baseline
 from gcor_cli.names import listed
+from gcor_cli.present import Format
 from gcor_cli.present.text import counted, number
 from gcor_cli.results import SKIP_REASONS, Columns, Explanation, Matrix, Pairs, Run
 from gcor_cli.settings import Estimator
@@ -49,8 +53,12 @@ def matrix_heading(matrix: Matrix) -> str:
     return f"{matrix.title} (the row predicts the column)" if matrix.is_directed else matrix.title
 
 
-def side_notes(result: Columns | Explanation | Matrix | Pairs) -> list[str]:
-    """What a format with no place for notes leaves unsaid."""
+def side_notes(result: Any, output_format: Format) -> list[str]:
+    """What the output has no place for, and so goes to stderr."""
+    if isinstance(result, Baseline):
+        return list(result.run.notes) if result.run else []
+    if output_format not in ("csv", "junit", "github"):
+        return []
     notes = list(result.run.notes) if isinstance(result, Columns) else run_notes(result.run)
     if isinstance(result, Matrix) and (thin := int(result.is_thin.sum()) // 2):
         notes.append(

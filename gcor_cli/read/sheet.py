@@ -26,6 +26,8 @@ class Sheet:
     notes: Sequence[str] = ()
     rescue: Callable[[], pl.LazyFrame] | None = None
     """Reads the same columns another way, should polars fail on them."""
+    sources: Sequence[str] = ()
+    """The paths as the user gave them."""
 
     def select(self, positions: Sequence[int]) -> "Sheet":
         columns = [pl.nth(old).alias(str(new)) for new, old in enumerate(positions)]

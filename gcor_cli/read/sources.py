@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, Protocol, TypeAlias
@@ -59,7 +60,7 @@ def open_sheet(data: Data, settings: Settings, scratch: Scratch) -> Sheet:
     for name, partition in find_files(data):
         sheet = _open_file(name, settings, scratch)
         sheets.append(sheet.with_constants(partition) if partition else sheet)
-    return stack(sheets)
+    return replace(stack(sheets), sources=[os.fspath(name) for name in data])
 
 
 def find_files(names: Sequence[PathName]) -> list[tuple[str, dict[str, str | None]]]:
@@ -112,7 +113,7 @@ def _extension(name: str) -> str:
 def _open_file(name: str, settings: Settings, scratch: Scratch) -> Sheet:
     label = "standard input" if name == "-" else name
     with explained(label):
-        path = _plain_file(name, scratch)
+        path = plain_file(name, scratch)
         if not (start := _first_bytes(path)):
             raise GcorError(f"{label} is empty.")
     by_content = (kind for signature, kind in SIGNATURES.items() if start.startswith(signature))
@@ -141,7 +142,7 @@ def _open_file(name: str, settings: Settings, scratch: Scratch) -> Sheet:
         return delimited.read(path, label, settings, scratch)
 
 
-def _plain_file(name: str, scratch: Scratch) -> Path:
+def plain_file(name: str, scratch: Scratch) -> Path:
     """The same bytes in a file that can be read more than once, and not compressed."""
     path = Path(name).absolute()
     if name == "-":

@@ -6,10 +6,18 @@ from io import StringIO
 from rich.console import Console
 
 from gcor_cli.present import Screen
-from gcor_cli.present.terminal import columns, explanation, matrix, pairs
-from gcor_cli.results import Columns, Explanation, Matrix, Pairs
+from gcor_cli.present.terminal import columns, explanation, gate, matrix, pairs
+from gcor_cli.present.terminal.parts import Unbroken
+from gcor_cli.results import Columns, Diff, Explanation, Matrix, Pairs, Verdict
 
-VIEWS = {Explanation: explanation.view, Columns: columns.view, Matrix: matrix.view, Pairs: pairs.view}
+VIEWS = {
+    Diff: gate.diff_view,
+    Verdict: gate.verdict_view,
+    Explanation: explanation.view,
+    Columns: columns.view,
+    Matrix: matrix.view,
+    Pairs: pairs.view,
+}
 # A file or a pipe has no width to fit, and rich would assume 80.
 UNBOUNDED_WIDTH = 400
 
@@ -20,5 +28,5 @@ def render(result: object, screen: Screen) -> Iterator[bytes]:
         file=buffer, force_terminal=screen.is_terminal, width=None if screen.is_terminal else UNBOUNDED_WIDTH
     )
     for part in VIEWS[type(result)](result, console.width):  # type: ignore[operator]
-        console.print(part)
+        console.print(part, soft_wrap=isinstance(part, Unbroken))
     yield buffer.getvalue().encode()

@@ -20,6 +20,10 @@ EIGHTHS = " ▏▎▍▌▋▊▉"
 GAP = "  "
 
 
+class Unbroken(Text):
+    """A line that must survive being copied, such as a command. The terminal wraps it, not rich."""
+
+
 def shade(strength: float) -> str:
     return "" if isnan(strength) else SHADES[min(int(strength * len(SHADES)), len(SHADES) - 1)]
 

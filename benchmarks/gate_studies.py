@@ -1,0 +1,96 @@
+"""Seeded experiments on the drift rule. The tests run small versions of them."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import gcor_cli
+from gcor_cli.read import is_text, open_table
+from gcor_cli.rules import Drift
+from gcor_cli.settings import Settings
+
+# A column counts as related if it scores this against some other.
+RELATED = 0.3
+READ_OPTIONS = {"adult.data": {"header": False}, "japan-census-age.sjis.csv": {"encoding": "cp932"}}
+
+
+def sample(population, rows, random):
+    """30 columns of ten awkward kinds, tied to four hidden factors. `population` seeds how."""
+    design = np.random.default_rng(population)
+    factors, outage = random.normal(size=(4, rows)), random.random(rows) < 0.01
+    kinds = [
+        lambda v: v,
+        lambda v: np.exp(2 * v),
+        lambda v: v**2 + 0.3 * random.normal(size=rows),
+        lambda v: np.maximum(v - design.uniform(0, 2), 0),
+        lambda v: np.clip(np.round(v * 1.2), -2, 2),
+        lambda v: np.char.add("c", np.clip(v * 2 + 6, 0, 11).astype(int).astype(str)),
+        lambda v: np.char.add("z", np.minimum(np.exp(1.5 * v), 200).astype(int).astype(str)),
+        lambda v: np.where(outage | (random.random(rows) < design.choice([0, 0.3])), np.nan, v),
+        lambda v: np.datetime64("2025-01-01") + (v * 100).astype(int),
+        lambda v: v > design.uniform(0, 2.3),
+    ]
+    columns = {}
+    for index in range(30):
+        loading = design.choice([0, 0.4, 0.7, 0.9, 0.98])
+        hidden = loading * factors[design.integers(4)] + np.sqrt(1 - loading**2) * random.normal(size=rows)
+        columns[f"c{index}"] = kinds[index % len(kinds)](hidden)
+    return pl.DataFrame(columns)
+
+
+def drift_findings(baseline, table):
+    with tempfile.TemporaryDirectory() as folder:
+        baseline.save(Path(folder, "baseline.json"))
+        return gcor_cli.check(table, [Drift(Path(folder, "baseline.json"))]).findings
+
+
+def cries_wolf(seed, rows):
+    """On a fresh sample, from a fifth to five times the size, with a column in other units."""
+    random = np.random.default_rng([seed, rows])
+    baseline = gcor_cli.baseline(sample(seed, rows, random))
+    fresh = sample(seed, int(rows * (0.2, 0.5, 1, 2, 5)[seed % 5]), random)
+    return bool(drift_findings(baseline, fresh.with_columns(pl.col("c0", "c4") * 2.54 + 32)))
+
+
+def catches_shuffle(seed, rows):
+    random = np.random.default_rng([seed, rows])
+    return _after_a_bad_join(sample(seed, rows, random), sample(seed, rows, random), random)
+
+
+def real_table(path):
+    with open_table(path, Settings(**READ_OPTIONS.get(path.name, {}))) as table:
+        columns = table.map(lambda column: column.values, table.selected)
+        return pl.DataFrame(
+            {
+                name: v.cast(pl.String) if is_text(v) else v
+                for name, v in zip(table.selected, columns, strict=True)
+            }
+        )
+
+
+def halves(seed, table):
+    shuffled = table.sample(fraction=1, shuffle=True, seed=seed)
+    return shuffled[: table.height // 2], shuffled[table.height // 2 :]
+
+
+def halves_cry_wolf(seed, table):
+    old, new = halves(seed, table)
+    return bool(drift_findings(gcor_cli.baseline(old), new))
+
+
+def halves_catch_shuffle(seed, table):
+    return _after_a_bad_join(*halves(seed, table), np.random.default_rng(seed))
+
+
+def _after_a_bad_join(old, new, random):
+    """Whether a shuffled column is caught, and whether the first finding names it."""
+    baseline = gcor_cli.baseline(old)
+    name = str(random.choice(np.array(baseline.used)[(baseline.pairs.score >= RELATED).any(axis=1)]))
+    findings = drift_findings(baseline, new.with_columns(new[name].gather(random.permutation(new.height))))
+    if not findings:
+        return False, False
+    # Of a pair that is related to nothing else, no method could tell which side was shuffled.
+    first = findings[0]
+    return True, first.x == name or (len(first.changes) == 1 and first.y == name)
