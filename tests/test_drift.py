@@ -29,7 +29,7 @@ def test_the_file_is_stable_and_holds_no_value(gcor):
         "other.parquet"
     )
     assert gcor("baseline", "other.parquet", "--where", "weather <> 'secret'").out == text
-    disguised = TABLE.with_columns(pl.col(pl.Float64, pl.Int64) * 3 + 1000, "x" + pl.col("weather"))
+    disguised = TABLE.with_columns(pl.col(pl.Float64, pl.Int64) * 3 + 1000, pl.col("weather") + "x")
     assert "".join(gcor_cli.baseline(disguised).lines()) == text
 
 
@@ -43,7 +43,7 @@ def test_a_smaller_sample_in_other_units_passes(options):
     [
         (pl.col("temperature_c").shuffle(1), "temperature_c", "changed against"),
         (-pl.col("revenue"), "revenue", "now falls"),
-        ("h" + pl.col("hour").cast(pl.String), "hour", "was numeric, and is now categorical"),
+        (pl.format("h{}", "hour").alias("hour"), "hour", "was numeric, and is now categorical"),
         (pl.lit("x").alias("operator"), "operator", "now constant"),
         (pl.lit(None).alias("hires"), "hires", "now empty"),
         (pl.when(pl.int_range(pl.len()) < 5).then("hires"), "hires", "nearly constant"),
