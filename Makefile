@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench simulate sample-data clean
+.PHONY: install demo test lint bench simulate pictures sample-data clean
 
 install: .venv/installed
 
@@ -45,6 +45,9 @@ bench: .venv/installed build/peers/installed
 
 simulate: build/simulate/installed
 	build/simulate/bin/python -m benchmarks.simulate $(ARGS)
+
+pictures: .venv/dev-installed
+	$(BIN)/python -m benchmarks.pictures
 
 sample-data: .venv/installed
 	$(BIN)/python sample_data/generate.py

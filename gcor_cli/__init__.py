@@ -10,10 +10,21 @@ from typing import TYPE_CHECKING
 from gcor_cli.errors import GcorError
 
 if TYPE_CHECKING:
-    from gcor_cli.api import baseline, check, columns, diff, explain, matrix, pairs
+    from gcor_cli.api import baseline, check, columns, diff, explain, groups, matrix, pairs, report
 
 __version__ = "0.1.0"
-__all__ = ["GcorError", "baseline", "check", "columns", "diff", "explain", "matrix", "pairs"]
+__all__ = [
+    "GcorError",
+    "baseline",
+    "check",
+    "columns",
+    "diff",
+    "explain",
+    "groups",
+    "matrix",
+    "pairs",
+    "report",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Unpack
 
 from gcor_cli import limits, names
@@ -12,9 +13,19 @@ from gcor_cli.measure import RAW_MEASURES
 from gcor_cli.parallel import Progress, no_progress
 from gcor_cli.rank import Query, rank_pairs
 from gcor_cli.read import Data, open_table
-from gcor_cli.results import Columns, Diff, Explanation, Matrix, Pairs, Verdict
+from gcor_cli.results import Columns, Diff, Explanation, Groups, Matrix, Pairs, Report, Verdict
 from gcor_cli.rules import Drift, Rule
-from gcor_cli.settings import Flag, Measure, Options, Settings, require_choice, require_count, require_share
+from gcor_cli.settings import (
+    REDUNDANT,
+    Flag,
+    Measure,
+    Options,
+    Order,
+    Settings,
+    require_choice,
+    require_count,
+    require_share,
+)
 from gcor_cli.tabulate import estimator_for, tabulate
 
 
@@ -22,12 +33,14 @@ def matrix(
     data: Data,
     *,
     measure: Measure = "gcor",
+    order: Order = "table",
     top: int = 0,
     progress: Progress = no_progress,
     **options: Unpack[Options],
 ) -> Matrix:
     """The matrix of one measure over all the usable columns, and the `top` strongest pairs."""
     require_choice("--measure", measure, Measure)
+    require_choice("--order", order, Order)
     require_count("--top", top, 0)
     settings = Settings(**options)
     estimator_for(measure, settings)
@@ -36,7 +49,7 @@ def matrix(
         encoded = encode_for_pairs(
             table, table.selected, progress, Plan.usual(settings, top > 0 or measure in RAW_MEASURES)
         )
-        return tabulate(encoded, measure, top, progress)
+        return tabulate(encoded, measure, top, order, progress)
 
 
 def pairs(
@@ -95,6 +108,52 @@ def explain(
         for name in wanted:
             encoded.position(name, "explain")
         return explanation.explain(encoded)
+
+
+def groups(
+    data: Data,
+    *,
+    min_score: float = REDUNDANT,
+    keep: Sequence[str] = (),
+    progress: Progress = no_progress,
+    **options: Unpack[Options],
+) -> Groups:
+    """Groups in which every pair's adjusted gCor is at least `min_score`, and what to keep from each."""
+    from gcor_cli.overview import find_groups
+
+    require_share("--min", min_score)
+    with open_table(data, Settings(**options)) as table:
+        table.require_at_most(limits.MAX_MATRIX_COLUMNS, "clustering", "--exclude")
+        protected = names.match([keep] if isinstance(keep, str) else keep, table.sheet.names, "--keep")
+        encoded = encode_for_pairs(table, table.selected, progress, Plan.usual(table.settings))
+        return find_groups(encoded, min_score, protected, progress)
+
+
+def report(
+    data: Data,
+    *,
+    target: str | None = None,
+    rules: Sequence[Rule] = (),
+    allow: Sequence[tuple[str, str]] = (),
+    strict: bool = False,
+    values: bool = True,
+    progress: Progress = no_progress,
+    **options: Unpack[Options],
+) -> Report:
+    """All that the HTML page shows. Without `values`, it holds no label or bin edge from the data."""
+    from gcor_cli.gate.check import baseline_of, check_table
+    from gcor_cli.gate.survey import pinned_settings, pinned_table
+    from gcor_cli.overview import make_report
+
+    pins = baseline_of(rules) if rules else None
+    with open_table(data, pinned_settings(options, pins)) as table:
+        table = pinned_table(table, pins)
+        table.require_at_most(limits.MAX_REPORT_COLUMNS, "a report", "gcor pairs")
+        verdict = check_table(table, rules, allow, strict, pins, progress) if rules else None
+        target = target and names.find(target, table.sheet.names, "--target")
+        wanted = list(dict.fromkeys([*table.selected, *filter(None, [target])]))
+        encoded = encode_for_pairs(table, wanted, progress, Plan.usual(table.settings, keep_numbers=True))
+        return make_report(encoded, Path(table.sheet.label).name, target, verdict, values, progress)
 
 
 def check(

@@ -147,7 +147,12 @@ class Ranking:
         fields["pearson"] = pearson(numbers, fields["x"], fields["y"], encoded.run.settings.workers)
         passing = np.flatnonzero(self._passes(fields, is_final=True))
         total = self._held + self._dropped if self._may_prune else len(passing)
-        return Pairs(encoded.run, self._listing(select(fields, passing[: query.top])), total, query.target)
+        fields = select(fields, passing[: query.top])
+        table = self._listing(fields)
+        bounds = np.stack([fields["ci_low"], fields["ci_high"]])
+        if query.target is not None:
+            bounds = Estimate(fields["excess"], fields["kx"], fields["ky"]).as_pred_xy(bounds)
+        return Pairs(encoded.run, table, total, query.target, bounds)
 
     def _passes(self, fields: Fields, is_final: bool) -> Bools:
         """Before the end, q is known to be at least p and Pearson's r is unknown: only sure failures fail."""

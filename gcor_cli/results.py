@@ -62,7 +62,9 @@ class Pairs:
     """A row for each pair, strongest first."""
     total: int
     """How many pairs met the filters, before `top` cut the list."""
-    target: str | None = None
+    target: str | None
+    bounds: Floats
+    """The 95% interval of the score that ranks each pair, as a row of lows and a row of highs."""
 
 
 @dataclass(frozen=True)
@@ -210,3 +212,67 @@ class Verdict:
 
     def fails_on(self, finding: Finding) -> bool:
         return self.strict or finding.rule.severity == "error"
+
+
+@dataclass(frozen=True)
+class Tree:
+    names: Sequence[str]
+    order: Sequence[int]
+    """The leaves from first to last, as positions in `names`."""
+    merges: Sequence[tuple[int, int, float]]
+    """Two nodes, and the gCor at which they join. Merge i makes node `len(names) + i`."""
+
+
+@dataclass(frozen=True)
+class Group:
+    keep: Sequence[str]
+    drop: Sequence[str]
+    weakest: float
+    """The least adjusted gCor between any two of its columns."""
+
+
+@dataclass(frozen=True)
+class Groups:
+    run: Run
+    least: float
+    groups: Sequence[Group]
+    tree: Tree
+
+    @property
+    def drop(self) -> list[str]:
+        return [name for group in self.groups for name in group.drop]
+
+    def to_polars(self) -> pl.DataFrame:
+        rows = [
+            (number, name, action, group.weakest)
+            for number, group in enumerate(self.groups, start=1)
+            for action, names in (("keep", group.keep), ("drop", group.drop))
+            for name in names
+        ]
+        return pl.DataFrame(
+            rows, {"group": int, "column": str, "action": str, "weakest_gcor": float}, orient="row"
+        )
+
+
+@dataclass(frozen=True)
+class Report:
+    """Columns are referred to by their position in `columns`."""
+
+    run: Run
+    title: str
+    with_values: bool
+    columns: Sequence[str]
+    kinds: Sequence[str]
+    labels: Sequence[Sequence[str]]
+    gcor: Floats
+    adjusted: Floats
+    pred: Floats
+    is_chance: Bools
+    pairs: pl.DataFrame
+    flag_counts: Mapping[str, int]
+    grids: Mapping[tuple[int, int], Ints]
+    tree: Tree
+    points: Floats
+    groups: Groups
+    predictors: Pairs | None
+    verdict: Verdict | None

@@ -30,11 +30,14 @@ Measure = Literal[
     "pearson",
     "spearman",
 ]
+Order = Literal["table", "cluster"]
 Flag = Literal["thin", "chance", "missingness", "nonlinear"]
 FLAGS: tuple[Flag, ...] = get_args(Flag)
 
 # How many pairs a table for people shows unless told otherwise.
 TOP_PAIRS = 20
+# The adjusted gCor from which columns count as carrying the same information, unless told otherwise.
+REDUNDANT = 0.9
 
 
 class Options(TypedDict, total=False):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gcor_cli import cluster
 from gcor_cli.arrays import Fields, Floats
 from gcor_cli.count import against_itself
 from gcor_cli.discretize import Levels
@@ -14,7 +15,7 @@ from gcor_cli.parallel import Progress
 from gcor_cli.rank import SIGNIFICANCE, Query, Ranking, in_column_order, pair_fields, score_fields
 from gcor_cli.results import Matrix
 from gcor_cli.score import Rung, best_of, score_pairs
-from gcor_cli.settings import Estimator, Measure, Settings
+from gcor_cli.settings import Estimator, Measure, Order, Settings
 
 
 def estimator_for(measure: Measure, settings: Settings) -> Estimator:
@@ -26,13 +27,14 @@ def estimator_for(measure: Measure, settings: Settings) -> Estimator:
     return settings.estimator
 
 
-def tabulate(encoded: Encoded, measure: Measure, top: int, progress: Progress) -> Matrix:
+def tabulate(encoded: Encoded, measure: Measure, top: int, order: Order, progress: Progress) -> Matrix:
     """With `top`, also the strongest pairs and which values are at chance level, which cost more."""
     settings, definition, size = encoded.run.settings, MEASURES[measure], len(encoded.columns)
     estimator = estimator_for(measure, settings)
-    values = np.empty((size, size))
+    values: Floats = np.empty((size, size))
     is_thin = np.zeros((size, size), bool)
     p = np.zeros((size, size) if top else 0)
+    adjusted = np.zeros((size, size) if order == "cluster" else 0)
     ranking = Ranking(encoded, Query(top=top)) if top else None
 
     def fields_of(scores: Scores) -> Fields:
@@ -50,11 +52,13 @@ def tabulate(encoded: Encoded, measure: Measure, top: int, progress: Progress) -
             forward, backward = best_of(rungs, "pred_xy_adj"), best_of(rungs, "pred_yx_adj")
         return best | {"forward": forward["forward"], "backward": backward["backward"]}
 
-    if top or measure not in RAW_MEASURES:
+    if top or order == "cluster" or measure not in RAW_MEASURES:
         for fields in score_pairs(encoded, None, fields_of, reduce, progress):
             x, y = fields["x"], fields["y"]
             values[x, y], values[y, x] = fields["forward"], fields["backward"]
             is_thin[x, y] = is_thin[y, x] = fields["thin"]
+            if order == "cluster":
+                adjusted[x, y] = adjusted[y, x] = fields["gcor_adj"]
             if ranking:
                 p[x, y] = p[y, x] = np.where(fields["has_constant"], np.nan, fields["p_value"])
                 ranking.add(in_column_order(fields))
@@ -67,13 +71,19 @@ def tabulate(encoded: Encoded, measure: Measure, top: int, progress: Progress) -
         numbers = [column.numbers for column in encoded.columns]
         values[x, y] = values[y, x] = RAW_MEASURES[measure](numbers, x, y, settings.workers)
         np.fill_diagonal(values, values.diagonal().round())
+    names = encoded.names
+    if order == "cluster":
+        leaves = cluster.tree(names, adjusted).order
+        names = [names[leaf] for leaf in leaves]
+        cells = np.ix_(leaves, leaves)
+        values, is_thin, is_chance = values[cells], is_thin[cells], is_chance[cells]
     return Matrix(
         run=encoded.run,
         measure=measure,
         estimator=estimator,
         title=definition.title,
         is_directed=definition.backward is not None,
-        columns=encoded.names,
+        columns=names,
         values=values,
         is_thin=is_thin,
         is_chance=is_chance,

@@ -54,5 +54,7 @@ for command in (
     gate.check,
     gate.baseline,
     gate.diff,
+    explore.groups,
+    explore.report,
 ):
     gcor.add_command(command)

@@ -1,14 +1,16 @@
 """The commands for looking at a table."""
 
+from dataclasses import replace
 from typing import get_args
 
 import click
 
 import gcor_cli
 from gcor_cli.cli import options
+from gcor_cli.cli.gate import take_rules
 from gcor_cli.cli.job import Job
-from gcor_cli.present import DATA_FORMATS
-from gcor_cli.settings import FLAGS, TOP_PAIRS, Measure
+from gcor_cli.present import DATA_FORMATS, IMAGE_FORMATS
+from gcor_cli.settings import FLAGS, REDUNDANT, TOP_PAIRS, Measure, Order
 
 
 @click.command()
@@ -22,7 +24,12 @@ from gcor_cli.settings import FLAGS, TOP_PAIRS, Measure
     metavar="NAME",
     help=f"What the cells hold: {', '.join(get_args(Measure))}.",
 )
-@options.shared(DATA_FORMATS)
+@click.option(
+    "--order",
+    type=click.Choice(get_args(Order)),
+    help="As in the table, or with related columns together.  [default: table]",
+)
+@options.shared(DATA_FORMATS + IMAGE_FORMATS)
 def matrix(job: Job) -> None:
     """Show the matrix of one measure, and the top pairs.
 
@@ -30,6 +37,7 @@ def matrix(job: Job) -> None:
     Examples:
       gcor matrix data.csv --measure pred
       gcor data.parquet --exclude 'raw_*' -o matrix.csv
+      gcor data.csv --order cluster -o matrix.png
     """
     job.run(gcor_cli.matrix, top=TOP_PAIRS if job.output.format in ("table", "json") else 0)
 
@@ -49,7 +57,7 @@ def matrix(job: Job) -> None:
 @click.option(
     "--target", metavar="NAME", help="Score only the pairs with this column, by how well they predict it."
 )
-@options.shared(DATA_FORMATS)
+@options.shared(DATA_FORMATS + IMAGE_FORMATS)
 def pairs(job: Job) -> None:
     """List each pair once, strongest first.
 
@@ -59,7 +67,7 @@ def pairs(job: Job) -> None:
       gcor pairs data.csv --flag nonlinear
       gcor pairs data.csv --target churned --top 10
     """
-    job.run(gcor_cli.pairs, top=TOP_PAIRS if job.output.format == "table" else None)
+    job.run(gcor_cli.pairs, top=TOP_PAIRS if job.output.format in ("table", *IMAGE_FORMATS) else None)
 
 
 @click.command()
@@ -79,7 +87,7 @@ def columns(job: Job) -> None:
 @options.files
 @click.argument("x")
 @click.argument("y")
-@options.shared(DATA_FORMATS)
+@options.shared(DATA_FORMATS + IMAGE_FORMATS)
 def explain(job: Job) -> None:
     """Show one pair: its grid, its scores and the cells that drive them.
 
@@ -88,3 +96,52 @@ def explain(job: Job) -> None:
       gcor explain data.csv temperature energy
     """
     job.run(gcor_cli.explain)
+
+
+@click.command()
+@options.files
+@click.option(
+    "--min",
+    "min_score",
+    type=float,
+    metavar="SCORE",
+    help=f"The least adjusted gCor within a group.  [default: {REDUNDANT}]",
+)
+@click.option(
+    "--keep", multiple=True, metavar="NAME", help="Never suggest dropping these columns. Repeatable."
+)
+@click.option("--drop", is_flag=True, help="Print only the columns to drop, one on each line.")
+@options.shared(DATA_FORMATS)
+def groups(job: Job) -> None:
+    """List groups of columns that carry the same information, and suggest one to keep from each.
+
+    \b
+    Examples:
+      gcor groups data.csv --min 0.95 --keep price
+      gcor groups data.csv --drop > redundant.txt
+    """
+    if job.arguments.pop("drop", False):
+        job = replace(job, output=replace(job.output, format="drop"))
+    job.run(gcor_cli.groups)
+
+
+@click.command()
+@options.files
+@click.option("--target", metavar="NAME", help="Show what predicts this column.")
+@click.option(
+    "--values/--no-values", default=True, help="Whether labels and bin edges from the data may appear."
+)
+@options.rules
+@options.shared(("html",), in_a_pipe="html")
+def report(job: Job) -> None:
+    """Write one HTML page that opens offline.
+
+    With rules, as for check, it shows their findings too. The exit code does not depend on them.
+
+    \b
+    Example:
+      gcor report data.csv --target price -o report.html
+    """
+    # Here a target alone asks for its predictors, and is a rule only with a limit.
+    target = job.arguments.get("target") if "max_pred" in job.arguments else job.arguments.pop("target", None)
+    job.run(gcor_cli.report, target=target, **take_rules(job.arguments, job.config))

@@ -37,6 +37,7 @@ def take_rules(arguments: dict[str, Any], config: Config) -> dict[str, Any]:
 
 @click.command()
 @options.files
+@click.option("--target", metavar="NAME", help="Look for columns that leak this one.")
 @options.rules
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @options.shared(("table", "json", "markdown", "junit", "github", "csv"), in_a_pipe="table")

@@ -38,6 +38,7 @@ class Job:
         if not files and (sys.stdin is None or sys.stdin.isatty()):
             context.fail("Name a file, or pipe a table in.")
         output = Output.of(given.pop("output", None), given.pop("output_format", None), formats, in_a_pipe)
+        output.require_possible()
         configured = config.load(given.pop("config", None), given.pop("no_config", False))
         quiet, arguments = given.pop("quiet", False), {**configured.options, **given}
         if 0 < arguments.get("threads", 0) <= 1024:

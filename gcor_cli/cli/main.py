@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -29,6 +30,7 @@ def run() -> NoReturn:
         # nohup, and a shell that starts a background job, ask for a signal to be ignored.
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda number, _: _leave(128 + number))
+    warnings.showwarning = lambda message, *_, **__: say(f"note: {message}")
     _leave(main(sys.argv[1:]))
 
 

@@ -90,8 +90,12 @@ max_drift = click.option(
 )
 rules = together(
     click.option("--max-gcor", type=float, metavar="SCORE", help="Fail if any pair exceeds this."),
-    click.option("--target", metavar="NAME", help="Fail if a column predicts this one too well."),
-    click.option("--max-pred", type=float, metavar="SCORE", help="How well is too well.  [default: 0.9]"),
+    click.option(
+        "--max-pred",
+        type=float,
+        metavar="SCORE",
+        help="Fail if a column predicts the target better than this.  [default: 0.9]",
+    ),
     click.option(
         "--require",
         type=(str, str, float),

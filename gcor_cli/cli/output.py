@@ -5,12 +5,13 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
-from gcor_cli.errors import GcorError, first_line
-from gcor_cli.present import EXTENSIONS, Format
+from gcor_cli.errors import GcorError, first_line, missing_extra
+from gcor_cli.present import EXTENSIONS, IMAGE_FORMATS, Format
 from gcor_cli.present.text import printable
 from gcor_cli.scratch import replace_file
 
@@ -45,6 +46,13 @@ class Output:
                 f"No format goes by {path.suffix!r}. Use --format, or one of: {' '.join(extensions)}"
             )
         return cls(path, output_format, is_terminal=False)
+
+    def require_possible(self) -> None:
+        """Says before the work what would fail after it."""
+        if self.is_terminal and self.format in ("html", *IMAGE_FORMATS):
+            raise GcorError(f"A terminal cannot show {self.format.upper()}. Add -o FILE.{self.format}.")
+        if self.format in IMAGE_FORMATS and find_spec("matplotlib") is None:
+            raise missing_extra("An image", "plot")
 
     def require_apart_from(self, inputs: Sequence[str | Path]) -> None:
         if not inputs or self.path is None or not self.path.is_file():

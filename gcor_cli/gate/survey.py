@@ -100,6 +100,8 @@ def survey(
     fields: Fields = {name: np.full((size, size), np.nan) for name in ("score", *noise_names)}
     fields |= {"n": np.zeros((size, size), np.uint32), "k": np.zeros((size, size), np.uint16)}
     z = NormalDist().inv_cdf(1 - FALSE_ALARM / max(size * (size - 1), 2))
+    # The intervals are too short this far out in the tails when rows are few, as a normal is against a t.
+    z *= 1 + min((75 / encoded.run.n) ** 2, 0.3)
     # The usual floor is a number of rows, under which a rare level weighs more in a larger table. This one
     # is a share: one cell's, or an eighth of a bin's.
     k = max(encoded.run.ladder[:2])

@@ -32,6 +32,10 @@ class Estimate(NamedTuple):
     def pred_yx(self) -> Floats:
         return self._against(self.kx)
 
+    def as_pred_xy(self, gcor: Floats) -> Floats:
+        """The Pred at the ψ that gives this gCor. The two differ only in their divisors."""
+        return np.minimum(gcor * np.sqrt(ratio(1 - 1 / np.sqrt(self.kx * self.ky), 1 - 1 / self.ky, 1)), 1)
+
     def _against(self, levels: Floats) -> Floats:
         """√((1 − 1/ψ) / (1 − 1/levels)), and 1 for a single level."""
         share = ratio(self.excess * levels, (1 + self.excess) * (levels - 1), 1)

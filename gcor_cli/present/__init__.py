@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Literal
 
-Format = Literal["table", "csv", "json", "markdown", "junit", "github"]
+Format = Literal["table", "csv", "json", "markdown", "junit", "github", "drop", "png", "svg", "html"]
+IMAGE_FORMATS: tuple[Format, ...] = ("png", "svg")
 DATA_FORMATS: tuple[Format, ...] = ("table", "csv", "json", "markdown")
 
 EXTENSIONS: dict[str, Format] = {
@@ -14,6 +15,9 @@ EXTENSIONS: dict[str, Format] = {
     ".json": "json",
     ".md": "markdown",
     ".xml": "junit",
+    ".png": "png",
+    ".svg": "svg",
+    ".html": "html",
 }
 
 
@@ -25,6 +29,10 @@ class Screen:
 
 
 def render(result: object, output_format: Format, screen: Screen) -> Iterable[bytes]:
+    if output_format in IMAGE_FORMATS:
+        from gcor_cli.present import charts
+
+        return charts.render(result, output_format)
     module = "terminal" if output_format == "table" else f"as_{output_format}"
     chunks: Iterable[bytes] = import_module(f"{__name__}.{module}").render(result, screen)
     return chunks

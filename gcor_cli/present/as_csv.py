@@ -10,7 +10,7 @@ import polars as pl
 from gcor_cli.present import Screen
 from gcor_cli.present.findings import changes_table, findings_table
 from gcor_cli.present.text import printable
-from gcor_cli.results import Columns, Diff, Explanation, Matrix, Pairs, Verdict
+from gcor_cli.results import Columns, Diff, Explanation, Groups, Matrix, Pairs, Verdict
 
 # What a spreadsheet would run as a formula. A signed number is harmless.
 FORMULA = re.compile(r"\s*(?:[=@]|[-+](?!\d+(?:\.\d+)?$))")
@@ -61,6 +61,11 @@ def _verdict(verdict: Verdict, screen: Screen) -> Iterator[bytes]:
 @render.register
 def _diff(diff: Diff, screen: Screen) -> Iterator[bytes]:
     return _table(changes_table(diff))
+
+
+@render.register
+def _groups(groups: Groups, screen: Screen) -> Iterator[bytes]:
+    return _table(groups.to_polars())
 
 
 def _table(table: pl.DataFrame) -> Iterator[bytes]:

@@ -12,7 +12,7 @@ from gcor_cli.arrays import Floats, Ints
 from gcor_cli.gate.baseline import Baseline
 from gcor_cli.present import Screen
 from gcor_cli.present.findings import change_record, finding_record
-from gcor_cli.results import Columns, Diff, Explanation, Matrix, Pairs, Run, Verdict
+from gcor_cli.results import Columns, Diff, Explanation, Groups, Matrix, Pairs, Run, Verdict
 
 SCHEMA = 1
 # JSON allows these as they are, but a terminal would act on them.
@@ -105,6 +105,12 @@ def _diff(diff: Diff) -> Document:
         "suspects": diff.suspects,
         "changes": _items(map(change_record, diff.changes)),
     }
+
+
+@document.register
+def _groups(groups: Groups) -> Document:
+    listed = ({"columns": [*group.keep, *group.drop], **asdict(group)} for group in groups.groups)
+    return {**_run(groups.run), "min": groups.least, "groups": _items(listed), "drop": groups.drop}
 
 
 def _items(items: Iterable[object]) -> Iterator[list[str]]:

@@ -9,7 +9,7 @@ import polars as pl
 
 from gcor_cli.present import Screen, findings, notes
 from gcor_cli.present.text import number, printable
-from gcor_cli.results import Columns, Diff, Explanation, Matrix, Pairs, Run, Verdict
+from gcor_cli.results import Columns, Diff, Explanation, Groups, Matrix, Pairs, Run, Verdict
 
 # An underscore within a word is no emphasis, and names are full of them.
 MARKUP = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w/])|(?<=www)\.")
@@ -84,6 +84,12 @@ def _verdict(verdict: Verdict) -> Iterator[str]:
 def _diff(diff: Diff) -> Iterator[str]:
     yield from _frame(findings.changes_table(diff))
     yield from _footer(diff.run, findings.diff_summary(diff))
+
+
+@lines.register
+def _groups(groups: Groups) -> Iterator[str]:
+    yield from _frame(groups.to_polars())
+    yield from _footer(groups.run, [f"{notes.groups_heading(groups)}."])
 
 
 def _frame(table: pl.DataFrame) -> Iterator[str]:

@@ -6,7 +6,7 @@ from gcor_cli.gate.baseline import Baseline
 from gcor_cli.names import listed
 from gcor_cli.present import Format
 from gcor_cli.present.text import counted, number
-from gcor_cli.results import SKIP_REASONS, Columns, Explanation, Matrix, Pairs, Run
+from gcor_cli.results import SKIP_REASONS, Columns, Explanation, Groups, Matrix, Pairs, Run
 from gcor_cli.settings import Estimator
 
 MOST_NOTES = 10
@@ -49,6 +49,10 @@ def pairs_heading(pairs: Pairs) -> str:
     return extent if pairs.target is None else f"{extent} of {pairs.target}"
 
 
+def groups_heading(groups: Groups) -> str:
+    return f"{counted(len(groups.groups), 'group')} in which every pair scores at least {groups.least:g}"
+
+
 def matrix_heading(matrix: Matrix) -> str:
     return f"{matrix.title} (the row predicts the column)" if matrix.is_directed else matrix.title
 
@@ -57,7 +61,7 @@ def side_notes(result: Any, output_format: Format) -> list[str]:
     """What the output has no place for, and so goes to stderr."""
     if isinstance(result, Baseline):
         return list(result.run.notes) if result.run else []
-    if output_format not in ("csv", "junit", "github"):
+    if output_format in ("table", "json", "markdown", "html"):
         return []
     notes = list(result.run.notes) if isinstance(result, Columns) else run_notes(result.run)
     if isinstance(result, Matrix) and (thin := int(result.is_thin.sum()) // 2):

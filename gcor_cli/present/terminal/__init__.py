@@ -6,11 +6,12 @@ from io import StringIO
 from rich.console import Console
 
 from gcor_cli.present import Screen
-from gcor_cli.present.terminal import columns, explanation, gate, matrix, pairs
+from gcor_cli.present.terminal import columns, explanation, gate, groups, matrix, pairs
 from gcor_cli.present.terminal.parts import Unbroken
-from gcor_cli.results import Columns, Diff, Explanation, Matrix, Pairs, Verdict
+from gcor_cli.results import Columns, Diff, Explanation, Groups, Matrix, Pairs, Verdict
 
 VIEWS = {
+    Groups: groups.view,
     Diff: gate.diff_view,
     Verdict: gate.verdict_view,
     Explanation: explanation.view,
