@@ -24,7 +24,8 @@ def terminal_as_html():
     console.print(
         Text("$ gcor sample_data/bike_hire.csv", style="bold"), Text.from_ansi(view.decode()), sep="\n"
     )
-    frame = '<pre style="display: inline-block; padding: 16px; color: {foreground}; background: {background}">{code}</pre>'
+    style = "display: inline-block; padding: 16px; color: {foreground}; background: {background}"
+    frame = f'<pre style="{style}">{{code}}</pre>'
     return console.export_html(theme=MONOKAI, inline_styles=True, code_format=frame)
 
 

@@ -75,8 +75,8 @@ def test_the_map_keeps_distances_that_fit_a_plane():
 def test_a_targets_bounds_are_on_the_scale_of_pred():
     result = gcor_cli.pairs(IRIS, target="Species")
     low, high = result.bounds
-    assert (low < result.table["pred_xy_adj"]).all() and (result.table["pred_xy_adj"] < high).all()
-    assert (high < result.table["ci_high"]).all()
+    pred, gcor_high = result.table.select("pred_xy_adj", "ci_high").to_numpy().T
+    assert (low < pred).all() and (pred < high).all() and (high < gcor_high).all()
 
 
 @pytest.mark.parametrize(

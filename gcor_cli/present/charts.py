@@ -125,7 +125,8 @@ def _pairs(pairs: Pairs) -> Figure:
     axes = _axes(5.5, 0.26 * max(table.height, 3))
     shades = [GREY if "chance" in flags else BLUE for flags in table["flags"].to_list()]
     ranked, title = ("pred_xy_adj", "Pred") if pairs.target else ("gcor_adj", "gCor")
-    axes.hlines(rows, *pairs.bounds[:, :MOST_DOTS], colors=shades, linewidth=3, alpha=0.4)
+    low, high = pairs.bounds[:, :MOST_DOTS]
+    axes.hlines(rows, low, high, shades, linewidth=3, alpha=0.4)
     axes.scatter(table[ranked].to_numpy(), rows, 22, shades, zorder=3, clip_on=False)
     for row, flags in enumerate(table["flags"].to_list()):
         axes.text(1.02, row, " ".join(flags), color=GREY, va="center")
