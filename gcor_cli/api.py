@@ -10,7 +10,7 @@ from gcor_cli.encode import Plan, encode, encode_for_pairs
 from gcor_cli.errors import GcorError
 from gcor_cli.gate.baseline import Baseline
 from gcor_cli.measure import RAW_MEASURES
-from gcor_cli.parallel import Progress, no_progress
+from gcor_cli.progress import Progress, no_progress
 from gcor_cli.rank import Query, rank_pairs
 from gcor_cli.read import Data, open_table
 from gcor_cli.results import Columns, Diff, Explanation, Groups, Matrix, Pairs, Report, Verdict

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from math import isqrt
 from typing import Any, Literal
 
@@ -10,8 +11,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gcor_cli.arrays import Floats, Ints, recode
+from gcor_cli.execute import Sorted, Store, Stored, in_pieces, value_ends
 from gcor_cli.limits import MAX_K
-from gcor_cli.read import Column, as_categorical, is_text
+from gcor_cli.read import Column, Pieces, as_categorical
 from gcor_cli.settings import Settings
 
 SkipStatus = Literal["identifier", "empty", "nested"]
@@ -29,7 +31,7 @@ POLARS_SEARCH_ROWS = 30_000
 class Levels:
     """Levels follow the order of the values, so row order cannot reach the scores. None is empty."""
 
-    codes: Ints
+    codes: Stored
     counts: Ints
     has_missing: bool
     """Whether the last level holds the missing rows."""
@@ -65,99 +67,121 @@ def skip_status(column: Column) -> SkipStatus | None:
     """Why the column cannot be scored, if it cannot."""
     if column.kind == "nested":
         return "nested"
-    present = column.values.count()
-    if present == 0:
-        return "empty"
-    if column.kind == "categorical" and not column.forced:
-        most = max(IDENTIFIER_MIN_DISTINCT, IDENTIFIER_MIN_SHARE * present)
-        if column.most_distinct() > most and column.distinct() > most:
-            return "identifier"
-    return None
+    if column.kind != "categorical" or column.forced or column.most_distinct() <= IDENTIFIER_MIN_DISTINCT:
+        return None if any(piece.count() for piece in column.pieces) else "empty"
+    present = sum(piece.count() for piece in column.pieces)
+    most = max(IDENTIFIER_MIN_DISTINCT, IDENTIFIER_MIN_SHARE * present)
+    if column.most_distinct() > most and column.distinct() > most:
+        return "identifier"
+    return None if present else "empty"
 
 
-def discretize(column: Column, ks: Sequence[int], bins: Sequence[int] = ()) -> list[Levels]:
+def discretize(column: Column, rows: int, ks: Sequence[int], bins: Sequence[int] = ()) -> list[Levels]:
     """The column's levels at each k. The first follows `bins`, another sample's level counts, if given."""
-    values = column.values
-    if is_text(values):
-        return [_category_levels(values)] * len(ks)
+    if isinstance(column.dtype, pl.String | pl.Categorical):
+        return [_category_levels(column, rows)] * len(ks)
     if column.kind == "categorical":
         # With as many bins as rows, each value has a level of its own.
-        return _ordered_levels(values, [len(values)]) * len(ks)
-    return _ordered_levels(values, ks, bins)
+        return _ordered_levels(column, rows, [rows], ()) * len(ks)
+    return _ordered_levels(column, rows, ks, bins)
 
 
 def code_type(levels: int) -> np.dtype[Any]:
     return np.min_scalar_type(max(levels - 1, 0))
 
 
-def _category_levels(values: pl.Series) -> Levels:
-    words, indices = as_categorical(values)
-    counts = np.bincount(indices, minlength=len(words) + 1)
+def merged(codes: Stored, level_of_code: Ints, store: Store) -> Stored:
+    """The codes of coarser levels."""
+    lookup = level_of_code.astype(code_type(int(level_of_code.max()) + 1))
+    return store.keep((recode(lookup, piece) for piece in in_pieces(codes)), len(codes), lookup.dtype)
+
+
+def _category_levels(column: Column, rows: int) -> Levels:
+    pieces = column.pieces
+    if column.dtype == pl.String:
+        # An Enum's categories are fixed, so that every piece has the same.
+        words = reduce(
+            lambda seen, piece: pl.concat([seen, piece]).unique(), pieces, pl.Series("values", [], pl.String)
+        )
+        categories = pl.Enum(words.drop_nulls())
+        pieces = pieces.map(lambda piece: piece.cast(categories))
+    counts: Any = 0
+    for piece in pieces:
+        words, indices = as_categorical(piece)
+        counts += np.bincount(indices, minlength=len(words) + 1)
     order = np.append(words.arg_sort().to_numpy(), len(words))
     order = order[counts[order] > 0]
     code_of_word = np.zeros(len(counts), code_type(len(order)))
     code_of_word[order] = np.arange(len(order))
+    codes = (recode(code_of_word, as_categorical(piece)[1]) for piece in pieces)
     labels = words.gather(order[order < len(words)])
-    return Levels(recode(code_of_word, indices), counts[order], values.has_nulls(), labels, labels)
+    return Levels(
+        column.store.keep(codes, rows, code_of_word.dtype), counts[order], bool(counts[-1]), labels, labels
+    )
 
 
-def _ordered_levels(values: pl.Series, ks: Sequence[int], bins: Sequence[int] = ()) -> list[Levels]:
+def _ordered_levels(column: Column, rows: int, ks: Sequence[int], bins: Sequence[int]) -> list[Levels]:
     """Sorts once and searches once, for the finest partition. Each k's levels are unions of its parts."""
-    keys, value_of_key = _sort_keys(values)
-    present = keys.drop_nulls().to_numpy()
-    ordered = np.sort(present)
+    keys, dtype, value_of_key = _sort_keys(column)
+    ordered = column.store.sort((piece.drop_nulls().to_numpy() for piece in keys), rows, dtype)
+    has_missing = len(ordered) < rows
     ends_by_k = [_level_ends(ordered, k) for k in ks]
     if bins and len(ends_by_k[0]) > 1:
         ends_by_k[0] = _ends_at_shares(ordered, np.cumsum(bins)[:-1] / sum(bins))
     finest = ends_by_k[0] if len(ks) == 1 else np.unique(np.concatenate(ends_by_k))
-    bounds = [(ordered[np.append(0, ends)[:-1]], ordered[ends - 1]) for ends in ends_by_k]
-    tops = ordered[finest - 1]
+    bounds = [(ordered.take(np.append(0, ends)[:-1]), ordered.take(ends - 1)) for ends in ends_by_k]
+    tops = ordered.take(finest - 1)
     del ordered
-    parts = _search(tops, present, keys)
+    part_type = code_type(len(tops) + has_missing)
+    parts = column.store.keep((_search(tops, piece, part_type) for piece in keys), rows, part_type)
 
-    missing = [keys.null_count()] if keys.has_nulls() else []
     found = []
     for ends, (lows, highs) in zip(ends_by_k, bounds, strict=True):
-        counts = np.diff(ends, prepend=0, append=[len(present) + count for count in missing]).astype(np.int64)
-        level_of_part = np.append(np.searchsorted(ends, finest), len(ends)).astype(code_type(len(counts)))
-        codes = parts if len(ends) == len(finest) else recode(level_of_part, parts)
+        counts = np.diff(np.array([0, *ends.tolist(), *[rows] * has_missing]))
+        codes = parts
+        if len(ends) < len(finest):
+            level_of_part = np.append(np.searchsorted(ends, finest), len(ends))
+            codes = merged(parts, level_of_part[: len(finest) + has_missing], column.store)
         if value_of_key is not None:
             lows, highs = value_of_key.gather(lows), value_of_key.gather(highs)
-        found.append(Levels(codes, counts, bool(missing), lows, highs))
+        found.append(Levels(codes, counts, has_missing, lows, highs))
     return found
 
 
-def _sort_keys(values: pl.Series) -> tuple[pl.Series, Any]:
+def _sort_keys(column: Column) -> tuple[Pieces, np.dtype[Any], Any]:
     """Numbers that numpy can hold, in exactly the order of the values. For ranks, also each one's value."""
-    if values.dtype.is_temporal():
-        return values.to_physical(), None
-    if values.dtype == pl.Boolean:
-        return values.cast(pl.UInt8), None
-    if values.dtype not in (pl.Decimal, pl.Int128, pl.UInt128):
-        return values, None
+    pieces, dtype = column.pieces, column.dtype
+    if dtype.is_temporal():
+        return pieces.map(pl.Series.to_physical), np.dtype(np.int32 if dtype == pl.Date else np.int64), None
+    if dtype == pl.Boolean:
+        return pieces.map(lambda piece: piece.cast(pl.UInt8)), np.dtype(np.uint8), None
+    if dtype not in (pl.Decimal, pl.Int128, pl.UInt128):
+        return pieces, np.dtype(str(dtype).lower()), None
     # Floats tell apart all numbers of up to 15 digits.
-    if not (values.to_physical().cast(pl.Float64).abs() >= 1e15).any():
-        return values.cast(pl.Float64), None
-    return values.rank("dense") - 1, values.drop_nulls().unique().sort()
+    if not any((piece.to_physical().cast(pl.Float64).abs() >= 1e15).any() for piece in pieces):
+        return pieces.map(lambda piece: piece.cast(pl.Float64)), np.dtype(np.float64), None
+    values = pieces.whole()
+    return Pieces.of(values.rank("dense") - 1), np.dtype(np.uint32), values.drop_nulls().unique().sort()
 
 
-def _level_ends(ordered: NDArray[Any], k: int) -> Ints:
+def _level_ends(ordered: Sorted, k: int) -> Ints:
     """For each level, the position in `ordered` just past its last value."""
-    size = len(ordered)
-    if size == 0:
-        return np.zeros(0, np.intp)
-    steps = ordered[1:] != ordered[:-1]
-    if np.count_nonzero(steps) < k:
-        return np.append(np.flatnonzero(steps) + 1, size)
-    marks = ordered[(size - 1) * np.arange(k + 1) // k]
-    ends = np.searchsorted(ordered, marks, side="right")
+    each_value, distinct = [], 0
+    for ends in value_ends(ordered):
+        each_value.append(ends)
+        if (distinct := distinct + len(ends)) > k:
+            break
+    else:
+        return np.concatenate(each_value)
+    marks = ordered.take((len(ordered) - 1) * np.arange(k + 1) // k)
+    ends = ordered.searchsorted(marks, side="right")
     # A value under two marks is also cut off from those below it, which gives it a level of its own.
-    ends[:-1] = np.where(marks[:-1] == marks[1:], np.searchsorted(ordered, marks[:-1]), ends[:-1])
-    ends[0] = 0
-    return np.array(sorted(set(ends.tolist()) - {0}))
+    tied = np.flatnonzero(marks[:-1] == marks[1:])
+    ends[tied] = ordered.searchsorted(marks[tied])
+    return np.array(sorted(set(ends[1:].tolist()) - {0}))
 
 
-def _ends_at_shares(ordered: NDArray[Any], shares: Floats) -> Ints:
+def _ends_at_shares(ordered: Sorted, shares: Floats) -> Ints:
     """Cuts between values, nearest to each share of the rows.
 
     Quantile marks jump from one tied value to the next between samples, and scores jump with them.
@@ -165,20 +189,21 @@ def _ends_at_shares(ordered: NDArray[Any], shares: Floats) -> Ints:
     """
     size = len(ordered)
     wanted = shares * size
-    values = ordered[np.minimum(wanted.astype(np.intp), size - 1)]
-    below, above = np.searchsorted(ordered, values), np.searchsorted(ordered, values, side="right")
+    values = ordered.take(np.minimum(wanted.astype(np.intp), size - 1))
+    below, above = ordered.searchsorted(values), ordered.searchsorted(values, side="right")
     is_below = (below > 0) & ((wanted - below <= above - wanted) | (above == size))
     return np.unique(np.append(np.where(is_below, below, above), size))
 
 
-def _search(tops: NDArray[Any], present: NDArray[Any], keys: pl.Series) -> Ints:
+def _search(tops: NDArray[Any], keys: pl.Series, dtype: np.dtype[Any]) -> Ints:
     """For each row, the first of `tops` that is not below its value; for a missing one, past the last."""
+    present = keys.drop_nulls().to_numpy()
     if len(present) < POLARS_SEARCH_ROWS:
         found = np.searchsorted(tops, present)
     else:
         found = pl.Series(tops).search_sorted(pl.Series(present)).to_numpy()
     if not keys.has_nulls():
-        return found.astype(code_type(len(tops)))
-    codes = np.full(len(keys), len(tops), code_type(len(tops) + 1))
+        return found
+    codes = np.full(len(keys), len(tops), dtype)
     codes[keys.is_not_null().to_numpy()] = found
     return codes

@@ -7,8 +7,10 @@ import polars as pl
 
 from gcor_cli.discretize import Levels, SkipStatus, discretize, ladder_of_k, skip_status
 from gcor_cli.errors import GcorError
+from gcor_cli.execute import Executor
+from gcor_cli.measure import Numbers
 from gcor_cli.names import listed
-from gcor_cli.parallel import Progress
+from gcor_cli.progress import Progress
 from gcor_cli.read import Column, Table
 from gcor_cli.results import Run, Skipped
 from gcor_cli.settings import Kind, Settings
@@ -36,7 +38,7 @@ class Coded:
     dtype: pl.DataType
     rungs: list[Levels]
     """Its levels at each k of the run's ladder."""
-    numbers: pl.Series | None
+    numbers: Numbers | None
     """Its values, if it is numeric and the job asked for them."""
 
 
@@ -46,6 +48,7 @@ class Encoded:
     columns: list[Coded]
     forced: Collection[str]
     """The columns whose kind the user set."""
+    executor: Executor
 
     @property
     def names(self) -> list[str]:
@@ -79,17 +82,19 @@ def encode(table: Table, wanted: Sequence[str], progress: Progress, plan: Plan) 
     table, status_of = rows_to_analyse(table, wanted, plan.never_identifiers)
     ladder = plan.ladder(table.rows)
 
+    rows = table.rows
+    holds_numbers = (
+        plan.keep_numbers and table.is_held and table.executor.store.reserve(8 * rows * len(wanted))
+    )
+
     def work(column: Column) -> tuple[Sequence[str], Coded | Skipped]:
         if status := status_of(column):
             return column.warnings, Skipped(column.name, status)
-        numbers = column.values if plan.keep_numbers and column.kind == "numeric" else None
-        return column.warnings, Coded(
-            column.name,
-            column.kind,
-            column.values.dtype,
-            discretize(column, ladder, plan.bins.get(column.name, ())),
-            numbers,
-        )
+        rungs = discretize(column, rows, ladder, plan.bins.get(column.name, ()))
+        numbers = None
+        if plan.keep_numbers and column.kind == "numeric":
+            numbers = Numbers.of(column.pieces if holds_numbers else column.again, rungs[0])
+        return column.warnings, Coded(column.name, column.kind, column.dtype, rungs, numbers)
 
     outcomes, notes = [], list(table.sheet.notes)
     for warnings, outcome in table.map(work, wanted):
@@ -101,7 +106,12 @@ def encode(table: Table, wanted: Sequence[str], progress: Progress, plan: Plan) 
     constant = [
         column.name for column in columns if column.rungs[0].is_constant(settings.missing == "pairwise")
     ]
-    return Encoded(Run(table.rows, ladder, settings, skipped, constant, notes), columns, table.forced.keys())
+    return Encoded(
+        Run(table.rows, ladder, settings, skipped, constant, notes),
+        columns,
+        set(table.forced),
+        table.executor,
+    )
 
 
 def encode_for_pairs(table: Table, wanted: Sequence[str], progress: Progress, plan: Plan) -> Encoded:
@@ -137,7 +147,7 @@ def rows_to_analyse(
         return table, status_of
 
     def inspect(column: Column) -> tuple[SkipStatus | None, pl.Series]:
-        return status_of(column), column.values.is_not_null()
+        return status_of(column), column.presence()
 
     statuses, gaps = {}, {}
     complete = pl.repeat(True, table.rows, eager=True)

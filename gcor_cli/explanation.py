@@ -1,6 +1,6 @@
 """Everything about one pair."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from math import isfinite
 
@@ -10,10 +10,10 @@ import polars as pl
 from gcor_cli.arrays import Fields, ratio
 from gcor_cli.discretize import ladder_of_k
 from gcor_cli.encode import Encoded
-from gcor_cli.grids import axis, grid
+from gcor_cli.grids import axes, grids
 from gcor_cli.limits import MAX_K
-from gcor_cli.measure import MEASURES, RAW_MEASURES, Estimate, Scores
-from gcor_cli.parallel import no_progress
+from gcor_cli.measure import MEASURES, RAW_MEASURES, Estimate, Scores, can_rank, straight_line
+from gcor_cli.progress import no_progress
 from gcor_cli.rank import Query, rank_pairs, score_fields
 from gcor_cli.results import Explanation, Grid
 from gcor_cli.score import SCAN_CELL_ROWS, best_of, score_pairs
@@ -38,12 +38,16 @@ def explain(encoded: Encoded) -> Explanation:
     chosen = encoded.at([pair["k"]])
     details = _single(chosen, lambda scores: _details(scores, encoded.run.settings))
     measures = {name: details[name] for name in MEASURES}
-    numbers, first, second = [column.numbers for column in encoded.columns], np.array([0]), np.array([1])
+    left, right = numbers = [column.numbers for column in encoded.columns]
     for name, correlate in RAW_MEASURES.items():
-        measures[name] = _defined(correlate(numbers, first, second, 1)[0])
-    r_squared = None if measures["pearson"] is None else measures["pearson"] ** 2
-    x, y = chosen.columns
-    full = grid(chosen, axis(x, GRID_LEVELS), axis(y, GRID_LEVELS))
+        if name == "pearson" or can_rank(numbers, encoded.executor):
+            measures[name] = _defined(correlate(numbers, np.array([0]), np.array([1]), encoded.executor)[0])
+    r_squared, mse = (
+        map(_defined, straight_line(left, right, encoded.executor)) if left and right else (None, None)
+    )
+    [full], [overview] = (
+        grids(chosen, axes(chosen, most), [(0, 1)]) for most in (GRID_LEVELS, OVERVIEW_LEVELS)
+    )
     return Explanation(
         run=own.run,
         pair=pair,
@@ -51,9 +55,9 @@ def explain(encoded: Encoded) -> Explanation:
         chance={name: details[f"chance_{name}"] for name in ("gcor", "pred_xy", "pred_yx")},
         without_missing={"n": int(details["present_n"] or 0), "gcor_adj": details["present_gcor_adj"]},
         r_squared=r_squared,
-        mse=None if r_squared is None else _defined(_variance_of_y(numbers) * (1 - r_squared)),
+        mse=mse,
         grid=full,
-        overview=grid(chosen, axis(x, OVERVIEW_LEVELS), axis(y, OVERVIEW_LEVELS)),
+        overview=overview,
         cells=_driving_cells(full),
         across_k=_across_k(encoded, pair["k"]),
     )
@@ -122,12 +126,6 @@ def _driving_cells(table: Grid) -> pl.DataFrame:
             "share": shares[i, j],
         }
     )
-
-
-def _variance_of_y(numbers: Sequence[pl.Series | None]) -> float:
-    x, y = (values.cast(pl.Float64).to_numpy() for values in numbers if values is not None)
-    with np.errstate(over="ignore", invalid="ignore"):
-        return float(y[np.isfinite(x) & np.isfinite(y)].var())
 
 
 def _defined(value: float) -> float | None:

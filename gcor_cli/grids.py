@@ -1,15 +1,17 @@
 """A pair's table in a size that can be looked at, with readable labels."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
 import polars as pl
 
-from gcor_cli.arrays import Ints, recode
+from gcor_cli.arrays import Ints
 from gcor_cli.count import choose_engine, count, lone_pair
-from gcor_cli.discretize import Levels, code_type
+from gcor_cli.discretize import Levels, merged
 from gcor_cli.encode import Coded, Encoded
+from gcor_cli.execute import Store
 from gcor_cli.results import Grid
 
 MISSING_LABEL = "(missing)"
@@ -21,9 +23,35 @@ class Axis:
     labels: list[str]
 
 
-def axis(column: Coded, most: int, rung: int = 0) -> Axis:
-    """At most `most` levels: neighbouring bins merge, and the rarest categories become one."""
-    levels = column.rungs[rung]
+def axes(encoded: Encoded, most: int) -> list[Axis]:
+    """With at most `most` levels: neighbouring bins merge, and the rarest categories become one."""
+    executor = encoded.executor
+    columns = (replace(column, numbers=None) for column in encoded.columns)
+    return list(
+        executor.map(
+            lambda column: _axis(column, most, executor.store),
+            columns,
+            lambda column: [column.rungs[0].codes],
+        )
+    )
+
+
+def grids(encoded: Encoded, sides: Sequence[Axis], pairs: Sequence[tuple[int, int]]) -> Iterator[Grid]:
+    engine = choose_engine(encoded.run.settings.engine, encoded.run.n, len(pairs))
+    drops_missing = encoded.run.settings.missing == "pairwise"
+
+    def grid(pair: tuple[int, int]) -> Grid:
+        x, y = (sides[position] for position in pair)
+        columns = [x.levels, y.levels]
+        counts = count(columns, lone_pair(columns), engine).as_array()[0]
+        height, width = (side.size - (side.has_missing and drops_missing) for side in columns)
+        return Grid(x.labels[:height], y.labels[:width], counts[:height, :width])
+
+    return encoded.executor.map(grid, pairs, lambda pair: [sides[position].levels.codes for position in pair])
+
+
+def _axis(column: Coded, most: int, store: Store) -> Axis:
+    levels = column.rungs[0]
     size, room = levels.size - levels.has_missing, most - levels.has_missing
     if column.kind == "categorical" and size > room:
         kept = np.sort(np.argsort(-levels.counts[:size], kind="stable")[: room - 1])
@@ -40,18 +68,9 @@ def axis(column: Coded, most: int, rung: int = 0) -> Axis:
         labels.append(MISSING_LABEL)
     if len(labels) < levels.size:
         counts = np.bincount(group, levels.counts).astype(np.int64)
-        codes = recode(group.astype(code_type(len(labels))), levels.codes)
+        codes = merged(levels.codes, group, store)
         levels = Levels(codes, counts, levels.has_missing, np.empty(0), np.empty(0))
     return Axis(levels, labels)
-
-
-def grid(encoded: Encoded, x: Axis, y: Axis, pairs: int = 1) -> Grid:
-    """`pairs` is how many such grids the job makes."""
-    settings, columns = encoded.run.settings, [x.levels, y.levels]
-    tile = lone_pair(columns)
-    counts = count(columns, tile, choose_engine(settings.engine, encoded.run.n, pairs)).as_array()[0]
-    height, width = (side.size - (side.has_missing and settings.missing == "pairwise") for side in columns)
-    return Grid(x.labels[:height], y.labels[:width], counts[:height, :width])
 
 
 def _texts(column: Coded, levels: Levels, firsts: Ints, lasts: Ints) -> list[str]:

@@ -11,8 +11,8 @@ from gcor_cli.arrays import Floats
 from gcor_cli.encode import Encoded
 from gcor_cli.errors import GcorError
 from gcor_cli.explanation import OVERVIEW_LEVELS
-from gcor_cli.grids import Axis, axis, grid
-from gcor_cli.parallel import Progress, ordered_map
+from gcor_cli.grids import Axis, axes, grids
+from gcor_cli.progress import Progress
 from gcor_cli.rank import Query, rank_pairs, score_fields
 from gcor_cli.results import Groups, Report, Verdict
 from gcor_cli.score import best_of, score_pairs
@@ -63,24 +63,11 @@ def make_report(
 
     adjusted = square(pairs["gcor_adj"])
     listed = _listed(pairs, None if target is None else names.index(target))
-    axes = list(
-        ordered_map(
-            lambda column: axis(column, OVERVIEW_LEVELS), encoded.columns, encoded.run.settings.workers
-        )
-    )
-    shown = listed.filter("has_grid").select("x", "y").rows()
-    grids = {}
-    for pair, found in zip(
-        shown,
-        ordered_map(
-            lambda pair: grid(encoded, axes[pair[0]], axes[pair[1]], len(shown)),
-            shown,
-            encoded.run.settings.workers,
-        ),
-        strict=True,
-    ):
-        grids[pair] = found.counts
-        progress("Drawing", len(grids), len(shown))
+    sides, shown = axes(encoded, OVERVIEW_LEVELS), listed.filter("has_grid").select("x", "y").rows()
+    counts = {}
+    for pair, grid in zip(shown, grids(encoded, sides, shown), strict=True):
+        counts[pair] = grid.counts
+        progress("Drawing", len(counts), len(shown))
     return Report(
         # The reader's notes quote values.
         run=encoded.run if with_values else replace(encoded.run, notes=[]),
@@ -88,14 +75,14 @@ def make_report(
         with_values=with_values,
         columns=names,
         kinds=[column.kind for column in encoded.columns],
-        labels=[side.labels if with_values else _numbered(side) for side in axes],
+        labels=[side.labels if with_values else _numbered(side) for side in sides],
         gcor=square(pairs["gcor"]),
         adjusted=adjusted,
         pred=square(pairs["pred_xy"], pairs["pred_yx"]),
         is_chance=square(pairs["flags"].list.contains("chance"), diagonal=0) > 0,
         pairs=listed.drop("has_grid"),
         flag_counts={flag: int(pairs["flags"].list.contains(flag).sum()) for flag in FLAGS},
-        grids=grids,
+        grids=counts,
         tree=cluster.tree(names, adjusted),
         points=cluster.scaling_map(adjusted),
         groups=_groups(encoded, adjusted, square(pairs["pred_xy_adj"], pairs["pred_yx_adj"]), REDUNDANT, ()),

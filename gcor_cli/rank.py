@@ -22,7 +22,7 @@ from gcor_cli.measure import (
     q_values,
     rho,
 )
-from gcor_cli.parallel import Progress
+from gcor_cli.progress import Progress
 from gcor_cli.results import Pairs
 from gcor_cli.score import Rung, best_of, score_pairs
 from gcor_cli.settings import FLAGS, Flag, Settings
@@ -144,7 +144,7 @@ class Ranking:
             fields = select(fields, slice(query.top))
         fields["q_value"] = self.q_values(fields["p_value"])
         numbers = [column.numbers for column in encoded.columns]
-        fields["pearson"] = pearson(numbers, fields["x"], fields["y"], encoded.run.settings.workers)
+        fields["pearson"] = pearson(numbers, fields["x"], fields["y"], encoded.executor)
         passing = np.flatnonzero(self._passes(fields, is_final=True))
         total = self._held + self._dropped if self._may_prune else len(passing)
         fields = select(fields, passing[: query.top])

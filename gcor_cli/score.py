@@ -10,8 +10,9 @@ from gcor_cli.arrays import Fields, Ints
 from gcor_cli.count import Tile, all_pairs, choose_engine, count, pairs_with
 from gcor_cli.discretize import Levels
 from gcor_cli.encode import Encoded
+from gcor_cli.execute import Stored
 from gcor_cli.measure import Floor, Scores, score_tile
-from gcor_cli.parallel import Progress, ordered_map
+from gcor_cli.progress import Progress
 
 Reduced = TypeVar("Reduced")
 
@@ -67,8 +68,11 @@ def score_pairs(
                 rungs.append(rung(run.ladder[step], ladder[step], tile.part(ladder[step], pairs), pairs))
         return len(tile.i), reduce(rungs)
 
+    def needs(tile: Tile) -> list[Stored]:
+        return [codes for columns in ladder for codes in tile.codes(columns)]
+
     done = 0
-    for pairs, reduced in ordered_map(work, tiles, settings.workers):
+    for pairs, reduced in encoded.executor.map(work, tiles, needs):
         done += pairs
         progress("Counting", done, total)
         yield reduced

@@ -1,13 +1,13 @@
 """What a run can be told, and the defaults. Imports nothing heavy: `--help` reads it."""
 
-import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Literal, TypedDict, get_args
 
 from gcor_cli.errors import GcorError
-from gcor_cli.limits import MAX_K
+from gcor_cli.limits import LEAST_MEMORY, MAX_K
 
 Missing = Literal["keep", "pairwise", "casewise"]
 Estimator = Literal["auto", "plugin", "corrected", "adjusted"]
@@ -50,6 +50,8 @@ class Options(TypedDict, total=False):
     min_support: int
     engine: Engine
     threads: int | None
+    memory: int | str | None
+    scheduler: str | None
     columns: Sequence[str]
     exclude: Sequence[str]
     categorical: Sequence[str]
@@ -76,6 +78,8 @@ class Settings:
     min_support: int = 20
     engine: Engine = "auto"
     threads: int | None = None
+    memory: int | str | None = None
+    scheduler: str | None = None
     columns: Sequence[str] = ()
     exclude: Sequence[str] = ()
     categorical: Sequence[str] = ()
@@ -112,6 +116,8 @@ class Settings:
         require_count("--cell-size", self.cell_size, 1)
         require_count("--min-support", self.min_support, 0)
         require_count("--threads", self.threads, 1, 1024)
+        if self.memory is not None:
+            bytes_in(self.memory)
         require_count("--sample", self.sample, 2)
         require_count("--seed", self.seed, 0)
         require_count("--skip-rows", self.skip_rows, 0)
@@ -132,10 +138,16 @@ class Settings:
         """A scan compares values of k, and only adjusted scores can be compared."""
         return "adjusted" if self.estimator == "auto" and self.k == "scan" else self.estimator
 
-    @property
-    def workers(self) -> int:
-        usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return self.threads or usable or 1
+
+def bytes_in(size: int | str) -> int:
+    """2G is two billion bytes, and 2Gi is 2 × 1024³."""
+    match = re.fullmatch(r"(\d+\.?\d*) ?(?:([kmgt])(i?))?b?", str(size).lower())
+    count = match and float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " ")
+    if not count or count < LEAST_MEMORY:
+        raise GcorError(
+            f"--memory must be a size of at least {LEAST_MEMORY // 10**6}M, such as 2G, not {size!r}."
+        )
+    return int(count)
 
 
 def require_choice(option: str, value: str, literal: object) -> None:

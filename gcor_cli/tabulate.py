@@ -11,7 +11,7 @@ from gcor_cli.discretize import Levels
 from gcor_cli.encode import Encoded
 from gcor_cli.errors import GcorError
 from gcor_cli.measure import MEASURES, RAW_MEASURES, Floor, Scores, score_tile
-from gcor_cli.parallel import Progress
+from gcor_cli.progress import Progress
 from gcor_cli.rank import SIGNIFICANCE, Query, Ranking, in_column_order, pair_fields, score_fields
 from gcor_cli.results import Matrix
 from gcor_cli.score import Rung, best_of, score_pairs
@@ -69,7 +69,7 @@ def tabulate(encoded: Encoded, measure: Measure, top: int, order: Order, progres
         is_thin = is_chance = np.zeros_like(is_thin)
         x, y = np.triu_indices(size)
         numbers = [column.numbers for column in encoded.columns]
-        values[x, y] = values[y, x] = RAW_MEASURES[measure](numbers, x, y, settings.workers)
+        values[x, y] = values[y, x] = RAW_MEASURES[measure](numbers, x, y, encoded.executor)
         np.fill_diagonal(values, values.diagonal().round())
     names = encoded.names
     if order == "cluster":

@@ -1,3 +1,4 @@
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,3 +64,16 @@ def write(tmp_path):
 @pytest.fixture
 def random():
     return np.random.default_rng(7)
+
+
+def assert_same_output(found, expected):
+    """Two runs' JSON, to 12 digits."""
+
+    def parsed(outcome):
+        assert outcome.code < 2, outcome.err
+        return json.loads(
+            outcome.out, parse_float=lambda text: pytest.approx(float(text), rel=1e-9, abs=1e-12)
+        )
+
+    assert found.code == expected.code, found.err
+    assert json.loads(found.out) == parsed(expected)

@@ -10,16 +10,15 @@ from scipy import stats
 import gcor_cli
 from benchmarks import studies
 from gcor_cli.count import count, lone_pair
-from gcor_cli.discretize import discretize
+from gcor_cli.discretize import Levels
 from gcor_cli.measure import Floor, null_moments, score_tile
-from gcor_cli.read import Column
 
 
 @pytest.mark.parametrize("floor", [0, 2])
 def test_the_moments_are_those_of_every_shuffle(floor):
     x, y = [0, 0, 0, 0, 1, 1, 2, 3], [0, 0, 0, 0, 0, 1, 2, 2]
     phis = np.array([float(reference.phi(x, shuffled, floor)) for shuffled in set(permutations(y))])
-    columns = [discretize(Column("", "numeric", pl.Series(values)), [9])[0] for values in (x, y)]
+    columns = [Levels(np.uint8(codes), np.bincount(codes), False, [], []) for codes in (x, y)]
     tile = lone_pair(columns)
     scores = score_tile(columns, tile, count(columns, tile, "polars"), Floor(floor, 1), drop_missing=False)
     found = np.concatenate([scores.chance, *null_moments(scores)])

@@ -13,7 +13,8 @@ from gcor_cli.settings import Settings
 if TYPE_CHECKING:
     from gcor_cli.rules import Rule
 
-SETTINGS = [setting.name for setting in fields(Settings)]
+# A scheduler can run code on its client, so a file that happens to be in the folder may not name one.
+SETTINGS = [setting.name for setting in fields(Settings) if setting.name != "scheduler"]
 # The key that makes each kind of rule, and the key of its limit if that is another.
 RULE_KEYS = {"max_gcor": None, "target": "max_pred", "require": None, "forbid": None, "baseline": "max_drift"}
 

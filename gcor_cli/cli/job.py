@@ -12,8 +12,8 @@ from click.core import ParameterSource
 from gcor_cli.cli import config
 from gcor_cli.cli.output import Output, say
 from gcor_cli.cli.progress import with_progress
-from gcor_cli.parallel import Progress
 from gcor_cli.present import Format, Screen, render
+from gcor_cli.progress import Progress
 
 Result = TypeVar("Result")
 

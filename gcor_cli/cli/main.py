@@ -13,7 +13,7 @@ import click
 from gcor_cli import scratch
 from gcor_cli.cli.commands import gcor
 from gcor_cli.cli.output import say
-from gcor_cli.errors import GcorError, first_line
+from gcor_cli.errors import GcorError, first_line, redacted
 
 COULD_NOT_RUN = 2
 CLOSED_PIPE = 141
@@ -47,7 +47,9 @@ def main(arguments: Sequence[str]) -> int:
         say(f"error: {error.format_message()} See '{command} --help'.")
     except BaseException as error:  # A polars panic is not an Exception.
         if "--debug" in arguments:
-            sys.excepthook(type(error), error, error.__traceback__)
+            from traceback import format_exception
+
+            click.echo(redacted("".join(format_exception(error))), err=True, nl=False)
         say(f"error: {_describe(error)}")
     return COULD_NOT_RUN
 
@@ -56,7 +58,7 @@ def _describe(error: BaseException) -> str:
     if isinstance(error, GcorError):
         return str(error)
     if isinstance(error, MemoryError):
-        return "Out of memory. Use --sample, or fewer --columns."
+        return "Out of memory. Set a lower --memory, so that more goes to temporary files."
     return f"Internal error ({type(error).__name__}: {first_line(error)}). --debug shows where."
 
 

@@ -81,6 +81,14 @@ reading = together(
 )
 running = together(
     _setting("--engine", "How cells are counted. The results are the same.", type=_choice(Engine)),
+    _setting(
+        "--memory",
+        "A budget, such as 2G. The rest goes to temporary files.  [default: most of what is free]",
+        metavar="SIZE",
+    ),
+    _setting(
+        "--scheduler", "Run on this Dask cluster: tcp://HOST:PORT or tls://HOST:PORT.", metavar="ADDRESS"
+    ),
     _setting("--threads", "Threads to use.  [default: one for each core]", type=int, metavar="N"),
 )
 

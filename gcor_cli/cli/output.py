@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from gcor_cli.errors import GcorError, first_line, missing_extra
+from gcor_cli.errors import GcorError, first_line, missing_extra, redacted
 from gcor_cli.present import EXTENSIONS, IMAGE_FORMATS, Format
 from gcor_cli.present.text import printable
 from gcor_cli.scratch import replace_file
@@ -18,7 +18,7 @@ from gcor_cli.scratch import replace_file
 
 def say(message: str) -> None:
     with suppress(OSError):
-        click.echo(f"gcor: {printable(message)}", err=True)
+        click.echo(f"gcor: {printable(redacted(message))}", err=True)
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,9 @@ class Output:
     def require_apart_from(self, inputs: Sequence[str | Path]) -> None:
         if not inputs or self.path is None or not self.path.is_file():
             return
-        from gcor_cli.read.sources import find_files
+        from gcor_cli.read.sources import find_files, is_url
 
-        for name, _ in find_files(inputs):
+        for name in (name for name, _ in find_files(inputs) if not is_url(name)):
             if os.path.samestat(self.path.stat(), os.fstat(0) if name == "-" else Path(name).stat()):
                 raise GcorError(f"{self.path} is also an input, and would be overwritten. Choose another -o.")
 

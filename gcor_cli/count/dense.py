@@ -25,18 +25,20 @@ _compiling = Lock()
 
 
 def count(columns: Sequence[Levels], tile: Tile) -> DenseTables:
-    xs, ys = (
-        [np.ascontiguousarray(columns[position].codes, code_type(size)) for position in block]
-        for block, size in ((tile.xs, tile.height), (tile.ys, tile.width))
-    )
-    # The loop checks no bounds. It relies on this, and on codes being under their column's size.
-    assert all(codes.shape == (tile.rows,) for codes in (*xs, *ys))
-    x_addresses = np.array([codes.ctypes.data for codes in xs], np.uintp)[tile.i]
-    y_addresses = np.array([codes.ctypes.data for codes in ys], np.uintp)[tile.j]
-    counts = np.zeros(tile.shape, np.uint32)
+    x_type, y_type = code_type(tile.height), code_type(tile.width)
     with _compiling:
-        kernel, _ = _compile(8 * xs[0].itemsize, 8 * ys[0].itemsize)
-    kernel(x_addresses.ctypes.data, y_addresses.ctypes.data, counts.ctypes.data, *tile.shape, tile.rows)
+        kernel, _ = _compile(8 * x_type.itemsize, 8 * y_type.itemsize)
+    counts = np.zeros(tile.shape, np.uint32)
+    for rows in tile.spans():
+        xs, ys = (
+            [np.ascontiguousarray(columns[position].codes[rows], dtype) for position in block]
+            for block, dtype in ((tile.xs, x_type), (tile.ys, y_type))
+        )
+        # The loop checks no bounds. It relies on this, and on codes being under their column's size.
+        assert all(codes.shape == xs[0].shape for codes in (*xs, *ys))
+        x_addresses = np.array([codes.ctypes.data for codes in xs], np.uintp)[tile.i]
+        y_addresses = np.array([codes.ctypes.data for codes in ys], np.uintp)[tile.j]
+        kernel(x_addresses.ctypes.data, y_addresses.ctypes.data, counts.ctypes.data, *tile.shape, len(xs[0]))
     return DenseTables(counts)
 
 

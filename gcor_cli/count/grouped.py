@@ -17,21 +17,26 @@ BATCH_ROWS = 2**19
 def count(columns: Sequence[Levels], tile: Tile) -> Tables:
     pairs = np.arange(len(tile.i))
     step = max(1, BATCH_ROWS // tile.rows)
-    batches = (pairs[start : start + step] for start in range(0, len(pairs), step))
-    cells = pl.concat(_occupied_cells(columns, tile, batch.tolist()).collect() for batch in batches)
+    batches = (
+        _occupied_cells(columns, tile, pairs[start : start + step].tolist(), rows).collect()
+        for start in range(0, len(pairs), step)
+        for rows in tile.spans()
+    )
     if not tile.is_dense:
-        cells = cells.sort("cell")
+        cells = pl.concat(batches).group_by("cell").sum().sort("cell")
         return SparseTables(tile.shape, cells["cell"].to_numpy(), cells["len"].to_numpy())
-    counts = np.zeros(tile.shape, np.uint32)
-    counts.put(cells["cell"].to_numpy(), cells["len"].to_numpy())
-    return DenseTables(counts)
+    counts = np.zeros(prod(tile.shape), np.uint32)
+    for cells in batches:
+        counts[cells["cell"].to_numpy()] += cells["len"].to_numpy()
+    return DenseTables(counts.reshape(tile.shape))
 
 
-def _occupied_cells(columns: Sequence[Levels], tile: Tile, pairs: list[int]) -> pl.LazyFrame:
+def _occupied_cells(columns: Sequence[Levels], tile: Tile, pairs: list[int], rows: slice) -> pl.LazyFrame:
     """Groups on one key: the position of each row's cell among all the cells of the tile."""
-    keys = np.empty((len(pairs), tile.rows), np.uint32 if prod(tile.shape) < 2**32 else np.int64)
+    length = len(range(tile.rows)[rows])
+    keys = np.empty((len(pairs), length), np.uint32 if prod(tile.shape) < 2**32 else np.int64)
     for key, pair, x, y in zip(keys, pairs, tile.x[pairs], tile.y[pairs], strict=True):
-        np.add(columns[x].codes, pair * tile.height, out=key, dtype=key.dtype)
+        np.add(columns[x].codes[rows], pair * tile.height, out=key, dtype=key.dtype)
         key *= tile.width
-        key += columns[y].codes
+        key += columns[y].codes[rows]
     return pl.LazyFrame({"cell": keys.ravel()}).group_by("cell").len()

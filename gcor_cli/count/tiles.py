@@ -12,12 +12,14 @@ from math import isqrt
 import numpy as np
 
 from gcor_cli.arrays import Ints
-from gcor_cli.discretize import Levels
+from gcor_cli.discretize import Levels, code_type
+from gcor_cli.execute import Stored
 
 # A tile pairs two blocks of columns. These bound its cells, to stay in cache, and its rows
 # times pairs, to spread evenly over threads.
 BLOCK_LEVELS = 512
 TILE_WORK = 2**26
+SPAN_ROWS = 2**20
 # Tables in a block are padded to its widest; this is how much wider that may be than its narrowest.
 PADDING = 1.25
 
@@ -54,6 +56,13 @@ class Tile:
         xs, i = np.unique(self.x[pairs], return_inverse=True)
         ys, j = np.unique(self.y[pairs], return_inverse=True)
         return _tile(columns, xs, ys, i, j)
+
+    def spans(self) -> Iterator[slice]:
+        """The rows, a few at a time: the codes may have to be read from a file."""
+        return (slice(start, start + SPAN_ROWS) for start in range(0, self.rows, SPAN_ROWS))
+
+    def codes(self, columns: Sequence[Levels]) -> list[Stored]:
+        return [columns[position].codes for position in (*self.xs, *self.ys)]
 
     def has_missing(self, columns: Sequence[Levels]) -> bool:
         return any(columns[position].has_missing for position in (*self.xs, *self.ys))
@@ -103,7 +112,7 @@ def _blocks(ladder: Ladder, positions: Sequence[int]) -> list[Ints]:
             and len(blocks[-1]) < min(longest, BLOCK_LEVELS // column.size)
             and column.size <= PADDING * columns[blocks[-1][0]].size + 1
             and growth[position] == growth[blocks[-1][0]]
-            and column.codes.dtype == columns[blocks[-1][0]].codes.dtype
+            and code_type(column.size) == code_type(columns[blocks[-1][0]].size)
         ):
             blocks[-1].append(position)
         else:

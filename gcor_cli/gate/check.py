@@ -23,7 +23,7 @@ from gcor_cli.gate.survey import (
     require_rows,
     survey,
 )
-from gcor_cli.parallel import Progress
+from gcor_cli.progress import Progress
 from gcor_cli.rank import score_fields
 from gcor_cli.read import Data, Table, open_table
 from gcor_cli.results import Finding, Outcome, Verdict
@@ -208,7 +208,7 @@ class Judge:
             self.table.settings.missing == "casewise"
             or encoded.levels()[encoded.position(target, role)].has_missing
         ):
-            [has_target] = self.table.map(lambda column: column.values.is_not_null(), [target])
+            [has_target] = self.table.map(lambda column: column.presence(), [target])
             table = replace(self.table, settings=settings).keeping(has_target)
             require_rows(table.rows)
             return encode(table, table.selected, self.progress, Plan(ladder=ladder))

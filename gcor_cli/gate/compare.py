@@ -12,7 +12,7 @@ from gcor_cli.errors import GcorError
 from gcor_cli.gate import drift
 from gcor_cli.gate.baseline import Baseline, is_baseline, load
 from gcor_cli.gate.survey import pinned_settings, pinned_table, plan_for, require_rows, survey
-from gcor_cli.parallel import Progress
+from gcor_cli.progress import Progress
 from gcor_cli.read import Data, open_table
 from gcor_cli.read.sheet import explained
 from gcor_cli.read.sources import plain_file

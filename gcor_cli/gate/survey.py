@@ -12,7 +12,7 @@ from gcor_cli.errors import GcorError
 from gcor_cli.gate.baseline import Baseline, ColumnRecord, PairScores
 from gcor_cli.measure import Scores, interval, level_trend, null_moments
 from gcor_cli.measure.margins import Floor
-from gcor_cli.parallel import Progress
+from gcor_cli.progress import Progress
 from gcor_cli.read import Table
 from gcor_cli.score import Rung, best_of, score_pairs
 from gcor_cli.settings import Options, Settings

@@ -3,7 +3,7 @@
 from gcor_cli.measure.catalogue import MEASURES, RAW_MEASURES, level_trend
 from gcor_cli.measure.interval import interval
 from gcor_cli.measure.margins import Floor
-from gcor_cli.measure.raw import pearson
+from gcor_cli.measure.raw import Numbers, can_rank, pearson, straight_line
 from gcor_cli.measure.rho import rho
 from gcor_cli.measure.scores import Estimate, Scores, score_tile
 from gcor_cli.measure.significance import null_moments, p_values, q_values
@@ -13,7 +13,9 @@ __all__ = [
     "RAW_MEASURES",
     "Estimate",
     "Floor",
+    "Numbers",
     "Scores",
+    "can_rank",
     "interval",
     "level_trend",
     "null_moments",
@@ -22,4 +24,5 @@ __all__ = [
     "q_values",
     "rho",
     "score_tile",
+    "straight_line",
 ]

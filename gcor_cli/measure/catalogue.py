@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from gcor_cli.arrays import Floats, Ints, dot, ratio
+from gcor_cli.execute import Executor
 from gcor_cli.measure.margins import Margins
-from gcor_cli.measure.raw import pearson, spearman
+from gcor_cli.measure.raw import Numbers, pearson, spearman
 from gcor_cli.measure.rho import rho
 from gcor_cli.measure.scores import Estimate, Scores, contingency
 from gcor_cli.settings import Estimator, Measure
@@ -108,7 +108,7 @@ MEASURES: dict[Measure, Definition] = {
     "pearson": Definition("Pearson", _not_from_the_table),
     "spearman": Definition("Spearman", _not_from_the_table),
 }
-RAW_MEASURES: dict[Measure, Callable[[Sequence[pl.Series | None], Ints, Ints, int], Floats]] = {
+RAW_MEASURES: dict[Measure, Callable[[Sequence[Numbers | None], Ints, Ints, Executor], Floats]] = {
     "pearson": pearson,
     "spearman": spearman,
 }

@@ -1,21 +1,48 @@
 """Pearson's and Spearman's correlations, from the values themselves, over each pair's complete rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 import polars as pl
 
 from gcor_cli.arrays import Bools, Floats, Ints, dot, ratio
-from gcor_cli.parallel import ordered_map
+from gcor_cli.discretize import Levels
+from gcor_cli.errors import GcorError
+from gcor_cli.execute import Executor
+from gcor_cli.read import Pieces
 
 # Columns and rows taken at a time. They bound memory, and keep the work in cache.
-BLOCK_COLUMNS = 1024
+BLOCK_COLUMNS = 512
 CHUNK_ROWS = 2**13
+SPAN_ROWS = 2**17
+# What ranking holds for each cell.
+RANKED_BYTES = 20
 
 
-def pearson(columns: Sequence[pl.Series | None], x: Ints, y: Ints, workers: int) -> Floats:
+@dataclass(frozen=True)
+class Numbers:
+    """A column's values. Its centre and scale keep sums of squares from cancelling or overflowing."""
+
+    pieces: Pieces
+    centre: float = 0
+    scale: float = 1
+
+    @classmethod
+    def of(cls, pieces: Pieces, levels: Levels) -> "Numbers":
+        bounds = [
+            side.cast(pl.Float64) if isinstance(side, pl.Series) else side
+            for side in (levels.lows, levels.highs)
+        ]
+        values = np.sort(np.concatenate(bounds, dtype=np.float64))
+        if not len(values := values[np.isfinite(values)]):
+            return cls(pieces)
+        exponent = np.frexp(np.abs(values).max())[1].clip(-1000, 1000)
+        return cls(pieces, values[len(values) // 2], np.ldexp(1.0, -exponent))
+
+
+def pearson(columns: Sequence[Numbers | None], x: Ints, y: Ints, executor: Executor) -> Floats:
     """For each pair (x, y). NaN if either is None or has no spread. Infinities count as missing."""
     result = np.full(len(x), np.nan)
     pairs = _numeric_pairs(columns, x, y)
@@ -24,24 +51,49 @@ def pearson(columns: Sequence[pl.Series | None], x: Ints, y: Ints, workers: int)
         chosen = pairs[blocks == block]
         xs, i = np.unique(x[chosen], return_inverse=True)
         ys, j = np.unique(y[chosen], return_inverse=True)
-        if len(both := np.union1d(xs, ys)) < 1.5 * min(len(xs), len(ys)):
+        if len(both := np.union1d(xs, ys)) <= 1.5 * min(len(xs), len(ys)) + 1:
             xs, ys, i, j = both, both, np.searchsorted(both, x[chosen]), np.searchsorted(both, y[chosen])
-        left = _Block.of([columns[position] for position in xs])
-        right = left if ys is xs else _Block.of([columns[position] for position in ys])
-        result[chosen] = _correlations(left, right, workers)[i, j]
+        left = [column for position in xs if (column := columns[position])]
+        right = left if ys is xs else [column for position in ys if (column := columns[position])]
+        result[chosen] = _moments(left, right, executor)[0][i, j]
     return result
 
 
-def spearman(columns: Sequence[pl.Series | None], x: Ints, y: Ints, workers: int) -> Floats:
+def straight_line(x: Numbers, y: Numbers, executor: Executor) -> tuple[float, float]:
+    """R² and the mean squared residual of the least-squares line of y on x."""
+    correlation, variance = (moment.item() for moment in _moments([x], [y], executor))
+    return correlation**2, variance * (1 - correlation**2) / float(y.scale) / float(y.scale)
+
+
+def spearman(columns: Sequence[Numbers | None], x: Ints, y: Ints, executor: Executor) -> Floats:
     """Pearson's of the ranks. Where rows drop out of a pair, the rest are ranked again."""
-    ranked = list(
-        ordered_map(lambda values: None if values is None else _Ranked.of(values), columns, workers)
+    if not can_rank(columns, executor):
+        raise GcorError(
+            "Spearman's ranks do not fit in memory. Raise --memory, or use --sample or fewer --columns."
+        )
+    # All the ranks are needed in one place, so on a cluster this is one task.
+    [result] = executor.map(lambda _: _spearman(columns, x, y, executor), [None])
+    return result
+
+
+def can_rank(columns: Sequence[Numbers | None], executor: Executor) -> bool:
+    budget = executor.budget
+    return (
+        RANKED_BYTES * sum(column.pieces.length for column in columns if column)
+        <= budget.working * budget.workers
     )
+
+
+def _spearman(columns: Sequence[Numbers | None], x: Ints, y: Ints, executor: Executor) -> Floats:
+    ranked = list(executor.map(lambda column: _Ranked.of(column.pieces.whole()) if column else None, columns))
     has_gaps = np.array([column is not None and column.has_gaps for column in ranked])
     is_whole = ~(has_gaps[x] | has_gaps[y])
-    whole = [None if column is None or column.has_gaps else pl.Series(column.ranks()) for column in ranked]
+    whole = [
+        Numbers(Pieces.of(pl.Series(column.ranks()))) if column and not column.has_gaps else None
+        for column in ranked
+    ]
     result = np.full(len(x), np.nan)
-    result[is_whole] = pearson(whole, x[is_whole], y[is_whole], workers)
+    result[is_whole] = pearson(whole, x[is_whole], y[is_whole], executor)
 
     def again(pair: int) -> float:
         first, second = ranked[x[pair]], ranked[y[pair]]
@@ -51,45 +103,27 @@ def spearman(columns: Sequence[pl.Series | None], x: Ints, y: Ints, workers: int
 
     pairs = _numeric_pairs(columns, x, y)
     pairs = pairs[~is_whole[pairs]]
-    batches = np.array_split(pairs, min(len(pairs), 16 * workers) or 1)
-    result[pairs] = np.concatenate(
-        list(ordered_map(lambda batch: [again(pair) for pair in batch], batches, workers))
-    )
+    batches = np.array_split(pairs, min(len(pairs), 64) or 1)
+    result[pairs] = np.concatenate(list(executor.map(lambda batch: [again(pair) for pair in batch], batches)))
     return result.clip(-1, 1)
 
 
-def _numeric_pairs(columns: Sequence[pl.Series | None], x: Ints, y: Ints) -> Ints:
-    is_numeric = np.array([values is not None for values in columns])
+def _numeric_pairs(columns: Sequence[Numbers | None], x: Ints, y: Ints) -> Ints:
+    is_numeric = np.array([column is not None for column in columns])
     return np.flatnonzero(is_numeric[x] & is_numeric[y])
 
 
-@dataclass(frozen=True)
-class _Block:
-    """Columns, each with a centre and a scale that keep sums of squares from cancelling or overflowing."""
-
-    columns: list[pl.Series]
-    centres: Floats
-    scales: Floats
-
-    @classmethod
-    def of(cls, columns: Sequence[pl.Series | None]) -> "_Block":
-        floats = [values.cast(pl.Float64) for values in columns if values is not None]
-        centres, scales = np.zeros(len(floats)), np.ones(len(floats))
-        for index, values in enumerate(floats):
-            probe = values.drop_nulls().gather_every(values.count() // 500 + 1).to_numpy()
-            if len(probe := np.sort(probe[np.isfinite(probe)])):
-                centres[index] = probe[len(probe) // 2]
-                scales[index] = np.ldexp(1.0, -np.frexp(np.abs(probe).max())[1].clip(-1000, 1000))
-        return cls(floats, centres[:, None], scales[:, None])
-
-    def chunk(self, start: int, rows: int) -> "_Chunk":
-        values = np.stack([column.slice(start, rows).to_numpy() for column in self.columns])
-        values -= self.centres
-        values *= self.scales
+def _chunks(columns: Sequence[Numbers], span: tuple[int, int]) -> Iterator["_Chunk"]:
+    pieces = [column.pieces.read(*span).cast(pl.Float64).to_numpy() for column in columns]
+    centres, scales = np.array([(column.centre, column.scale) for column in columns]).T[:, :, None]
+    for start in range(0, len(pieces[0]), CHUNK_ROWS):
+        values = np.stack([piece[start : start + CHUNK_ROWS] for piece in pieces])
+        values -= centres
+        values *= scales
         is_gap = ~np.isfinite(values)
         np.putmask(values, is_gap, 0)
         has_gaps = is_gap.any(axis=1)
-        return _Chunk(values, has_gaps, 1.0 - is_gap[has_gaps])
+        yield _Chunk(values, has_gaps, 1.0 - is_gap[has_gaps])
 
 
 @dataclass(frozen=True)
@@ -107,23 +141,30 @@ class _Chunk:
         return sums
 
 
-def _correlations(left: _Block, right: _Block, workers: int) -> Floats:
-    def sums(start: int) -> Floats:
-        with np.errstate(over="ignore", invalid="ignore"):
-            x = left.chunk(start, CHUNK_ROWS)
-            y = x if right is left else right.chunk(start, CHUNK_ROWS)
-            n = np.repeat(y.sums(np.ones_like(x.values[:1])), len(x.values), axis=0)
-            n[x.has_gaps] = y.sums(x.present)
-            x_sums = [y.sums(x.values), y.sums(x.values**2)]
-            y_sums = x_sums if y is x else [x.sums(y.values), x.sums(y.values**2)]
-            return np.stack([n, x.values @ y.values.T, *x_sums, *(part.T for part in y_sums)])
+def _moments(left: Sequence[Numbers], right: Sequence[Numbers], executor: Executor) -> tuple[Floats, Floats]:
+    """Each pair's correlation, and the variance of its right-hand column after scaling."""
 
-    starts = range(0, len(left.columns[0]), CHUNK_ROWS)
+    def sums(span: tuple[int, int]) -> Floats:
+        totals = np.zeros((6, len(left), len(right)))
+        others = None if right is left else _chunks(right, span)
+        with np.errstate(over="ignore", invalid="ignore"):
+            for x in _chunks(left, span):
+                y = next(others) if others else x
+                n = np.repeat(y.sums(np.ones_like(x.values[:1])), len(x.values), axis=0)
+                n[x.has_gaps] = y.sums(x.present)
+                x_sums = [y.sums(x.values), y.sums(x.values**2)]
+                y_sums = x_sums if y is x else [x.sums(y.values), x.sums(y.values**2)]
+                totals += np.stack([n, x.values @ y.values.T, *x_sums, *(part.T for part in y_sums)])
+        return totals
+
+    step = min(SPAN_ROWS, executor.budget.whole_cells * 4 // (len(left) + len(right)) + 1)
+    spans = replace(left[0].pieces, step=step).spans()
     with np.errstate(all="ignore"):
-        n, xy, x, xx, y, yy = reduce(np.add, ordered_map(sums, starts, workers))
+        n, xy, x, xx, y, yy = reduce(np.add, executor.map(sums, spans))
         x_spread, y_spread = xx - x * x / n, yy - y * y / n
         has_spread = (x_spread > 1e-13 * xx) & (y_spread > 1e-13 * yy)
-        return np.where(has_spread, ((xy - x * y / n) / np.sqrt(x_spread * y_spread)).clip(-1, 1), np.nan)
+        correlation = ((xy - x * y / n) / np.sqrt(x_spread * y_spread)).clip(-1, 1)
+        return np.where(has_spread, correlation, np.nan), y_spread / n
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from gcor_cli.settings import Settings
 
 # For people, each rule's first findings stand for the rest.
 MOST_SHOWN = 10
-NOT_FOR_EXPLAIN = ("k", "engine", "threads", "estimator", "columns", "exclude")
+NOT_FOR_EXPLAIN = ("k", "engine", "threads", "memory", "scheduler", "estimator", "columns", "exclude")
 
 
 def verdict_line(verdict: Verdict) -> str:

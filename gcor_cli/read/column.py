@@ -1,12 +1,15 @@
 """A raw column in, a typed one out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from gcor_cli.errors import GcorError
+from gcor_cli.execute import Store, value_ends
 from gcor_cli.read.infer import TextReader
+from gcor_cli.read.pieces import Pieces
 from gcor_cli.read.words import PROBE_ROWS, Words, is_text
 from gcor_cli.settings import Kind, Settings
 
@@ -15,48 +18,96 @@ from gcor_cli.settings import Kind, Settings
 class Column:
     name: str
     kind: Kind
-    values: pl.Series
+    dtype: pl.DataType
+    pieces: Pieces
     """Missing is always null, never NaN or a marker."""
+    again: Pieces
+    """The same values, read anew from the source each time. It holds none of them."""
+    store: Store
     forced: bool = False
     """Whether the user set its kind."""
     guesses: Sequence[str] = ()
     warnings: Sequence[str] = ()
 
+    @property
+    def values(self) -> pl.Series:
+        return self.pieces.whole()
+
     def distinct(self) -> int:
-        return self.values.n_unique() - self.values.has_nulls()
+        if self.pieces.length <= self.pieces.step:
+            return self.values.drop_nulls().n_unique()
+        # By sorted hashes, which can spill. Two of a billion values share one about once in forty times.
+        hashes = (piece.drop_nulls().hash().to_numpy() for piece in self.pieces)
+        ordered = self.store.sort(hashes, self.pieces.length, np.dtype(np.uint64))
+        return sum(map(len, value_ends(ordered)))
+
+    def presence(self) -> pl.Series:
+        return pl.concat(piece.is_not_null() for piece in self.pieces)
 
     def most_distinct(self) -> int:
         """A bound on `distinct` that needs no pass over the rows."""
-        dtype = self.values.dtype
-        return len(dtype.categories.to_series()) if isinstance(dtype, pl.Categorical) else len(self.values)
+        dtype = self.dtype
+        return len(dtype.categories.to_series()) if isinstance(dtype, pl.Categorical) else self.pieces.length
 
 
-def typed(name: str, raw: pl.Series, settings: Settings, forced: Kind | None) -> Column:
-    values = _unwrapped(raw)
-    if values.dtype.is_nested() or values.dtype == pl.Object:
-        if forced:
+def typed(
+    name: str, raw: Pieces, raw_again: Pieces, settings: Settings, forced: Kind | None, store: Store
+) -> Column:
+    def plain(values: pl.Series) -> pl.Series:
+        return _without_markers(_unwrapped(values), settings.null)
+
+    sample = _unwrapped(raw.read(0, 1))
+    if not is_text(sample):
+        kind = _kind_of(sample.dtype)
+        if forced and kind == "nested":
             raise GcorError(f"--{forced}: the column {name!r} is nested, and cannot be scored.")
-        return Column(name, "nested", values)
-    if not is_text(values):
-        kind: Kind = "categorical" if values.dtype == pl.Boolean else "numeric"
-        kind = forced or ("temporal" if values.dtype.is_temporal() else kind)
-        return Column(name, kind, _without_markers(values, settings.null), forced is not None)
+        return Column(
+            name, forced or kind, sample.dtype, raw.map(plain), raw_again.map(plain), store, bool(forced)
+        )
+
     # Whoever stored a column as categories meant them as categories.
-    reader = TextReader(name, settings, forced or (None if values.dtype == pl.String else "categorical"))
-    words = Words(values)
-    reader.add(words)
+    reader = TextReader(name, settings, forced or (None if sample.dtype == pl.String else "categorical"))
+    remembered: dict[tuple[int, int], Words] = {}
+    for span in raw.spans():
+        reader.add(words := Words(_unwrapped(raw.read(*span))))
+        # Few distinct words take a byte or two for each row, and save reading the text again.
+        if raw.length <= raw.step or (len(words.text) < 2**12 and store.has_room_for(2 * raw.length)):
+            remembered[span] = words
     reader.settle()
-    values = _without_markers(reader.parse(words), settings.null)
-    warnings = [*reader.warnings, *_near_duplicates(name, values)]
-    return Column(name, reader.kind, values, forced is not None, reader.guesses, warnings)
+
+    def parsed(words: Words) -> pl.Series:
+        return _without_markers(reader.parse(words), settings.null)
+
+    def read(start: int, stop: int) -> pl.Series:
+        return parsed(remembered.get((start, stop)) or Words(_unwrapped(raw.read(start, stop))))
+
+    again = raw_again.map(lambda values: parsed(Words(_unwrapped(values))))
+    warnings = [*reader.warnings, *_near_duplicates(name, reader.dtype)]
+    return Column(
+        name,
+        reader.kind,
+        reader.dtype,
+        replace(raw, read=read),
+        again,
+        store,
+        bool(forced),
+        reader.guesses,
+        warnings,
+    )
 
 
-def _near_duplicates(name: str, values: pl.Series) -> list[str]:
+def _kind_of(dtype: pl.DataType) -> Kind:
+    if dtype.is_nested() or dtype == pl.Object:
+        return "nested"
+    return "temporal" if dtype.is_temporal() else "categorical" if dtype == pl.Boolean else "numeric"
+
+
+def _near_duplicates(name: str, dtype: pl.DataType) -> list[str]:
     """`Rain` beside `rain` may be a slip, and `Aa` beside `AA` is not. Only the user can tell."""
-    if not isinstance(values.dtype, pl.Categorical):
+    if not isinstance(dtype, pl.Categorical):
         return []
     seen: dict[str, str] = {}
-    for word in sorted(values.dtype.categories.to_series().drop_nulls().head(PROBE_ROWS).to_list()):
+    for word in sorted(dtype.categories.to_series().drop_nulls().head(PROBE_ROWS).to_list()):
         if (other := seen.setdefault(word.casefold().rstrip("."), word)) != word:
             return [f"{name!r} has look-alike values, kept apart: {other[:40]!r} and {word[:40]!r}."]
     return []
@@ -76,7 +127,12 @@ def _unwrapped(values: pl.Series) -> pl.Series:
         try:
             return values.cast(pl.String)
         except pl.exceptions.PolarsError:
-            return "0x" + values.bin.encode("hex")
+            # Value by value, so that every piece of the column spells a value alike.
+            spelt = [
+                None if value is None else value.decode(errors="backslashreplace")
+                for value in values.to_list()
+            ]
+            return pl.Series(values.name, spelt, pl.String)
     return values
 
 

@@ -7,7 +7,7 @@ either writes it again in regular form or says which line is wrong.
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -19,9 +19,8 @@ from gcor_cli.errors import GcorError
 from gcor_cli.limits import MAX_LINE_BYTES
 from gcor_cli.names import distinct_names
 from gcor_cli.read.layout import Layout, Record, find_layout, records
-from gcor_cli.read.sheet import POLARS_ERRORS, Sheet
+from gcor_cli.read.sheet import POLARS_ERRORS, Sheet, Workspace
 from gcor_cli.read.trim import data_columns, trim_rows
-from gcor_cli.scratch import Scratch
 from gcor_cli.settings import Settings
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
@@ -33,17 +32,21 @@ BLANK_LINE = re.compile(rb"\n(?=\r?\n)")
 BLOCK_BYTES = 2**18
 
 
-def read(path: Path, label: str, settings: Settings, scratch: Scratch) -> Sheet:
+def read(path: Path, label: str, workspace: Workspace) -> Sheet:
+    settings = workspace.settings
     _require_short_lines(path, label)
     layout = find_layout(path, label, settings)
     names = distinct_names(layout.header)
-    frame = _read_regular(path, layout, settings) if layout.is_plain and not _ends_in_quotes(path) else None
+    run_once = workspace.parser_for(path)
+    is_plain = layout.is_plain and not _ends_in_quotes(path)
+    frame = _read_regular(path, layout, settings, run_once) if is_plain else None
     short: dict[int, Record] = {}
     if frame is None:
-        regular = scratch.new_path()
+        regular = workspace.scratch.new_path()
         short = _rewrite(path, regular, label, layout)
-        frame = _parse(regular, replace(layout, separator=",", lines_above=0), set())
-    frame, notes, dropped = trim_rows(frame, layout, set(short))
+        frame = run_once(_scan(regular, replace(layout, separator=",", lines_above=0), set()))
+    trimmed, notes, dropped = trim_rows(frame, layout, set(short))
+    frame = frame if trimmed is frame else run_once(trimmed)
     for row, record in short.items():
         if row not in dropped:
             raise _ragged(label, record, layout)
@@ -53,12 +56,14 @@ def read(path: Path, label: str, settings: Settings, scratch: Scratch) -> Sheet:
     return sheet if len(kept) == len(names) else sheet.select(kept)
 
 
-def _read_regular(path: Path, layout: Layout, settings: Settings) -> pl.LazyFrame | None:
+def _read_regular(
+    path: Path, layout: Layout, settings: Settings, run_once: Callable[[pl.LazyFrame], pl.LazyFrame]
+) -> pl.LazyFrame | None:
     """The rows, or None if the file is not regular."""
     fractional = set() if settings.categorical or settings.decimal == "comma" else _fractional_columns(layout)
     for floats in [fractional, set()] if fractional else [set()]:
         try:
-            frame = _parse(path, layout, floats)
+            frame = run_once(_scan(path, layout, floats))
         except POLARS_ERRORS:
             continue
         return frame if _rows_are_whole(path, layout, frame) else None
@@ -78,9 +83,9 @@ def _fractional_columns(layout: Layout) -> set[int]:
     }
 
 
-def _parse(path: Path, layout: Layout, floats: set[int]) -> pl.LazyFrame:
+def _scan(path: Path, layout: Layout, floats: set[int]) -> pl.LazyFrame:
     schema = {str(at): pl.Float64 if at in floats else pl.String for at in range(len(layout.header))}
-    scan = pl.scan_csv(
+    return pl.scan_csv(
         path,
         has_header=False,
         separator=layout.separator,
@@ -89,7 +94,6 @@ def _parse(path: Path, layout: Layout, floats: set[int]) -> pl.LazyFrame:
         missing_columns="insert",
         glob=False,
     )
-    return scan.collect().lazy()
 
 
 def _rows_are_whole(path: Path, layout: Layout, frame: pl.LazyFrame) -> bool:

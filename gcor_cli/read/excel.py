@@ -7,12 +7,11 @@ from pathlib import Path
 from gcor_cli.errors import GcorError, missing_extra
 from gcor_cli.names import listed
 from gcor_cli.read import delimited
-from gcor_cli.read.sheet import Sheet
-from gcor_cli.scratch import Scratch
-from gcor_cli.settings import Settings
+from gcor_cli.read.sheet import Sheet, Workspace
 
 
-def read(path: Path, label: str, settings: Settings, scratch: Scratch) -> Sheet:
+def read(path: Path, label: str, workspace: Workspace) -> Sheet:
+    settings = workspace.settings
     try:
         from python_calamine import CalamineWorkbook
     except ImportError as error:
@@ -26,11 +25,11 @@ def read(path: Path, label: str, settings: Settings, scratch: Scratch) -> Sheet:
         name = names[int(name) - 1]
     if name not in names:
         raise GcorError(f"--sheet: {label} has no sheet {name!r}. Its sheets are {listed(names)}.")
-    text = scratch.new_path()
+    text = workspace.scratch.new_path()
     with text.open("w", encoding="utf-8", newline="") as file:
         rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
         csv.writer(file).writerows(map(_text, row) for row in rows)
-    sheet = delimited.read(text, label, replace(settings, separator=","), scratch)
+    sheet = delimited.read(text, label, replace(workspace, settings=replace(settings, separator=",")))
     if settings.sheet or len(names) == 1:
         return sheet
     note = f"Read the sheet {name!r}. --sheet picks another: {listed(names[1:])}."

@@ -37,7 +37,9 @@ class TextReader:
             ("the day first", "the month first"),
             "Choose with --date-format, such as '%d/%m/%Y' or '%m/%d/%Y'.",
         )
-        self._categories = new_categorical()
+        self.dtype: pl.DataType = pl.Float64()
+        self._repeats = True
+        self._labels: list[pl.Series] = []
         self._has_empty = self._has_zero_padding = self._has_fractions = False
         self._filled = 0
         self._largest = 0.0
@@ -50,6 +52,9 @@ class TextReader:
         text = words.text
         empty = words.count(text == "")
         self._has_empty |= empty > 0
+        self._repeats &= words.are_distinct
+        if self._repeats:
+            self._labels.append(text)
         if self.forced == "categorical":
             return
         unread = text != ""
@@ -81,7 +86,18 @@ class TextReader:
         elif self._are_enough(self._dates.rows):
             self.kind, rivals = "temporal", self._dates
         else:
+            if self._repeats:
+                self.dtype = new_categorical()
+                # Its categories are known from here on, before any row is parsed.
+                self._labels = [self._cleaned(pl.concat(self._labels)).cast(self.dtype)]
+            else:
+                self.dtype, self._labels = pl.String(), []
             return
+        self._labels = []
+        if self.kind == "temporal":
+            self.dtype = dates.INSTANT if self._has_days else pl.Time()
+        elif self._largest >= EXACT_FLOATS and not self._has_fractions:
+            self.dtype = pl.Int128()
         style, warning = rivals.settle(self.name)
         self.guesses += [f"{'numbers' if self.kind == 'numeric' else 'dates'} with {style}"] if style else []
         self.guesses += [f"the unit {self._unit!r}"] if self._unit and self.kind == "numeric" else []
@@ -93,20 +109,22 @@ class TextReader:
 
     def parse(self, words: Words) -> pl.Series:
         if self.kind == "categorical":
-            text = normalized(words.text)
-            missing = self.settings.null or ([] if self._has_empty else MISSING_IN_TEXT)
-            text = text.set(text.is_in(["", *missing]), None)
-            return words.by_row(text.cast(self._categories) if words.are_distinct else text)
+            return words.by_row(self._cleaned(words.text).cast(self.dtype))
         if self.kind == "temporal":
             values = self._dates.parse(words)
             values = values if self._has_days else values.dt.time()
         else:
             values = self._numbers.parse(words)
-            if self._largest >= EXACT_FLOATS and not self._has_fractions:
+            if self.dtype == pl.Int128:
                 values = numbers.parse_exact(words.text).set(values.is_null(), None)
         if self.settings.null:
             values = values.set(words.text.is_in(self.settings.null), None)
         return words.by_row(values)
+
+    def _cleaned(self, text: pl.Series) -> pl.Series:
+        text = normalized(text)
+        missing = self.settings.null or ([] if self._has_empty else MISSING_IN_TEXT)
+        return text.set(text.is_in(["", *missing]), None)
 
     def _parse_numbers(self, text: pl.Series) -> tuple[pl.Series, pl.Series]:
         return numbers.parse_both(text.str.strip_suffix(self._unit).str.strip_chars() if self._unit else text)

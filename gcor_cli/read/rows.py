@@ -1,5 +1,7 @@
 """Choosing rows: `--where`, then `--sample`."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -24,18 +26,23 @@ def choose_rows(table: Table) -> Table:
 
 
 def _satisfying(table: Table, condition: str) -> pl.Series:
+    def on_rows(span: tuple[int, int]) -> pl.Series:
+        pieces = {name: column.read(*span) for name, column in columns.items()}
+        frame = pl.DataFrame(
+            {name: piece.cast(pl.String) if is_text(piece) else piece for name, piece in pieces.items()}
+        )
+        # Through a query, not an expression: only there does '2024-01-31' compare with a date.
+        return frame.sql(f'SELECT *, ({condition}\n) AS "\0" FROM self')["\0"]
+
     try:
         mentioned = dict.fromkeys(pl.sql_expr(condition).meta.root_names())
         used = [names.find(name, table.sheet.names, "--where") for name in mentioned]
-        columns = table.map(lambda column: column.values, used or table.sheet.names[:1])
-        frame = pl.DataFrame(
-            {
-                name: values.cast(pl.String) if is_text(values) else values
-                for name, values in zip(used or ["_"], columns, strict=True)
-            }
+        sources = table.map(lambda column: column.again, used or table.sheet.names[:1])
+        columns = dict(zip(used or ["_"], sources, strict=True))
+        first = next(iter(columns.values()))
+        chosen = pl.concat(
+            table.executor.map(on_rows, replace(first, step=first.step // len(columns) + 1).spans())
         )
-        # Through a query, not an expression: only there does '2024-01-31' compare with a date.
-        chosen = frame.sql(f'SELECT *, ({condition}\n) AS "\0" FROM self')["\0"]
     except POLARS_ERRORS as error:
         raise GcorError(
             f"--where: {first_line(error)}. Write 'text' and \"column names\" as in SQL."

@@ -4,15 +4,53 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from gcor_cli.errors import GcorError, first_line
+from gcor_cli.errors import GcorError, first_line, scratch_errors
+from gcor_cli.execute import Executor
 from gcor_cli.limits import MAX_COLUMNS
 from gcor_cli.names import listed
+from gcor_cli.scratch import Scratch
+from gcor_cli.settings import Settings
+
+# Bytes of memory allowed for each byte of text. A parsed cell takes up to sixteen, however short.
+PARSED_BYTES = 4
 
 # A panic is not an Exception.
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """What a reader works with."""
+
+    settings: Settings
+    scratch: Scratch
+    executor: Executor
+
+    def parser_for(self, text: Path) -> Callable[[pl.LazyFrame], pl.LazyFrame]:
+        """Runs a query over a text file once: into memory if that fits, and else into a temporary file.
+
+        Either way, a column can then be read without parsing the text again.
+        """
+        if self.executor.store.reserve(PARSED_BYTES * text.stat().st_size):
+            return lambda query: query.collect().lazy()
+
+        def spill(query: pl.LazyFrame) -> pl.LazyFrame:
+            path, cells = self.scratch.new_path(), len(query.collect_schema())
+            with scratch_errors():
+                query.sink_parquet(
+                    path,
+                    compression="uncompressed",
+                    statistics=False,
+                    row_group_size=max(2**20 // cells, 2**9),
+                )
+            return pl.scan_parquet(path, glob=False)
+
+        return spill
 
 
 @dataclass(frozen=True)
@@ -28,6 +66,11 @@ class Sheet:
     """Reads the same columns another way, should polars fail on them."""
     sources: Sequence[str] = ()
     """The paths as the user gave them."""
+    reopen: Callable[[], "Sheet"] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker is sent the paths and opens them itself: a query plan does not travel well."""
+        return self.reopen, ()
 
     def select(self, positions: Sequence[int]) -> "Sheet":
         columns = [pl.nth(old).alias(str(new)) for new, old in enumerate(positions)]
@@ -48,7 +91,8 @@ class Sheet:
 def explained(label: str) -> Iterator[None]:
     """Decoders raise errors of many unrelated classes; to the user they all mean the same."""
     try:
-        yield
+        with scratch_errors():
+            yield
     except (GcorError, MemoryError):
         raise
     except UnicodeError as error:

@@ -1,11 +1,13 @@
 """From what the user named to one sheet: finding the files, unpacking them and telling their format."""
 
 import glob
+import json
 import os
 import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, Protocol, TypeAlias
@@ -13,9 +15,10 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from gcor_cli.errors import GcorError
-from gcor_cli.read import columnar, frames
-from gcor_cli.read.sheet import Sheet, explained, stack
+from gcor_cli.errors import GcorError, redacted
+from gcor_cli.execute import open_executor
+from gcor_cli.read import columnar, frames, urls
+from gcor_cli.read.sheet import Sheet, Workspace, explained, stack
 from gcor_cli.scratch import Scratch
 from gcor_cli.settings import Settings
 
@@ -28,7 +31,9 @@ class ArrowStream(Protocol):
 
 PathName: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = PathName | Sequence[PathName] | pl.DataFrame | pl.LazyFrame | ArrowStream
+Files: TypeAlias = list[tuple[str, dict[str, str | None]]]
 
+PARQUET_ONLY = "--scheduler needs Parquet files that every worker can open."
 COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\xfd7zXZ\0": "lzma"} | {
     b"BZh%d1AY" % level: "bz2" for level in range(1, 10)
 }
@@ -50,25 +55,53 @@ EXTENSIONS = {
 PACKED_EXTENSIONS = (".gz", ".zst", ".zstd", ".bz2", ".xz")
 
 
-def open_sheet(data: Data, settings: Settings, scratch: Scratch) -> Sheet:
+def open_sheet(data: Data, workspace: Workspace) -> Sheet:
+    on_cluster = workspace.settings.scheduler is not None
     if isinstance(data, str | os.PathLike):
         data = [data]
     if not isinstance(data, Sequence):
+        if on_cluster:
+            raise GcorError(PARQUET_ONLY)
         with explained("the table"):
             return frames.read(data)
+    files = find_files(data)
+    sheet = replace(_open_files(files, workspace), sources=[redacted(os.fspath(name)) for name in data])
+    if not on_cluster:
+        return sheet
+    shared = [(name if is_url(name) else str(Path(name).absolute()), partition) for name, partition in files]
+    workspace.executor.require_visible([name for name, _ in shared if not is_url(name)])
+    return replace(sheet, reopen=partial(_reopen, json.dumps(shared), workspace.settings, os.urandom(8)))
+
+
+def is_url(name: str) -> bool:
+    return name.lower().startswith(("s3://", "https://", "http://"))
+
+
+def _open_files(files: Files, workspace: Workspace) -> Sheet:
     sheets = []
-    for name, partition in find_files(data):
-        sheet = _open_file(name, settings, scratch)
+    for name, partition in files:
+        sheet = _open_file(name, workspace)
         sheets.append(sheet.with_constants(partition) if partition else sheet)
-    return replace(stack(sheets), sources=[os.fspath(name) for name in data])
+    return stack(sheets)
 
 
-def find_files(names: Sequence[PathName]) -> list[tuple[str, dict[str, str | None]]]:
+@lru_cache(maxsize=4)
+def _reopen(files: str, settings: Settings, run: bytes) -> Sheet:
+    """On a worker, once for each run: the files may have changed since the last."""
+    with open_executor(replace(settings, scheduler=None)) as executor:
+        sheet = _open_files(json.loads(files), Workspace(settings, Scratch(None), executor))
+    return replace(sheet, reopen=partial(_reopen, files, settings, run))
+
+
+def find_files(names: Sequence[PathName]) -> Files:
     """Each file, with the `key=value` folders that lead to it from a folder or a glob."""
     if not names or not all(isinstance(name, str | os.PathLike) for name in names):
         raise GcorError("Expected paths, or a polars, pandas or Arrow table.")
-    files: list[tuple[str, dict[str, str | None]]] = []
+    files: Files = []
     for name in (os.fspath(name) for name in names):
+        if is_url(name):
+            files.append((name, {}))
+            continue
         if name == "-" or (name and Path(name).exists()):
             matches, root = [name], Path(name)
         else:
@@ -110,14 +143,20 @@ def _extension(name: str) -> str:
     return (path.with_suffix("") if path.suffix in PACKED_EXTENSIONS else path).suffix
 
 
-def _open_file(name: str, settings: Settings, scratch: Scratch) -> Sheet:
-    label = "standard input" if name == "-" else name
+def _open_file(name: str, workspace: Workspace) -> Sheet:
+    settings, scratch = workspace.settings, workspace.scratch
+    label = "standard input" if name == "-" else redacted(name) if is_url(name) else name
+    kind = EXTENSIONS.get(_extension(label), "CSV")
+    if is_url(name) and kind in ("Parquet", "Arrow"):
+        with explained(label):
+            return columnar.read_remote(name, label, kind)
     with explained(label):
-        path = plain_file(name, scratch)
+        path = urls.copy_text(name, settings, scratch) if is_url(name) else plain_file(name, scratch)
         if not (start := _first_bytes(path)):
             raise GcorError(f"{label} is empty.")
-    by_content = (kind for signature, kind in SIGNATURES.items() if start.startswith(signature))
-    kind = next(by_content, EXTENSIONS.get(_extension(name), "CSV"))
+    kind = next((found for signature, found in SIGNATURES.items() if start.startswith(signature)), kind)
+    if settings.scheduler and (kind != "Parquet" or path != Path(name).absolute()):
+        raise GcorError(PARQUET_ONLY)
     if settings.sheet and kind != "Excel":
         raise GcorError(f"--sheet is for Excel workbooks, and {label} is {kind}.")
     with explained(f"{label} as {kind}"):
@@ -128,18 +167,18 @@ def _open_file(name: str, settings: Settings, scratch: Scratch) -> Sheet:
         if kind == "Excel":
             from gcor_cli.read import excel
 
-            return excel.read(path, label, settings, scratch)
+            return excel.read(path, label, workspace)
         if settings.encoding:
             with path.open(encoding=settings.encoding, newline="") as text:
                 path = scratch.new_path()
                 with path.open("w", encoding="utf-8", newline="") as recoded:
                     shutil.copyfileobj(text, recoded)
         if kind == "JSON Lines":
-            return columnar.read_json_lines(path, label)
+            return columnar.read_json_lines(path, label, workspace)
         # Imported here, since a Parquet run on a small table would notice the wait.
         from gcor_cli.read import delimited
 
-        return delimited.read(path, label, settings, scratch)
+        return delimited.read(path, label, workspace)
 
 
 def plain_file(name: str, scratch: Scratch) -> Path:

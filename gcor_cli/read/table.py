@@ -9,8 +9,9 @@ import polars as pl
 
 from gcor_cli import names
 from gcor_cli.errors import GcorError
-from gcor_cli.parallel import ordered_map
+from gcor_cli.execute import Executor
 from gcor_cli.read.column import Column, typed
+from gcor_cli.read.pieces import Pieces
 from gcor_cli.read.sheet import POLARS_ERRORS, Sheet, explained, require_width
 from gcor_cli.settings import Kind, Settings
 
@@ -24,6 +25,7 @@ BATCH_CELLS = 2**21
 class Table:
     sheet: Sheet
     settings: Settings
+    executor: Executor
     positions: Mapping[str, int]
     selected: Sequence[str]
     """The columns that `--columns` and `--exclude` leave."""
@@ -32,7 +34,7 @@ class Table:
     """Which of the sheet's rows are in. Types still come from all of them."""
 
     @classmethod
-    def of(cls, sheet: Sheet, settings: Settings) -> "Table":
+    def of(cls, sheet: Sheet, settings: Settings, executor: Executor) -> "Table":
         require_width(sheet.label, len(sheet.names))
         if not sheet.rows:
             raise GcorError(f"{sheet.label} has column names but no rows.")
@@ -45,11 +47,18 @@ class Table:
             if forced.setdefault(name, "categorical") != "categorical":
                 raise GcorError(f"The column {name!r} is named by both --numeric and --categorical.")
         positions = {name: position for position, name in enumerate(sheet.names)}
-        return cls(sheet, settings, positions, [name for name in wanted if name not in excluded], forced)
+        return cls(
+            sheet, settings, executor, positions, [name for name in wanted if name not in excluded], forced
+        )
 
     @property
     def rows(self) -> int:
         return self.sheet.rows if self.mask is None else int(self.mask.sum())
+
+    @property
+    def is_held(self) -> bool:
+        """Whether a column is read whole, and not in pieces."""
+        return self.sheet.rows <= self.executor.budget.whole_cells
 
     def require_at_most(self, limit: int, job: str, remedy: str) -> None:
         if len(self.selected) > limit:
@@ -60,45 +69,72 @@ class Table:
 
     def keeping(self, chosen: pl.Series) -> "Table":
         """The table with only those of its present rows for which `chosen` is true."""
-        mask = chosen if self.mask is None else self.mask.clone().scatter(self.mask.arg_true(), chosen)
-        return replace(self, mask=mask)
+        if self.mask is None:
+            return replace(self, mask=chosen)
+        mask = self.mask.to_numpy(writable=True)
+        mask[mask] = chosen.to_numpy()
+        return replace(self, mask=pl.Series(mask))
 
     def map(self, work: Callable[[Column], Result], wanted: Sequence[str]) -> Iterator[Result]:
         """`work` on each wanted column, in order. No more columns are in memory than are being worked on."""
-        return self.map_raw(lambda name, raw: work(self.typed(name, raw)), wanted)
+        return self.map_untyped(lambda name, load: work(load()), wanted)
 
-    def map_raw(self, work: Callable[[str, pl.Series], Result], wanted: Sequence[str]) -> Iterator[Result]:
+    def map_untyped(
+        self, work: Callable[[str, Callable[[], Column]], Result], wanted: Sequence[str]
+    ) -> Iterator[Result]:
+        """The same, but `work` does the typing by a call, so that it can catch an error."""
+        budget = self.executor.budget
+
         def on_batch(batch: Sequence[str]) -> list[Result]:
-            raw = self._fetch(batch)
-            return [on_column(name, raw.pop(0)) for name in batch]
+            held = (
+                dict(zip(batch, self._fetch(batch, 0, self.sheet.rows), strict=True)) if self.is_held else {}
+            )
+            results = []
+            for name in batch:
+                try:
+                    results.append(work(name, lambda: self._column(name, held.pop(name, None))))  # noqa: B023 - called at once
+                except pl.exceptions.PanicException as error:
+                    # polars trusts a file's text to be UTF-8, and finds out only on using it.
+                    raise GcorError(
+                        f"Cannot read the column {name!r} of {self.sheet.label}. Is it corrupt?"
+                    ) from error
+            return results
 
-        def on_column(name: str, raw: pl.Series) -> Result:
-            try:
-                # Even a Series' own name is read as a pattern by its methods.
-                return work(name, raw.alias("values"))
-            except pl.exceptions.PanicException as error:
-                # polars trusts a file's text to be UTF-8, and finds out only on using it.
-                raise GcorError(
-                    f"Cannot read the column {name!r} of {self.sheet.label}. Is it corrupt?"
-                ) from error
-
-        step = max(1, BATCH_CELLS // self.sheet.rows)
+        step = max(1, min(BATCH_CELLS, budget.whole_cells) // self.sheet.rows)
         batches = [wanted[start : start + step] for start in range(0, len(wanted), step)]
-        return chain.from_iterable(ordered_map(on_batch, batches, self.settings.workers))
+        return chain.from_iterable(self.executor.map(on_batch, batches))
 
-    def typed(self, name: str, raw: pl.Series) -> Column:
-        column = typed(name, raw, self.settings, self.forced.get(name))
-        return column if self.mask is None else replace(column, values=column.values.filter(self.mask))
+    def _column(self, name: str, held: pl.Series | None) -> Column:
+        source = Pieces(
+            lambda start, stop: self._fetch([name], start, stop)[0],
+            self.sheet.rows,
+            self.executor.budget.piece_rows,
+        )
+        raw = source if held is None else Pieces.of(held, len(held))
+        column = typed(name, raw, source, self.settings, self.forced.get(name), self.executor.store)
+        pieces = column.pieces.where(self.mask)
+        return replace(
+            column,
+            pieces=pieces if held is None else Pieces.of(pieces.whole()),
+            again=column.again.where(self.mask),
+        )
 
-    def _fetch(self, batch: Sequence[str]) -> list[pl.Series]:
-        columns = pl.nth([self.positions[name] for name in batch])
+    def _fetch(self, batch: Sequence[str], start: int, stop: int) -> list[pl.Series]:
+        def query(frame: pl.LazyFrame) -> pl.DataFrame:
+            return (
+                frame.select(pl.nth([self.positions[name] for name in batch]))
+                .slice(start, stop - start)
+                .collect()
+            )
+
         with explained(self.sheet.label):
             try:
-                frame = self.sheet.frame.select(columns).collect()
+                frame = query(self.sheet.frame)
             except POLARS_ERRORS:
                 if self.sheet.rescue is None:
                     raise
-                frame = self.sheet.rescue().select(columns).collect()
-        if frame.height != self.sheet.rows:
+                frame = query(self.sheet.rescue())
+        if frame.height != stop - start:
             raise GcorError(f"{self.sheet.label} is corrupt, or changed while it was read.")
-        return frame.get_columns()
+        # Even a Series' own name is read as a pattern by its methods.
+        return [values.alias("values") for values in frame.get_columns()]

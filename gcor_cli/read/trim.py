@@ -33,7 +33,9 @@ def trim_rows(
         first = _line(frame, layout, repeated[0])
         notes.append(f"Skipped {len(repeated):,} × the repeated header, first on line {first:,}.")
     dropped = pl.concat([blank, repeated, pl.Series(list(footer), dtype=blank.dtype)])
-    if len(dropped):
+    if len(dropped) and dropped.min() == max(tail) + 1 - len(dropped):
+        frame = frame.head(max(tail) + 1 - len(dropped))
+    elif len(dropped):
         frame = numbered.filter(~pl.col("row").is_in(dropped.implode())).drop("row")
     return frame, notes, set(footer)
 

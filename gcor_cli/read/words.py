@@ -82,7 +82,8 @@ class Words:
         probe = values.gather_every(len(values) // PROBE_ROWS + 1).drop_nulls()
         # When most rows differ, finding the distinct words costs more than it saves.
         if values.dtype != pl.String or probe.n_unique() < 0.9 * len(probe):
-            words, self._indices = as_categorical(values)
+            words, indices = as_categorical(values)
+            self._indices = indices.astype(np.min_scalar_type(len(words)))
             self._counts = np.bincount(self._indices, minlength=len(words) + 1)
             values = words.extend_constant(None, 1)
         self.text = values.str.strip_chars().fill_null("")

@@ -1,0 +1,43 @@
+"""A column as a run of pieces, each read when it is wanted. A column in memory is just the cheap case."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+# Even in memory, work goes piece by piece, so that its temporary arrays are reused and not mapped anew.
+HELD_STEP = 2**20
+
+
+@dataclass(frozen=True)
+class Pieces:
+    read: Callable[[int, int], pl.Series]
+    """The values from one row up to another. There may be fewer, if some rows are left out."""
+    length: int
+    step: int
+
+    @classmethod
+    def of(cls, values: pl.Series, step: int | None = None) -> "Pieces":
+        def read(start: int, stop: int) -> pl.Series:
+            return values if stop - start == len(values) else values.slice(start, stop - start)
+
+        return cls(read, len(values), step or HELD_STEP)
+
+    def spans(self) -> Iterator[tuple[int, int]]:
+        return ((start, min(start + self.step, self.length)) for start in range(0, self.length, self.step))
+
+    def __iter__(self) -> Iterator[pl.Series]:
+        return (self.read(*span) for span in self.spans())
+
+    def whole(self) -> pl.Series:
+        return self.read(0, self.length)
+
+    def map(self, convert: Callable[[pl.Series], pl.Series]) -> "Pieces":
+        read = self.read
+        return replace(self, read=lambda start, stop: convert(read(start, stop)))
+
+    def where(self, mask: pl.Series | None) -> "Pieces":
+        read = self.read
+        if mask is None:
+            return self
+        return replace(self, read=lambda start, stop: read(start, stop).filter(mask[start:stop]))

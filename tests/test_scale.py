@@ -1,0 +1,195 @@
+"""Tables that do not fit the budget give exactly the results of those that do."""
+
+import gzip
+import resource
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import polars as pl
+import pytest
+from conftest import BIKES, assert_same_output
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gcor_cli.execute import budget
+from gcor_cli.execute.budget import Budget
+from gcor_cli.execute.store import Spilled, Store
+from gcor_cli.settings import Settings
+
+TINY = Budget(workers=2, working=30_000, kept=6_000)
+
+
+@pytest.fixture
+def squeeze(monkeypatch):
+    """From the call on, no column fits: each is read in pieces, sorted in a file, and spilled."""
+
+    def apply():
+        monkeypatch.setattr(Budget, "of", lambda settings: TINY)
+        monkeypatch.setattr(Budget, "piece_rows", 1100)
+        monkeypatch.setattr("gcor_cli.count.tiles.SPAN_ROWS", 1700)
+
+    return apply
+
+
+@pytest.mark.parametrize("path", [BIKES, BIKES.with_suffix(".parquet")])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["matrix", "--engine", "dense"],
+        ["matrix", "--missing", "casewise", "--categorical", "revenue"],
+        ["pairs", "-k", "scan", "--missing", "pairwise", "--where", "hour > 3", "--sample", 4000],
+        ["columns"],
+        ["baseline"],
+        ["check", "--target", "wind_ms", "--max-pred", 0.1],
+    ],
+)
+def test_a_tiny_budget_changes_nothing(gcor, squeeze, path, command):
+    roomy = gcor(command[0], path, *command[1:], "-f", "json")
+    squeeze()
+    assert_same_output(gcor(command[0], path, *command[1:], "-f", "json"), roomy)
+
+
+def test_types_still_come_from_the_whole_column(gcor, write, squeeze):
+    rows = [
+        f"1.{100 + i % 900};{1 + i % 12}/{1 + i % 11}/2024;{1000 + i % 70};{['NA', 'EU'][i % 2]};w{i // 2}"
+        for i in range(5000)
+    ]
+    text = "\n".join(
+        ["Title", "", "a;b;c;d;e", *rows[:2000], "", *rows[2000:], "0,5;1/31/2024;007;;w", "Source: us"]
+    )
+    path = write(gzip.compress(text.encode()), "t.csv.gz")
+    roomy = [gcor(command, path, "-f", "json") for command in ("columns", "matrix")]
+    squeeze()
+    for command, expected in zip(("columns", "matrix"), roomy, strict=True):
+        assert_same_output(gcor(command, path, "-f", "json"), expected)
+    assert all(guess in roomy[0].out for guess in ("decimal comma", "month first", "leading zeros"))
+
+
+def test_spearman_says_when_it_does_not_fit(gcor, squeeze):
+    squeeze()
+    assert gcor(BIKES, "-m", "spearman").is_refusal("--memory")
+
+
+@given(
+    st.lists(
+        st.lists(st.integers(-3, 3) | st.integers(-(2**62), 2**62), max_size=400), min_size=1, max_size=5
+    )
+)
+def test_sorting_in_a_file(pieces):
+    expected = np.sort(np.array(sum(pieces, []), np.int64))  # noqa: RUF017
+    store = Store(Budget(1, working=1000, kept=0))
+    ordered = store.sort((np.array(piece, np.int64) for piece in pieces), 2000, np.dtype(np.int64))
+    assert isinstance(ordered, Spilled) and np.array_equal(ordered[:], expected)
+    for side in ("left", "right"):
+        assert np.array_equal(
+            ordered.searchsorted(expected[::7], side), expected.searchsorted(expected[::7], side)
+        )
+
+
+def test_the_default_budget_respects_a_container(monkeypatch, tmp_path):
+    monkeypatch.setattr(budget, "CGROUPS", tmp_path)
+    (tmp_path / "memory.max").write_text("max\n")
+    assert budget.available() > 500 * 10**6
+    (tmp_path / "memory.max").write_text("500000000\n")
+    assert Budget.of(Settings()) == Budget.of(Settings(memory="400M"))
+
+
+@pytest.mark.parametrize("size", ["2", "lots", "100M"])
+def test_a_bad_budget(gcor, size):
+    assert gcor(BIKES, "--memory", size).is_refusal("--memory", "400M")
+
+
+@pytest.mark.parametrize("source", ["pipe", "csv", "parquet"])
+def test_a_full_disk(tmp_path, source):
+    table = pl.DataFrame({name: np.arange(3_000_000) * 7919 % 10007 for name in "abcdefgh"})
+    path, output, scratch = tmp_path / "t", tmp_path / "out.csv", tmp_path / "scratch"
+    table.write_parquet(path) if source == "parquet" else table.head(400_000).write_csv(path)
+    output.write_text("old")
+    scratch.mkdir()
+    with path.open() as stdin:
+        done = subprocess.run(
+            [
+                sys.executable,
+                "-m",
+                "gcor_cli",
+                "-" if source == "pipe" else path,
+                "-k",
+                "300",
+                "--memory",
+                "400M",
+                "-o",
+                output,
+            ],
+            stdin=stdin,
+            capture_output=True,
+            env={"TMPDIR": str(scratch), "PYTHONDONTWRITEBYTECODE": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6)),
+        )
+    assert done.returncode == 2 and b"TMPDIR" in done.stderr and done.stderr.count(b"\n") == 1
+    assert output.read_text() == "old" and list(scratch.iterdir()) == []
+
+
+class Files(BaseHTTPRequestHandler):
+    """Serves the sample data in ranges, which is all that polars asks of a web server or a bucket."""
+
+    def do_GET(self):
+        path = BIKES.with_name(self.path.split("?")[0].rsplit("/", 1)[-1])
+        content = path.read_bytes() if path.is_file() else b""
+        first, last = self.headers.get("Range", "bytes=0-").removeprefix("bytes=").split("-")
+        part = range(len(content))[
+            slice(int(first), int(last or len(content)) + 1) if first else slice(-int(last), None)
+        ]
+        self.send_response(404 if not content else 206 if "Range" in self.headers else 200)
+        self.send_header("Content-Length", len(part))
+        self.send_header("Content-Range", f"bytes {part.start}-{part.stop - 1}/{len(content)}")
+        self.send_header("Last-Modified", self.date_time_string(0))
+        self.send_header("ETag", '"1"')
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(content[part.start : part.stop])
+
+    do_HEAD = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def host(monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Files) as server:
+        address = f"127.0.0.1:{server.server_port}"
+        # With these set, polars looks nowhere else for a region or for credentials.
+        keys = {
+            "ACCESS_KEY_ID": "id",
+            "SECRET_ACCESS_KEY": "hunter2",
+            "REGION": "us-east-1",
+            "ALLOW_HTTP": "true",
+        }
+        for name, value in {
+            **keys,
+            "ENDPOINT_URL": f"http://{address}",
+            "EC2_METADATA_DISABLED": "true",
+        }.items():
+            monkeypatch.setenv(f"AWS_{name}", value)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield address
+        server.shutdown()
+
+
+@pytest.mark.parametrize("name", ["bike_hire.csv", "bike_hire.parquet"])
+@pytest.mark.parametrize("url", ["http://{host}/{name}?token=hunter2", "s3://bucket/{name}"])
+def test_urls(gcor, host, url, name):
+    assert gcor(url.format(host=host, name=name)) == gcor(BIKES)
+
+
+@pytest.mark.parametrize("name", ["bike_hire.parquet", "gone.parquet", "gone.csv"])
+@pytest.mark.parametrize(
+    "command", [["check", "--max-gcor", 0.5, "--debug"], ["baseline"], ["report", "--max-gcor", 0.5]]
+)
+def test_credentials_are_never_shown(gcor, host, command, name):
+    outcome = gcor(*command, f"http://me:hunter2@{host}/{name}?token=hunter2")
+    assert (outcome.code == 2) == name.startswith("gone")
+    assert "hunter2" not in outcome.out + outcome.err
