@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench simulate pictures sample-data clean
+.PHONY: install demo test lint bench bench-large simulate pictures reference wheel-check sample-data clean
 
 install: .venv/installed
 
@@ -39,9 +39,13 @@ lint: .venv/dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed build/peers/installed
+bench: .venv/dev-installed build/peers/installed
 	$(BIN)/python -m compileall -q gcor_cli
 	$(BIN)/python -m benchmarks.run $(ARGS)
+
+bench-large: .venv/dev-installed
+	$(BIN)/python -m compileall -q gcor_cli
+	$(BIN)/python -m benchmarks.large $(ARGS)
 
 simulate: build/simulate/installed
 	build/simulate/bin/python -m benchmarks.simulate $(ARGS)

@@ -1,7 +1,10 @@
 """Headless Chromium, for the report's tests, its benchmark and the README's pictures."""
 
 import shutil
+import sys
+import time
 from contextlib import contextmanager
+from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
@@ -18,3 +21,14 @@ def chromium():
             yield browser
         finally:
             browser.close()
+
+
+if __name__ == "__main__":
+    # The seconds from opening a report until a click has shown a pair.
+    with chromium() as running:
+        page = running.new_page()
+        start = time.perf_counter()
+        page.goto(Path(sys.argv[1]).as_uri())
+        page.click("#summary .row")
+        page.wait_for_selector("dialog td")
+        print(time.perf_counter() - start)

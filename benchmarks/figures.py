@@ -17,7 +17,7 @@ SHAPES = ["wave", "parabola", "diamond", "cross", "ring", "four clusters"]
 
 
 def save(figure, name):
-    IMAGES.mkdir(exist_ok=True)
+    IMAGES.mkdir(parents=True, exist_ok=True)
     figure.savefig(IMAGES / name, dpi=90)
 
 

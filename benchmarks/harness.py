@@ -13,9 +13,9 @@ from statistics import median
 
 BUILD = Path(__file__).parent.parent / "build"
 DATA = BUILD / "tables"
-RUNS = 5
+RUNS = int(os.environ.get("RUNS", 5))
 # A command that has used this long is not run again.
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 8
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ def once(command):
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    # A failed check is still a finished run.
+    if process.returncode and not (process.returncode == 1 and "check" in command):
         raise subprocess.CalledProcessError(process.returncode, command)
     return Timing(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
 

@@ -23,6 +23,7 @@ class Plan:
     ladder: Callable[[int], list[int]]
     """The values of k, given the number of rows."""
     keep_numbers: bool = False
+    keep_gaps: bool = False
     bins: Mapping[str, Sequence[int]] = field(default_factory=dict)
     never_identifiers: frozenset[str] = frozenset()
 
@@ -49,6 +50,8 @@ class Encoded:
     forced: Collection[str]
     """The columns whose kind the user set."""
     executor: Executor
+    gaps: list[Coded]
+    """Present or missing, for the text columns with gaps, if the job asked. Skipped ones count too."""
 
     @property
     def names(self) -> list[str]:
@@ -70,7 +73,8 @@ class Encoded:
         """The same, with only some rungs of the ladder."""
         rungs = [list(self.run.ladder).index(k) for k in ks]
         columns = [replace(column, rungs=[column.rungs[rung] for rung in rungs]) for column in self.columns]
-        return replace(self, run=replace(self.run, ladder=ks), columns=columns)
+        gaps = [replace(column, rungs=column.rungs[:1] * len(ks)) for column in self.gaps]
+        return replace(self, run=replace(self.run, ladder=ks), columns=columns, gaps=gaps)
 
     def only(self, names: Collection[str]) -> "Encoded":
         kept = set(names)
@@ -87,6 +91,18 @@ def encode(table: Table, wanted: Sequence[str], progress: Progress, plan: Plan) 
         plan.keep_numbers and table.is_held and table.executor.store.reserve(8 * rows * len(wanted))
     )
 
+    def gaps_of(column: Column) -> list[Coded]:
+        if not (
+            plan.keep_gaps
+            and column.kind in ("categorical", "nested")
+            and any(p.has_nulls() for p in column.pieces)
+        ):
+            return []
+        flags = replace(
+            column, kind="categorical", dtype=pl.Boolean(), pieces=column.pieces.map(pl.Series.is_null)
+        )
+        return [Coded(column.name, flags.kind, flags.dtype, discretize(flags, rows, ladder), None)]
+
     def work(column: Column) -> tuple[Sequence[str], Coded | Skipped]:
         if status := status_of(column):
             return column.warnings, Skipped(column.name, status)
@@ -97,7 +113,9 @@ def encode(table: Table, wanted: Sequence[str], progress: Progress, plan: Plan) 
         return column.warnings, Coded(column.name, column.kind, column.dtype, rungs, numbers)
 
     outcomes, notes = [], list(table.sheet.notes)
-    for warnings, outcome in table.map(work, wanted):
+    gaps = []
+    for warnings, outcome, flags in table.map(lambda column: (*work(column), gaps_of(column)), wanted):
+        gaps += flags
         outcomes.append(outcome)
         notes += warnings
         progress("Reading", len(outcomes), len(wanted))
@@ -111,6 +129,7 @@ def encode(table: Table, wanted: Sequence[str], progress: Progress, plan: Plan) 
         columns,
         set(table.forced),
         table.executor,
+        gaps,
     )
 
 

@@ -62,6 +62,7 @@ class Options(TypedDict, total=False):
     separator: str | None
     header: bool | None
     skip_rows: int | None
+    keep_rows: bool
     encoding: str | None
     null: Sequence[str]
     date_format: Sequence[str]
@@ -90,6 +91,7 @@ class Settings:
     separator: str | None = None
     header: bool | None = None
     skip_rows: int | None = None
+    keep_rows: bool = False
     encoding: str | None = None
     null: Sequence[str] = ()
     date_format: Sequence[str] = ()
@@ -107,7 +109,7 @@ class Settings:
                 if not all(isinstance(item, str) for item in items):
                     raise GcorError(f"{option} must be text, or a list of texts, not {value!r}.")
                 object.__setattr__(self, field.name, items)
-            elif field.type in (str | None, bool | None) and not isinstance(value, field.type):  # type: ignore[arg-type]
+            elif field.type in (str | None, bool | None, bool) and not isinstance(value, field.type):  # type: ignore[arg-type]
                 raise GcorError(f"{option} cannot be {value!r}.")
         require_choice("--missing", self.missing, Missing)
         require_choice("--estimator", self.estimator, Estimator)

@@ -25,6 +25,7 @@ def findings(outcome):
         ("--max-gcor 0.95", [("redundant", "hires", "revenue")]),
         ("--max-gcor 0.95 --allow revenue 'hir*'", []),
         ("--target hires", [("leak", "revenue", "hires")]),
+        ("--target hires --target hour", [("leak", "revenue", "hires")]),
         ("--target hires --max-pred 0.999", []),
         ("--target hires --allow hires revenue", []),
         ("--require hour hires 0.7", []),
@@ -89,6 +90,18 @@ def test_leaks_through_rare_values_and_through_gaps(random, missing, rows, share
 )
 def test_what_cannot_be_judged_is_never_a_pass(gcor, flags, phrase):
     assert gcor("check", BIKES, *shlex.split(flags)).is_refusal(phrase)
+
+
+def test_a_leak_through_the_gaps_of_free_text():
+    table = pl.DataFrame({"note": [f"call {i}" if i % 3 else None for i in range(900)], "x": range(900)})
+    [finding] = gcor_cli.check(table.with_columns(t=pl.col("note").is_null()), [Leak("t")]).findings
+    assert (finding.x, finding.value) == ("note", 1)
+
+
+def test_two_configurations(gcor, write):
+    write("k = 3", "gcor.toml")
+    write("[tool.gcor.rules.a]\nmax-gcor = 0.5", "pyproject.toml")
+    assert gcor("check", BIKES, "--max-gcor", 1).is_refusal("Both")
 
 
 def test_quiet(gcor):

@@ -51,6 +51,11 @@ VARIANTS = {
     "title with a date": ("Exported,2024-01-31,\n" + CLEAN, "line 1 "),
     "units": (HEADER + ",cm,kg\n" + BODY, "line 2,"),
     "totals": (CLEAN + "Total,55,16.5\n", "line 14,"),
+    "totals with no label": (CLEAN + ",55,16.5\n", "line 14,"),
+    "totals and means": (CLEAN + "Total (all),55,16.5\nAverage,4.58,1.375\n", "line 15,"),
+    "comment": ("# made by us, version 2, 2024\n" + CLEAN, "line 1 "),
+    "keys and values": ("Report:,Sales,\nDate:,2024-01-01,\n,,\n" + CLEAN, "lines 1 to 2"),
+    "full title set apart": ("Sales,North,Draft\n\n" + CLEAN, "line 1 "),
     "footnotes": (CLEAN + "\nSource: our survey, 2024\n* provisional\n", "line 16,"),
     "padded footnote": (CLEAN + "Figures are rounded,,\n", "line 14,"),
     "repeated header": (CLEAN.replace("0.25\n", "0.25\n" + HEADER), "line 4"),
@@ -69,6 +74,8 @@ def test_a_variant_reads_like_the_clean_file(write, variant):
     ("content", "last"),
     [
         (CLEAN + "d,,\n", ("d", None, None)),
+        (CLEAN + "Total,2,1\n", ("Total", 2, 1)),
+        (CLEAN + "\nd,,\n", ("d", None, None)),
         (CLEAN + "NA,NA,NA\n", (None, None, None)),
         (HEADER + "Total,1,1\n" + BODY + "Total,2,2\n", ("Total", 2, 2)),
         (CLEAN + '5" pipe,1,1\n6" pipe,2,2\n', ('6" pipe', 2, 2)),
@@ -81,7 +88,17 @@ def test_an_odd_last_row_is_still_data(write, content, last):
 
 @pytest.mark.parametrize("copies", [1, 100])
 @pytest.mark.parametrize(
-    "bad", ["a,1\n" + BODY, "a,1,2,3\n" + BODY, "a,b,2,\n" + BODY, "a,1", "a", 'a,1,"2\n' + BODY, 'a,1,"2']
+    "bad",
+    [
+        "a,1\n" + BODY,
+        "a,1,2,3\n" + BODY,
+        "a,b,2,\n" + BODY,
+        "a,1",
+        "a",
+        "Rio de la Plata,4",
+        'a,1,"2\n' + BODY,
+        'a,1,"2',
+    ],
 )
 def test_a_broken_row_is_named_by_its_line(write, bad, copies):
     with pytest.raises(gcor_cli.GcorError, match=f"line {12 * copies + 4:,} "):
@@ -114,6 +131,19 @@ def test_names_are_distinct_and_literal(write):
 
 def test_separators_inside_quotes_do_not_count(write):
     assert read(write("a,b\n" + '"x;;\n;;y",1\n' * 3))[1] == [("x;;\n;;y", 1)] * 3
+
+
+def test_keep_rows(write):
+    path = write(HEADER + ",cm,kg\n" + BODY + "Rio de la Plata,,\n")
+    assert (len(read(path)[1]), len(read(path, keep_rows=True)[1])) == (12, 14)
+
+
+def test_rows_that_only_look_odd_are_kept(write):
+    assert len(read(write(HEADER + "bob,absent,absent\n" + BODY))[1]) == 13
+    assert len(read(write("a,1,,\n" + "b,2,3,4\n" * 3), header=False)[1]) == 4
+    assert read(write("name,score,,\n" + "b,2,3,4\nc,3,4,5\n" * 3))[0][:2] == ["name", "score"]
+    assert read(write(",x\n1990,5\n1991,7\n"))[1] == [(1990, 5), (1991, 7)]
+    assert read(write("rate,fee\n7.125,0.5\n8,1.5\n"))[1] == [(7.125, 0.5), (8, 1.5)]
 
 
 def test_overrides(write):

@@ -31,7 +31,9 @@ def read(words, **options):
         (["1 234,5", "1\u00a0000", "2\u202f000"], [1234.5, 1000, 2000]),
         (["1'234.5", "12,34,567"], [1234.5, 1234567]),
         (["12%", "0.5", "7 %"], [0.12, 0.5, 0.07]),
-        (["$5", "-$1,200.50", "$-3", "($4)", "5 €", "¥100", "100円"], [5, -1200.5, -3, -4, 5, 100, 100]),
+        (["$5", "-$1,200.50", "$-3", "($4)"], [5, -1200.5, -3, -4]),
+        (["5 €", "€7"], [5, 7]),
+        (["100円", "1,200,000円"], [100, 1_200_000]),
         (["(5)", "−1", "１２", "3-"], [-5, -1, 12, -3]),
         (["1.5", "2,5"], [1.5, 2.5]),
         (["12.5 kg", "3kg", "7 kg", "8"], [12.5, 3, 7, 8]),
@@ -77,6 +79,11 @@ def test_dates(words, values):
         ["12A", "12B", "13C"],
         ["5 kg", "300 g", "2 t"],
         ["m²", "m2"],
+        ["$5", "€5", "£5"],
+        [*(f"{size}K" for size in range(10, 99)), "1.2M"],
+        ["038.9", "38.9", "250.0"],
+        [*map(str, range(18, 45)), *["under 18", "45+"] * 5],
+        [*map(str, range(30)), *["ERROR"] * 90],
     ],
 )
 def test_text(words):
@@ -137,6 +144,17 @@ def test_ambiguity_names_the_option_that_settles_it(words, remedy, option, first
 
 def test_ambiguity_that_cannot_change_the_order_is_only_a_note():
     assert "--date-format" in read(["01/01/2024", "01/02/2024", "01/03/2024"]).warnings[0]
+
+
+def test_two_digit_years_stay_in_order():
+    years = range(1950, 2006)
+    assert read([f"25/01/{year % 100:02}" for year in years]).values.dt.year().to_list() == list(years)
+    assert read(["25/01/75", "25/01/24"]).values.dt.year().to_list() == [1975, 2024]
+
+
+def test_a_date_format_is_the_only_reading():
+    column = read(["03/04/2024"] * 30 + ["25/01/2024"], date_format="%m/%d/%Y")
+    assert column.values[-1] is None and "'25/01/2024'" in column.warnings[0]
 
 
 def test_forced_kinds():

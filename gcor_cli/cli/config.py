@@ -33,28 +33,32 @@ def load(name: str | None, is_disabled: bool) -> Config:
     if name is not None and is_disabled:
         raise GcorError("--config and --no-config cannot go together.")
     # Unlike Path.exists, os.access does not raise in a folder that is closed to us.
-    found = (
+    found = [
         Path(usual)
         for usual in ("gcor.toml", "pyproject.toml")
         if not is_disabled and os.access(usual, os.F_OK)
-    )
-    path = next(found, None) if name is None else Path(name)
-    if path is None:
-        return Config()
+    ]
+    configs = [config for path in (found if name is None else [Path(name)]) if (config := _read(path))]
+    if len(configs) > 1:
+        raise GcorError(
+            "Both gcor.toml and pyproject.toml configure gcor. Keep one, or choose with --config."
+        )
+    return configs[0] if configs else Config()
+
+
+def _read(path: Path) -> Config | None:
     try:
         text = path.read_text(encoding="utf-8-sig")
-        if (
-            name is None
-            and path.name == "pyproject.toml"
-            and not re.search(r"tool\W+gcor\b|^\s*gcor\s*[.=]", text, re.M)
-        ):
-            return Config()
+        is_shared = path.name == "pyproject.toml"
+        # A pyproject.toml that is not about gcor cannot stop it, however broken.
+        if is_shared and not re.search(r"tool\W+gcor\b|^\s*gcor\s*[.=]", text, re.MULTILINE):
+            return None
         import tomllib
 
         table = tomllib.loads(text)
-        if path.name == "pyproject.toml" or "tool" in table:
+        if is_shared or list(table) == ["tool"]:
             table = _table(table.get("tool", {}), "tool").get("gcor", {})
-        return _parse(table, path)
+        return _parse(table, path) if table else None
     except (OSError, ValueError, GcorError) as error:
         raise GcorError(f"{path}: {first_line(error)}.".replace("?.", "?")) from error
 

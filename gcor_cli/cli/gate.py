@@ -21,6 +21,7 @@ def take_rules(arguments: dict[str, Any], config: Config) -> dict[str, Any]:
     from gcor_cli.rules import Drift, Leak
 
     entries = [{key: value} for key in ("require", "forbid") for value in arguments.pop(key, ())]
+    entries += [{"target": name} for name in arguments.pop("targets", ())]
     entries += [{key: arguments.pop(key)} for key in ("max_gcor", "target", "baseline") if key in arguments]
     flagged = [make_rule(entry) for entry in entries]
     replaced = {rule.subject for rule in flagged}
@@ -37,7 +38,13 @@ def take_rules(arguments: dict[str, Any], config: Config) -> dict[str, Any]:
 
 @click.command()
 @options.files
-@click.option("--target", metavar="NAME", help="Look for columns that leak this one.")
+@click.option(
+    "--target",
+    "targets",
+    multiple=True,
+    metavar="NAME",
+    help="Look for columns that leak this one. Repeatable.",
+)
 @options.rules
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @options.shared(("table", "json", "markdown", "junit", "github", "csv"), in_a_pipe="table")

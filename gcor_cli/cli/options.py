@@ -28,7 +28,7 @@ def together(*decorators: Decorator[Any]) -> Decorator[Any]:
 
 def _setting(flag: str, help_text: str, **attributes: Any) -> Decorator[Any]:
     default = getattr(Settings, flag.split("/")[0].lstrip("-").replace("-", "_"))
-    shown = default not in (None, ())
+    shown = default not in (None, ()) and default is not False
     return click.option(
         flag, default=default, multiple=default == (), show_default=shown, help=help_text, **attributes
     )
@@ -71,6 +71,7 @@ reading = together(
     _setting("--separator", "Field separator, or 'tab'.  [default: found]", metavar="CHAR"),
     _setting("--header/--no-header", "Whether the first row holds the names."),
     _setting("--skip-rows", "Lines above the header.  [default: found]", type=int, metavar="N"),
+    _setting("--keep-rows", "Keep rows that look like units, totals or footnotes.", is_flag=True),
     _setting("--encoding", "Any Python codec, such as cp932.  [default: utf-8]", metavar="CODEC"),
     _setting(
         "--null", "A value that means missing, in place of NA and the like. Repeatable.", metavar="TEXT"

@@ -12,12 +12,14 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 import numpy as np
+from cloudpickle import dumps, loads
 from distributed import Client, KilledWorker
 
 from gcor_cli.errors import GcorError, first_line, redacted
@@ -27,6 +29,9 @@ from gcor_cli.execute.store import Array, Store, Stored, joined
 
 PATIENCE_SECONDS = 10
 PACKAGES = ("gcor-cli", "polars")
+
+Outcome = tuple[bytes, bool, list[Array]]
+"""A task's result, whether it stored arrays, and those arrays."""
 
 
 @dataclass
@@ -58,6 +63,9 @@ class Handle:
 class TaskStore(Store):
     """Dask spills what a worker cannot hold. Nothing else is kept, since it would travel to the client."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TaskStore, (self._budget,)
+
     def reserve(self, size: int) -> bool:
         return False
 
@@ -65,13 +73,6 @@ class TaskStore(Store):
         task = _task.get()
         task.arrays.append(joined(pieces, length, dtype))
         return Handle(task.key, len(task.arrays) - 1, length)
-
-
-@dataclass(frozen=True)
-class Sealed:
-    """Keeps Dask from searching an argument for keys and tasks."""
-
-    content: Any
 
 
 class ClusterExecutor(Executor):
@@ -104,18 +105,19 @@ class ClusterExecutor(Executor):
             keys = sorted({array.key for array in needs(item) if isinstance(array, Handle)})
             key = f"gcor-{uuid4().hex}"
             whole = client.submit(
-                _run, shared, Sealed((item, key, keys)), *map(self._holders.get, keys), key=key
+                _run, shared, dumps((item, key, keys)), *map(self._holders.get, keys), key=key
             )
             return whole, client.submit(itemgetter(slice(2)), whole, pure=False, priority=1)
 
         client: Any = self._client
         with self._explained():
-            shared = client.submit(_same, Sealed(work), pure=False)
+            # As bytes, so that the scheduler neither opens the files nor searches the arguments for tasks.
+            shared = client.submit(bytes, dumps(work), pure=False)
             for whole, light in ahead(map(submit, items), 16 * self._require_workers()):
                 result, has_arrays = self._wait_for(light)
                 if has_arrays:
                     self._holders[whole.key] = whole
-                yield result
+                yield loads(result)
 
     def require_visible(self, paths: Sequence[str]) -> None:
         with self._explained():
@@ -180,20 +182,17 @@ def _on_a_worker(budget: Budget) -> Executor:
     return Executor(replace(budget, workers=1), TaskStore(budget))
 
 
-def _run(
-    work: Sealed, details: Sealed, *inputs: tuple[Any, bool, list[Array]]
-) -> tuple[Any, bool, list[Array]]:
-    item, key, keys = details.content
+def _run(work: bytes, details: bytes, *inputs: Outcome) -> Outcome:
+    item, key, keys = loads(details)
     task = Task(key, {name: arrays for name, (_, _, arrays) in zip(keys, inputs, strict=True)})
     token = _task.set(task)
     try:
-        return work.content(item), bool(task.arrays), task.arrays
+        return dumps(_unpacked(work)(item)), bool(task.arrays), task.arrays
     finally:
         _task.reset(token)
 
 
-def _same(work: Sealed) -> Sealed:
-    return work
+_unpacked = lru_cache(maxsize=2)(loads)
 
 
 def _sizes(paths: Sequence[str]) -> list[int | None]:

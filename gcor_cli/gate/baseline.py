@@ -123,7 +123,8 @@ def is_baseline(path: Path) -> bool:
 
 def load(path: str | os.PathLike[str]) -> Baseline:
     try:
-        document = json.loads(Path(path).read_bytes())
+        content = Path(path).read_bytes()
+        document = json.loads(content) if MARK.encode() in content or not content else None
         if not isinstance(document, dict) or document.get("format") != MARK:
             raise GcorError("it was not made by gcor baseline.")
         if document["schema"] > VERSION:

@@ -87,7 +87,7 @@ def check_table(
         )
 
     wanted = table.selected if targets or settings.missing == "casewise" else paired
-    encoded = encode(table, wanted, progress, replace(plan, ladder=ladder))
+    encoded = encode(table, wanted, progress, replace(plan, ladder=ladder, keep_gaps=bool(targets)))
     require_rows(encoded.run.n, baseline)
     for role, pattern in named:
         _require_usable(encoded, _selected(table, pattern, role), role)
@@ -155,6 +155,7 @@ class Judge:
     def _leak(self, rule: Leak) -> tuple[list[Finding], int]:
         target = names.tidy(rule.target)
         encoded = self._for_leaks(target, rule.role)
+        encoded = replace(encoded, columns=[*encoded.columns, *encoded.gaps])
         y, columns = encoded.position(target, rule.role), encoded.names
         allowed = {
             name
@@ -170,7 +171,7 @@ class Judge:
             for x, value, k in zip(
                 *(fields[name].tolist() for name in ("x", "pred_xy_adj", "k")), strict=True
             ):
-                if columns[x] in allowed or np.isnan(value):
+                if columns[x] in allowed or columns[x] == target or np.isnan(value):
                     continue
                 judged += 1
                 if value > rule.limit:
@@ -178,7 +179,12 @@ class Judge:
                         f"{columns[x]!r} predicts {target!r} at {value:.3f}, over the limit of {rule.limit:g}"
                     )
                     findings.append(Finding(rule, columns[x], target, value, encoded.run.n, message, k))
-        return sorted(findings, key=lambda finding: -round(finding.value or 0, 12)), judged
+        findings.sort(key=lambda finding: -round(finding.value or 0, 12))
+        # A column may leak both through its values and through its gaps.
+        strongest: dict[str, Finding] = {}
+        for finding in findings:
+            strongest.setdefault(finding.x, finding)
+        return list(strongest.values()), judged
 
     def _drift(self, rule: Drift) -> tuple[list[Finding], int]:
         assert self.baseline
@@ -211,7 +217,7 @@ class Judge:
             [has_target] = self.table.map(lambda column: column.presence(), [target])
             table = replace(self.table, settings=settings).keeping(has_target)
             require_rows(table.rows)
-            return encode(table, table.selected, self.progress, Plan(ladder=ladder))
+            return encode(table, table.selected, self.progress, Plan(ladder=ladder, keep_gaps=True))
         encoded = encoded.at(ladder(encoded.run.n))
         return replace(encoded, run=replace(encoded.run, settings=settings))
 

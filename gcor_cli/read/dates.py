@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import polars as pl
 
@@ -27,16 +28,30 @@ PATTERN = rf"(?i)^(?:({'|'.join(SHAPES)})(?:(t|,? )({CLOCK})({ZONE})?)?|({CLOCK}
 MATCHER = re.compile(PATTERN)
 INSTANT = pl.Datetime("us")
 EXAMPLES = 50
+SEAM_YEARS = 10
 
 
 def parse_both(text: pl.Series, formats: Sequence[str]) -> tuple[pl.Series, pl.Series]:
     """The words as instants, read with the day first and with the month first. Null where they are not."""
     given = _apply(text, formats, pl.repeat(None, len(text), dtype=INSTANT, eager=True))
-    text = to_ascii(text)
+    if given.count():
+        # Guessing at the rest could read one column in two orders.
+        return given, given
+    text = to_ascii(text).str.replace(r"(?i)\b(sep)t\b", "$1")
     day_first, tried = _parse(text, "dm", given)
     if not any(re.match("%d.%m", format_) for format_ in tried):
         return day_first, day_first
     return day_first, _parse(text, "md", given)[0]
+
+
+def in_one_century(instants: pl.Series, text: pl.Series, short_years: set[int]) -> pl.Series:
+    """Two-digit years that run across strptime's seam, as birth years do, are cut at their widest gap."""
+    years = sorted(short_years)
+    if len(years) < 2 or years[0] + 100 - years[-1] > SEAM_YEARS:
+        return instants
+    _, last = max((later - earlier, earlier) for earlier, later in pairwise(years))
+    is_earlier = (instants.dt.year() > last) & ~text.str.contains("[0-9]{4}")
+    return instants.dt.offset_by("-100y").zip_with(is_earlier, instants)
 
 
 def _parse(text: pl.Series, order: str, values: pl.Series) -> tuple[pl.Series, set[str]]:

@@ -25,7 +25,7 @@ from gcor_cli.settings import Settings
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 
-PLAIN_NUMBER = re.compile(r"(-?\d*\.?\d+([eE][-+]?\d+)?)?")
+PLAIN_NUMBER = re.compile(r"((?!0\d)-?\d*\.?\d+([eE][-+]?\d+)?)?")
 # A point that cannot be a thousands separator.
 PLAIN_FRACTION = re.compile(r"-?(0?\.\d+|\d+\.(\d\d?|\d{4,}))")
 BLANK_LINE = re.compile(rb"\n(?=\r?\n)")
@@ -45,14 +45,14 @@ def read(path: Path, label: str, workspace: Workspace) -> Sheet:
         regular = workspace.scratch.new_path()
         short = _rewrite(path, regular, label, layout)
         frame = run_once(_scan(regular, replace(layout, separator=",", lines_above=0), set()))
-    trimmed, notes, dropped = trim_rows(frame, layout, set(short))
+    trimmed, notes, dropped = trim_rows(frame, layout, set(short), settings.keep_rows)
     frame = frame if trimmed is frame else run_once(trimmed)
     for row, record in short.items():
         if row not in dropped:
             raise _ragged(label, record, layout)
     rows = frame.select(pl.len()).collect().item()
-    sheet = Sheet(label, names, frame, rows, [*layout.notes, *notes])
-    kept = data_columns(frame, layout.header, may_have_index=settings.header is not False)
+    kept, column_notes = data_columns(frame, layout.header, may_have_index=settings.header is not False)
+    sheet = Sheet(label, names, frame, rows, [*layout.notes, *notes, *column_notes])
     return sheet if len(kept) == len(names) else sheet.select(kept)
 
 
@@ -76,11 +76,13 @@ def _fractional_columns(layout: Layout) -> set[int]:
     If it can parse all of such a column, no other reading is possible. Whole numbers stay text
     until leading zeros and their size have been ruled out.
     """
-    return {
-        position
-        for position, cells in enumerate(zip(*layout.sample, strict=False))
-        if all(map(PLAIN_NUMBER.fullmatch, cells)) and any(map(PLAIN_FRACTION.fullmatch, cells))
-    }
+    columns = enumerate(zip(*layout.sample, strict=False))
+    plain = {position: cells for position, cells in columns if all(map(PLAIN_NUMBER.fullmatch, cells))}
+    fractional = {position for position, cells in plain.items() if any(map(PLAIN_FRACTION.fullmatch, cells))}
+    if fractional and layout.separator == ",":
+        # A file with commas between fields and points in fractions does not use points for thousands.
+        return {position for position, cells in plain.items() if any("." in cell for cell in cells)}
+    return fractional
 
 
 def _scan(path: Path, layout: Layout, floats: set[int]) -> pl.LazyFrame:
@@ -189,7 +191,7 @@ def _ragged(label: str, record: Record, layout: Layout) -> GcorError:
         "Is the file cut off?" if fields < width else f"A value that holds {layout.separator!r} needs quotes."
     )
     return GcorError(
-        f"{label}: line {record.line:,} has {fields:,} of the table's {width:,} fields. "
+        f"{label}: line {record.line:,} has {'only ' * (fields < width)}{fields:,} fields, not {width:,}. "
         f"{remedy} If the layout was misread, use --separator or --skip-rows."
     )
 

@@ -2,6 +2,7 @@
 
 import csv
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 from gcor_cli.errors import GcorError, missing_extra
@@ -39,6 +40,8 @@ def read(path: Path, label: str, workspace: Workspace) -> Sheet:
 def _text(cell: object) -> object:
     # A workbook holds every number as a float. Whole ones are written as they show, and the
     # others with an exponent, which no one could take for a thousands separator.
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
     if isinstance(cell, float):
         return int(cell) if cell.is_integer() else f"{cell!r}e0" if "e" not in repr(cell) else cell
     return cell

@@ -5,6 +5,7 @@ from functools import partial
 import polars as pl
 
 from gcor_cli.errors import GcorError
+from gcor_cli.names import listed
 from gcor_cli.read import dates, numbers
 from gcor_cli.read.rivals import Rivals
 from gcor_cli.read.words import MISSING_AMONG_VALUES, MISSING_IN_TEXT, Words, new_categorical, normalized
@@ -47,6 +48,8 @@ class TextReader:
         self._strays: dict[Kind, dict[str, None]] = {"numeric": {}, "temporal": {}}
         self._has_days = False
         self._unit = ""
+        self._units: set[str] = set()
+        self._short_years: set[int] = set()
 
     def add(self, words: Words) -> None:
         text = words.text
@@ -61,7 +64,8 @@ class TextReader:
         has_values = bool(self.settings.date_format) or _any_value(text)
         if has_values:
             if not self._numbers.rows:
-                self._unit = numbers.usual_unit(text.head(10_000).filter(unread.head(10_000)))
+                self._units = numbers.usual_units(text.head(10_000).filter(unread.head(10_000)))
+                self._unit = min(self._units, default="")
             values = self._numbers.add(words)
             self._add_number_facts(words, values)
             unread &= values.is_null()
@@ -75,6 +79,10 @@ class TextReader:
         if has_values and strays.any():
             instants = self._dates.add(words)
             self._has_days |= (instants.dt.date().to_physical() != 0).any()
+            if instants.count():
+                self._short_years.update(
+                    instants.filter(~text.str.contains("[0-9]{4}")).dt.year().drop_nulls().unique()
+                )
             strays = (strays | values.is_not_null()) & instants.is_null()
         self._add_strays("temporal", text.filter(strays))
 
@@ -112,6 +120,7 @@ class TextReader:
             return words.by_row(self._cleaned(words.text).cast(self.dtype))
         if self.kind == "temporal":
             values = self._dates.parse(words)
+            values = dates.in_one_century(values, words.text, self._short_years)
             values = values if self._has_days else values.dt.time()
         else:
             values = self._numbers.parse(words)
@@ -136,7 +145,7 @@ class TextReader:
         largest = float(values.abs().max() or 0)  # type: ignore[arg-type]
         self._largest = max(self._largest, largest)
         text = words.text
-        self._has_zero_padding |= text.filter(text.str.starts_with("0")).str.contains("^0[0-9]+$").any()
+        self._has_zero_padding |= text.filter(text.str.starts_with("0")).str.contains("^0[0-9][0-9.]*$").any()
         self._has_fractions |= (values != values.floor()).any()
         if largest >= EXACT_FLOATS and not self._has_fractions:
             # 1e300 and inf are whole, but no integers.
@@ -145,16 +154,20 @@ class TextReader:
             self._some_numbers.update(values.drop_nulls().head(1000).unique().head(21))
 
     def _add_strays(self, kind: Kind, strays: pl.Series) -> None:
-        if len(self._strays[kind]) <= 3 and len(strays):
-            self._strays[kind].update(dict.fromkeys(strays.head(1000).unique(maintain_order=True).head(4)))
+        if len(self._strays[kind]) <= 1 and len(strays):
+            self._strays[kind].update(dict.fromkeys([strays[0], *strays.filter(strays != strays[0]).head(1)]))
 
     def _are_numbers(self) -> bool:
-        if self._has_zero_padding and not self._has_fractions and self._largest not in PADDED_COUNT_MAXIMA:
+        if len(self._units) > 1:
+            self.guesses.append(f"text, since the units differ: {listed(sorted(self._units))}")
+            return False
+        if self._has_zero_padding and self._largest // 1 not in PADDED_COUNT_MAXIMA:
             if self._are_enough(self._numbers.rows):
                 self.guesses.append("codes with leading zeros")
             return False
-        # Many different numbers beside a word or two, such as "unknown", however frequent.
-        is_scale = len(self._some_numbers) > 20 and len(self._strays["numeric"]) <= 3
+        # Many different numbers beside one word, such as "unknown". Two words would merge as missing.
+        has_one_word = len(self._strays["numeric"]) == 1 and 2 * self._numbers.rows >= self._filled
+        is_scale = len(self._some_numbers) > 20 and has_one_word
         return is_scale or self._are_enough(self._numbers.rows)
 
     def _are_enough(self, rows: int) -> bool:

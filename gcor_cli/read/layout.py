@@ -22,6 +22,7 @@ HEAD_LINES = 300
 HEAD_CELLS = 30_000
 SAMPLE_ROWS = 30
 QUOTED = re.compile(rf'(?<![^{SEPARATORS}\r\n ])"(?:[^"]++|"")*+"')
+PREAMBLE = re.compile(r"#+ \w+ |.*:$")
 YEAR = re.compile(r"(1[89]|2[01])\d\d")
 
 
@@ -73,6 +74,9 @@ def find_layout(path: Path, label: str, settings: Settings) -> Layout:
     head = head[: _title_length(head) + SAMPLE_ROWS]
     values = _values_among(chain.from_iterable(record.cells for record in head))
     top = 0 if settings.skip_rows is not None else _first_table_row(head, values)
+    if settings.header is False:
+        # With no names to find, a row that has gaps is still a row.
+        top = min(top, next((index for index, record in enumerate(head) if record.filled > 1), top))
     notes = [f"Skipped {_lines(head[0].line, head[top - 1].last_line)} above the table."] if top else []
     first, body = head[top], head[top + 1 :]
     if settings.header is False:
@@ -84,8 +88,8 @@ def find_layout(path: Path, label: str, settings: Settings) -> Layout:
                 f"{label}: line {first.line} looks like data, not like column names. "
                 "Use --no-header if it is data, or --header if these are the names."
             )
-        if body and _is_units_row(body[0].cells, body[1:], values):
-            notes.append(f"Skipped line {body[0].line}, which looks like units or a second header.")
+        if body and not settings.keep_rows and _is_units_row(body[0].cells, body[1:], values):
+            notes.append(f"Skipped line {body[0].line}, which looks like units. --keep-rows keeps it.")
             above, body = body[0].last_line, body[1:]
     is_plain = separator != " " and not any(line.endswith("\r") or f'{separator} "' in line for line in text)
     bytes_above = sum(len(line.encode()) for line in lines[:above])
@@ -129,7 +133,11 @@ def _values_among(cells: Iterable[str]) -> set[str]:
     """The cells that are numbers or dates."""
     words = pl.Series(list(set(cells)), dtype=pl.String)
     text = to_ascii(words)
-    is_value = numbers.is_number(text) | text.str.contains(dates.PATTERN)
+    is_value = (
+        numbers.is_number(text)
+        | text.str.contains(dates.PATTERN)
+        | text.str.contains(r"^[\d.,]+ ?[a-z]{1,3}$")
+    )
     return set(words.filter(is_value)) - {"nan", "NaN"}
 
 
@@ -153,23 +161,33 @@ def _title_length(head: Sequence[Record]) -> int:
     used = {column for record in usual for column, cell in enumerate(record.cells) if cell}
     for index, record in enumerate(head):
         # pandas leaves the name of its index column empty.
-        if 2 * (record.filled + (0 in used and not record.cells[0])) > len(used):
+        filled = record.filled + (0 in used and not record.cells[0])
+        if (2 * filled > len(used) or (filled > 1 and 2 * filled == len(used))) and not (
+            index + 1 < len(head) and PREAMBLE.match(record.cells[0]) and not record.cells[-1].endswith(":")
+        ):
             return index
     return 0
 
 
 def _first_table_row(head: Sequence[Record], values: set[str]) -> int:
+    """A wide title is told from the header by a row of names after it that is fuller, or set apart."""
     top = _title_length(head)
-    # A wide title is told from the header by the fuller row of names that follows it.
-    columns = _value_columns(head[top:], values)
-    for index in range(top + 1, len(head) - 1):
-        cells = head[index].cells
-        if not columns or any(cell in values for cell in cells[1:]) or head[top].filled >= len(cells) - 1 > 2:
-            break
-        if head[index].filled > head[top].filled + (not head[top].cells[0]) and all(
-            column < len(cells) and _is_word(cells[column], values) for column in columns
+    columns, first = _value_columns(head[top:], values), head[top]
+    for index in range(top + 1, min(len(head) - 2, top + 10)):
+        row = head[index]
+        has_names = all(column < len(row.cells) and _is_word(row.cells[column], values) for column in columns)
+        is_fuller = row.filled > first.filled + (not first.cells[0])
+        is_apart = row.line > head[index - 1].last_line + 1 and head[index + 1].line == row.last_line + 1
+        is_dated = any(cell in values for cell in first.cells) and row.filled >= first.filled
+        if (
+            columns
+            and has_names
+            and (is_fuller or is_apart or is_dated)
+            and not values.intersection(row.cells)
         ):
             return index
+        if row.filled > first.filled or row.filled == len(row.cells) > 2:
+            break
     return top
 
 
@@ -208,7 +226,9 @@ def _is_units_row(cells: list[str], below: Sequence[Record], values: set[str]) -
     return (
         len(words) >= max(1, len(columns) / 3)
         and (len(words) > 1 or len(words) == sum(map(bool, cells)))
-        and not any(cell in values for cell in cells)
+        and not any(cell in values or cell.startswith(("<", ">")) for cell in cells)
+        # One word in every column of numbers, beside a label, is someone who was absent.
+        and (len({cells[column] for column in words}) > 1 or len(words) == sum(map(bool, cells)))
         and not any(cell and cell in _column(below, column) for column, cell in enumerate(cells))
     )
 

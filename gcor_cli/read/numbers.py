@@ -1,7 +1,6 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, with signs, currencies and percents."""
 
 import re
-from collections import Counter
 
 import polars as pl
 
@@ -10,7 +9,9 @@ from gcor_cli.read.words import to_ascii
 CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿₫]|USD|EUR|GBP|JPY|CHF|kr|zł|円)"
 BEFORE = rf"^\(?[-+]? ?(?:{CURRENCY} ?)?[-+(]?"
 AFTER = rf"\)? ?(?:{CURRENCY}|%)?[)-]?$"
-WITH_UNIT = re.compile(r"[-+−]?[\d.,]*\d\s?((?:[^\W\d_]|[°℃/²³]){1,8})")
+WITH_UNIT = re.compile(
+    rf"[-+−(]?(?:({CURRENCY}) ?[-\d.,]+\)?|[\d.,]*\d\s?({CURRENCY}|(?:[^\W\d_]|[°℃/²³]){{1,8}}))"
+)
 GROUP_MARKS = {".": ", '’", ",": ". '’"}
 
 
@@ -28,11 +29,11 @@ def is_number(text: pl.Series) -> pl.Series:
     return text.str.contains(PATTERNS["."]) | text.str.contains(PATTERNS[","])
 
 
-def usual_unit(text: pl.Series) -> str:
-    """The unit, as in `12.5 kg`, that most of these words end with, if there is one."""
-    probe = text.gather_every(len(text) // 100 + 1)
-    units = Counter(match[1] for word in probe if (match := WITH_UNIT.fullmatch(word)))
-    return next((unit for unit, count in units.most_common(1) if 2 * count > len(probe)), "")
+def usual_units(text: pl.Series) -> set[str]:
+    """The units or currencies, as in `12.5 kg` and `$5`, if most of these words have one."""
+    probe = text.gather_every(len(text) // 200 + 1).to_list()
+    units = [match[1] or match[2] for word in probe if (match := WITH_UNIT.fullmatch(word))]
+    return set(units) if 2 * len(units) > len(probe) else set()
 
 
 def parse_both(text: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -157,6 +157,8 @@ def _open_file(name: str, workspace: Workspace) -> Sheet:
     kind = next((found for signature, found in SIGNATURES.items() if start.startswith(signature)), kind)
     if settings.scheduler and (kind != "Parquet" or path != Path(name).absolute()):
         raise GcorError(PARQUET_ONLY)
+    if _extension(label) == ".zip":
+        raise GcorError(f"{label} is a zip archive. Unpack it, or pipe it in: unzip -p {label} | gcor")
     if settings.sheet and kind != "Excel":
         raise GcorError(f"--sheet is for Excel workbooks, and {label} is {kind}.")
     with explained(f"{label} as {kind}"):
@@ -173,6 +175,10 @@ def _open_file(name: str, workspace: Workspace) -> Sheet:
                 path = scratch.new_path()
                 with path.open("w", encoding="utf-8", newline="") as recoded:
                     shutil.copyfileobj(text, recoded)
+        if kind == "JSON Lines" and start.startswith((b"[", b"{\n", b"{\r")):
+            raise GcorError(
+                f"{label} is one JSON document, and a table needs a record on each line: jq -c '.[]'"
+            )
         if kind == "JSON Lines":
             return columnar.read_json_lines(path, label, workspace)
         # Imported here, since a Parquet run on a small table would notice the wait.

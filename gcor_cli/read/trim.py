@@ -2,21 +2,27 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from math import isclose
 
 import polars as pl
 
 from gcor_cli.read.layout import Layout
+from gcor_cli.read.numbers import is_number, parse_both
 
 TAIL_ROWS = 150
-TOTAL = re.compile(
-    r"(grand )?(totals?|totale|totaal|sum|summe|gesamt|итого|合計|総計|合计|总计|합계)\s*:?", re.IGNORECASE
+SUMMARY = re.compile(
+    r"(grand |sub)?(total|sum|gesamt|all|mean|average|итого|合計|総計|合计|总计|平均|합계)", re.IGNORECASE
 )
-FOOTNOTE = re.compile(r"[*†‡#©※]+\s|※|(sources?|notes?|出典|注)\s*[:：]|\(\d+ rows?\b", re.IGNORECASE)
+# Totals are often sums of figures that were rounded afterwards.
+TOTAL_TOLERANCE = 0.005
+TOTAL_COLUMNS = 6
+SOURCE = re.compile(r"(sources?|notes?|出典|注)\s*[:：]", re.IGNORECASE)
+FOOTNOTE = re.compile(r"[*†‡#©※]+\s|※|\(\d+ rows?\b")
 LETTER = re.compile(r"[^\W\d_]")
 
 
 def trim_rows(
-    frame: pl.LazyFrame, layout: Layout, short: set[int]
+    frame: pl.LazyFrame, layout: Layout, short: set[int], keep_rows: bool
 ) -> tuple[pl.LazyFrame, list[str], set[int]]:
     """The table's own rows, notes on those left out, and which rows at the end were not data."""
     numbered = frame.with_row_index("row")
@@ -27,8 +33,12 @@ def trim_rows(
         row: ["" if cell is None else str(cell).strip() for cell in cells]
         for row, *cells in numbered.tail(TAIL_ROWS).collect().iter_rows()
     }
-    footer = dict(_footer(frame, tail, short))
-    notes = [f"Skipped line {_line(frame, layout, row):,}, {what}." for row, what in sorted(footer.items())]
+    footer = {row: what for row, what in _footer(frame, tail, short) if row in short or not keep_rows}
+    notes = [
+        f"Skipped line {_line(frame, layout, row):,}, which looks like {what}."
+        + " --keep-rows keeps it." * (row not in short)
+        for row, what in sorted(footer.items())
+    ]
     if len(repeated):
         first = _line(frame, layout, repeated[0])
         notes.append(f"Skipped {len(repeated):,} × the repeated header, first on line {first:,}.")
@@ -40,8 +50,10 @@ def trim_rows(
     return frame, notes, set(footer)
 
 
-def data_columns(frame: pl.LazyFrame, header: Sequence[str], may_have_index: bool) -> list[int]:
-    """Leaves out pandas' index, and the nameless empty columns that spare separators make."""
+def data_columns(
+    frame: pl.LazyFrame, header: Sequence[str], may_have_index: bool
+) -> tuple[list[int], list[str]]:
+    """All but pandas' index and the nameless empty columns that spare separators make, and notes."""
     schema = frame.collect_schema()
     is_spare = {
         str(position): _is_blank(str(position), schema[str(position)]).all()
@@ -49,9 +61,15 @@ def data_columns(frame: pl.LazyFrame, header: Sequence[str], may_have_index: boo
         if not name and (may_have_index or position == len(header) - 1)
     }
     if may_have_index and header[0] in ("", "Unnamed: 0") and schema["0"] == pl.String:
-        is_spare["0"] = pl.col("0").str.contains(r"^\s*\d*\s*$").all()
+        label = pl.col("0").str.strip_chars().cast(pl.UInt64, strict=False)
+        is_counter, are_years = label.min() <= 1, label.is_between(1800, 2200).all()
+        is_index = (label.null_count() == 0) & (
+            is_counter | (~are_years & (label.head(10_000).is_unique().all()))
+        )
+        is_spare |= {"0": is_spare.get("0", pl.lit(False)) | is_index, "odd": is_index & ~is_counter}
     spare = {column.name for column in frame.select(**is_spare).collect() if column.item()}
-    return [position for position in range(len(header)) if str(position) not in spare]
+    notes = ["Skipped the first column, which has no name and looks like row numbers."] * ("odd" in spare)
+    return [position for position in range(len(header)) if str(position) not in spare], notes
 
 
 def _is_blank(name: str, dtype: pl.DataType) -> pl.Expr:
@@ -83,34 +101,65 @@ def _footer(frame: pl.LazyFrame, tail: dict[int, list[str]], short: set[int]) ->
     filled = {row: cells for row, cells in tail.items() if any(cells)}
     sparse = {row for row, cells in filled.items() if row in short or 2 * sum(map(bool, cells)) <= len(cells)}
     full = [row for row in filled if row not in sparse]
-    first_cells = [filled[row][0] for row in full if not TOTAL.fullmatch(filled[row][0])]
-    most_words = max((len(cell.split()) for cell in first_cells if LETTER.search(cell)), default=0)
+    labels = [next(filter(None, filled[row])) for row in full]
+    most_words = max((len(label.split()) for label in labels if LETTER.search(label)), default=0)
     # A blank line sets a footnote apart, unless every row has one above it.
     is_compact = len(full) > 1 and full[-2] + 1 == full[-1]
     for row, cells in reversed(filled.items()):
-        is_apart = is_compact and any(above not in filled for above in range(full[-1], row))
-        is_prose = (row in short or not any(cells[1:])) and len(cells[0].split()) > most_words + 1
-        if _is_total(frame, cells):
-            yield row, "which looks like totals"
-        elif (
-            full
-            and row in sparse
-            and LETTER.search(cells[0])
-            and (is_apart or is_prose or FOOTNOTE.match(cells[0]))
+        text, *others = filter(None, cells)
+        words = len(text.split()) if LETTER.search(text) else 0
+        is_apart = is_compact and words > 1 and any(above not in filled for above in range(full[-1], row))
+        is_prose = words > most_words + 1 and all(LETTER.search(cell) for cell in others)
+        if full and (
+            SOURCE.match(text) or (row in sparse and (is_apart or is_prose or FOOTNOTE.match(text)))
         ):
-            yield row, "which looks like a footnote"
+            yield row, "a footnote"
+        elif _is_total(frame, row, filled):
+            yield row, "totals"
         else:
             return
 
 
-def _is_total(frame: pl.LazyFrame, cells: list[str]) -> bool:
-    words = [
-        position for position, cell in enumerate(cells) if LETTER.search(re.sub(r"\d[eE][-+]?\d", "", cell))
-    ]
-    if len(words) != 1 or not TOTAL.fullmatch(label := cells[words[0]]):
+def _is_total(frame: pl.LazyFrame, row: int, tail: dict[int, list[str]]) -> bool:
+    """Whether the row's numbers are their columns' sums or, under a label that says so, their means."""
+
+    def is_labelled(cells: list[str]) -> bool:
+        return any(map(SUMMARY.match, cells))
+
+    def size(cell: str) -> int:
+        return int(re.sub(r"\D|[.,]\d\d?\b.*", "", cell)[:30] or 0)
+
+    cells, rows = tail[row], [above for above in tail if above < row]
+    while rows and is_labelled(cells) and is_labelled(tail[rows[-1]]):
+        rows.pop()
+    # Summing a column is a pass over it, which a row that stands out in no way is not worth.
+    stands_out = bool(rows) and any(
+        not LETTER.search(cell) and size(cell) > max(size(tail[above][at]) for above in rows)
+        for at, cell in enumerate(cells)
+    )
+    if len(rows) < 3 or not (stands_out or is_labelled(cells)):
         return False
-    # Where "Total" is one of a column's values, its rows are data.
-    return bool(frame.select((pl.nth(words[0]).str.strip_chars() == label).sum()).collect().item() == 1)
+    matches = []
+    for position in [position for position, cell in enumerate(cells) if is_number(pl.Series([cell]))[0]][
+        :TOTAL_COLUMNS
+    ]:
+        column = (
+            frame.select(pl.nth(position).cast(pl.String).str.strip_chars().fill_null(""))
+            .head(rows[-1] + 1)
+            .collect()
+            .to_series()
+        )
+        readings = zip(parse_both(column), parse_both(pl.Series([cells[position]])), strict=True)
+        matches.append(
+            any(
+                isclose(total, stated[0], rel_tol=TOTAL_TOLERANCE if is_labelled(cells) else 1e-9)
+                for values, stated in readings
+                if stated[0] and values.count() >= 3
+                for total in (values.sum(), *[values.sum() / values.count()] * is_labelled(cells))
+            )
+        )
+    has_no_label = not any(LETTER.search(cell) for cell in cells) and not all(cells)
+    return any(matches) if is_labelled(cells) else sum(matches) >= max(2 - has_no_label, len(matches) / 2)
 
 
 def _line(frame: pl.LazyFrame, layout: Layout, row: int) -> int:

@@ -1,0 +1,79 @@
+"""`make bench-large`: prints the table of docs/scale.md. Its tables take 15 GB of disk and 20 GB of memory to make."""
+
+from benchmarks.cluster import cluster
+from benchmarks.harness import BUILD, at_least, at_most, data, gcor, heading, main, once, race, row
+
+
+def megabytes(timing, most):
+    return f"{at_most(timing.megabytes, most, ',.0f')} MB in {timing.seconds:.1f} s"
+
+
+def same_scores():
+    return (
+        "the same scores"
+        if (BUILD / "out.csv").read_bytes() == (BUILD / "other.csv").read_bytes()
+        else "**different scores**"
+    )
+
+
+def budget():
+    path = data("mixed-50000000x20.parquet")
+    limited, free = race(gcor(path, "--memory", "2G"), gcor(path, output="other.csv"))
+    ratio = at_most(limited.seconds / free.seconds, 1.5)
+    row(
+        "50,000,000 × 20 Parquet, `--memory 2G`",
+        f"{megabytes(limited, 2000)}; {ratio} times the time with no budget; {same_scores()}",
+    )
+
+
+def csv():
+    limited = once(gcor(data("mixed-7200000x50.csv"), "--memory", "1G"))
+    once(gcor(data("mixed-7200000x50.parquet"), output="other.csv"))
+    row("A 5 GB CSV, `--memory 1G`", f"{megabytes(limited, 1000)}; {same_scores()} as from Parquet")
+
+
+def rows():
+    short, long = race(gcor(data("mixed-1000000x50.parquet")), gcor(data("mixed-10000000x50.parquet")))
+    row(
+        "10,000,000 × 50 against 1,000,000 × 50",
+        f"{at_most(long.seconds / short.seconds, 13, '.1f')} times the time: {long.seconds:.1f} s",
+    )
+
+
+def levels():
+    timing = once(gcor(data("levels-100000x160.parquet")))
+    row(
+        "100,000 × 160, text of 7 to 1,000 levels",
+        f"{at_most(timing.megabytes, 1000, ',.0f')} MB in {at_most(timing.seconds, 20, '.1f')} s",
+    )
+    half, whole = (once(gcor(data(f"codes-{count}x2.parquet"))) for count in (2_500_000, 5_000_000))
+    row(
+        "5,000,000 rows, two columns of 500,000 levels",
+        f"{whole.megabytes:,.0f} MB in {whole.seconds:.1f} s; {half.megabytes:,.0f} MB for half the rows",
+    )
+
+
+def columns():
+    row(
+        "1,000 × 10,000, `pairs --top 100`",
+        megabytes(once(gcor("pairs", data("mixed-1000x10000.parquet"), "--top", 100)), 2000),
+    )
+
+
+def workers():
+    seconds = []
+    for count, output in ((1, "other.csv"), (2, "out.csv")):
+        with cluster(count) as (address, _):
+            seconds.append(
+                once(gcor(data("mixed-10000000x50.parquet"), "--scheduler", address, output=output)).seconds
+            )
+    factor = at_least(seconds[0] / seconds[1], 1.6, ".2f")
+    row(
+        "Two one-thread workers against one, 10,000,000 × 50",
+        f"{factor} times faster: {seconds[1]:.1f} s; {same_scores()}",
+    )
+
+
+if __name__ == "__main__":
+    heading("Large tables", "Case", "Measured (target)")
+    main([budget, csv, rows, levels, columns, workers])
