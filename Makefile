@@ -50,6 +50,12 @@ bench-large: .venv/dev-installed
 simulate: build/simulate/installed
 	build/simulate/bin/python -m benchmarks.simulate $(ARGS)
 
+wheel-check:
+	PYTHON=$(PYTHON) .ci/wheel-check
+
+reference: .venv/installed
+	$(BIN)/python -m benchmarks.reference
+
 pictures: .venv/dev-installed
 	$(BIN)/python -m benchmarks.pictures
 

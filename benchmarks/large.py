@@ -1,4 +1,4 @@
-"""`make bench-large`: prints the table of docs/scale.md. Its tables take 15 GB of disk and 20 GB of memory to make."""
+"""`make bench-large`: prints the table of docs/scale.md. It needs 15 GB of disk."""
 
 from benchmarks.cluster import cluster
 from benchmarks.harness import BUILD, at_least, at_most, data, gcor, heading, main, once, race, row

@@ -154,7 +154,8 @@ def api():
     )
     for name in ("mixed-10000x20.parquet", LARGE):
         code = (
-            f"import gcor_cli, polars, timeit; table = polars.read_parquet('{data(name)}'); frame = table.to_pandas()\n"
+            "import gcor_cli, polars, timeit\n"
+            f"table = polars.read_parquet('{data(name)}'); frame = table.to_pandas()\n"
             "calls = [lambda t=t: gcor_cli.matrix(t) for t in (table, frame, table.to_arrow())]\n"
             "for call in [*calls, lambda: frame.corr(numeric_only=True)]:\n"
             "    print(f'{min(timeit.repeat(call, number=1, repeat=2)):.3f}')"
@@ -184,9 +185,7 @@ def first_run():
         subprocess.run([Path(folder, "bin", "pip"), "install", "--quiet", BUILD.parent], check=True)
         command = [Path(folder, "bin", "gcor"), *gcor(data(LARGE))[1:]]
         first, [later] = once(command), race(command)
-    print(
-        f"\nThe first run after installing, seconds longer than later ones: {at_most(first.seconds - later.seconds, 1)}."
-    )
+    print(f"\nFirst run after installing, extra seconds: {at_most(first.seconds - later.seconds, 1)}.")
 
 
 def peers():

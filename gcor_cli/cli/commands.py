@@ -2,27 +2,36 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 import gcor_cli
 from gcor_cli.cli import explore, gate
 
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
 HELP_FLAGS = ["-h", "--help"]
 
 
 class MatrixByDefault(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if ctx.resilient_parsing or (args and args[0] in (*self.commands, *HELP_FLAGS, "--version")):
+        if args[0] in (*self.commands, *HELP_FLAGS, "--version") if args else ctx.resilient_parsing:
             return super().parse_args(ctx, args)
         if not args and (sys.stdin is None or sys.stdin.isatty()):
             return super().parse_args(ctx, ["--help"])
-        if args and args[0].isalpha() and not Path(args[0]).exists():
+        if args and not ctx.resilient_parsing and args[0].isalpha() and not Path(args[0]).exists():
             from difflib import get_close_matches
 
             if close := get_close_matches(args[0].lower(), self.commands, n=1):
                 ctx.fail(f"No such command or file: {args[0]!r}. Did you mean 'gcor {close[0]}'?")
         return super().parse_args(ctx, ["matrix", *args])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        from click.shell_completion import CompletionItem
+
+        return super().shell_complete(ctx, incomplete) or [CompletionItem(incomplete, type="file")]
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)

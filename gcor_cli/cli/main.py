@@ -17,6 +17,7 @@ from gcor_cli.errors import GcorError, first_line, redacted
 
 COULD_NOT_RUN = 2
 CLOSED_PIPE = 141
+COMPLETION = "_GCOR_COMPLETE"
 
 
 def run() -> NoReturn:
@@ -35,6 +36,10 @@ def run() -> NoReturn:
 
 
 def main(arguments: Sequence[str]) -> int:
+    if instruction := os.environ.get(COMPLETION):
+        from click.shell_completion import shell_complete
+
+        return shell_complete(gcor, {}, "gcor", COMPLETION, instruction)
     try:
         with gcor.make_context("gcor", list(arguments)) as context:
             return gcor.invoke(context) or 0
