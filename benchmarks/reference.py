@@ -35,7 +35,9 @@ def reference():
             formatter, [record for record in records[name] if record not in shared]
         )
     sections["Every command"] = listing(root.make_formatter(), shared)
-    head = "# Command line\n\n`make reference` writes this page from `--help`. `python -m gcor_cli` is the same as `gcor`.\n"
+    head = (
+        "# Command line\n\n`make reference` writes this from `--help`. `python -m gcor_cli` also runs it.\n"
+    )
     return head + "".join(f"\n## {title}\n\n```text\n{text}\n```\n" for title, text in sections.items())
 
 

@@ -1,14 +1,15 @@
 """The Python API. Each command is one of these calls (docs/python.md)."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from gcor_cli import limits, names
 from gcor_cli.encode import Plan, encode, encode_for_pairs
 from gcor_cli.errors import GcorError
-from gcor_cli.gate.baseline import Baseline
 from gcor_cli.measure import RAW_MEASURES
 from gcor_cli.progress import Progress, no_progress
 from gcor_cli.rank import Query, rank_pairs
@@ -27,6 +28,9 @@ from gcor_cli.settings import (
     require_share,
 )
 from gcor_cli.tabulate import estimator_for, tabulate
+
+if TYPE_CHECKING:
+    from gcor_cli.gate.baseline import Baseline
 
 
 def matrix(

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gcor_cli.arrays import Floats, Ints, recode
 from gcor_cli.execute import Sorted, Store, Stored, in_pieces, value_ends
 from gcor_cli.limits import MAX_K
-from gcor_cli.read import Column, Pieces, as_categorical
+from gcor_cli.read import Column, Pieces, as_categorical, present
 from gcor_cli.settings import Settings
 
 SkipStatus = Literal["identifier", "empty", "nested"]
@@ -25,6 +25,8 @@ SCAN_FACTORS = (2, 4, 16, 64)
 SCAN_BIN_ROWS = 20
 # polars searches ten times faster than numpy, but a call to it costs as much as this many rows.
 POLARS_SEARCH_ROWS = 30_000
+# Up to this many levels, comparing with every one beats a search, whose branches cannot be predicted.
+FEW_LEVELS = 32
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,11 @@ def skip_status(column: Column) -> SkipStatus | None:
         return "nested"
     if column.kind != "categorical" or column.forced or column.most_distinct() <= IDENTIFIER_MIN_DISTINCT:
         return None if any(piece.count() for piece in column.pieces) else "empty"
-    present = sum(piece.count() for piece in column.pieces)
-    most = max(IDENTIFIER_MIN_DISTINCT, IDENTIFIER_MIN_SHARE * present)
+    filled = sum(piece.count() for piece in column.pieces)
+    most = max(IDENTIFIER_MIN_DISTINCT, IDENTIFIER_MIN_SHARE * filled)
     if column.most_distinct() > most and column.distinct() > most:
         return "identifier"
-    return None if present else "empty"
+    return None if filled else "empty"
 
 
 def discretize(column: Column, rows: int, ks: Sequence[int], bins: Sequence[int] = ()) -> list[Levels]:
@@ -123,7 +125,7 @@ def _category_levels(column: Column, rows: int) -> Levels:
 def _ordered_levels(column: Column, rows: int, ks: Sequence[int], bins: Sequence[int]) -> list[Levels]:
     """Sorts once and searches once, for the finest partition. Each k's levels are unions of its parts."""
     keys, dtype, value_of_key = _sort_keys(column)
-    ordered = column.store.sort((piece.drop_nulls().to_numpy() for piece in keys), rows, dtype)
+    ordered = column.store.sort((present(piece) for piece in keys), rows, dtype)
     has_missing = len(ordered) < rows
     ends_by_k = [_level_ends(ordered, k) for k in ks]
     if bins and len(ends_by_k[0]) > 1:
@@ -197,11 +199,13 @@ def _ends_at_shares(ordered: Sorted, shares: Floats) -> Ints:
 
 def _search(tops: NDArray[Any], keys: pl.Series, dtype: np.dtype[Any]) -> Ints:
     """For each row, the first of `tops` that is not below its value; for a missing one, past the last."""
-    present = keys.drop_nulls().to_numpy()
-    if len(present) < POLARS_SEARCH_ROWS:
-        found = np.searchsorted(tops, present)
+    values = present(keys)
+    if len(values) >= POLARS_SEARCH_ROWS:
+        found = pl.Series(tops).search_sorted(pl.Series(values)).to_numpy()
+    elif len(tops) <= FEW_LEVELS:
+        found = (tops[:, None] < values).sum(axis=0, dtype=np.uint8)
     else:
-        found = pl.Series(tops).search_sorted(pl.Series(present)).to_numpy()
+        found = np.searchsorted(tops, values)
     if not keys.has_nulls():
         return found
     codes = np.full(len(keys), len(tops), dtype)

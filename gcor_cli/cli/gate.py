@@ -79,7 +79,10 @@ def baseline(job: Job) -> None:
     Example:
       gcor baseline data.csv -o baseline.json
     """
-    job.run(gcor_cli.baseline)
+    run = job.run(gcor_cli.baseline).run
+    # The reader's notes may quote values, so the file does not hold them.
+    for note in run.notes if run and not job.quiet else ():
+        say(f"note: {note}")
 
 
 @click.command()

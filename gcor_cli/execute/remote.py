@@ -28,6 +28,8 @@ from gcor_cli.execute.local import Executor, Item, Result, ahead
 from gcor_cli.execute.store import Array, Store, Stored, joined
 
 PATIENCE_SECONDS = 10
+# For each worker thread. Dask drops copies that no waiting task needs, and must then send them again.
+TASKS_AHEAD = 256
 PACKAGES = ("gcor-cli", "polars")
 
 Outcome = tuple[bytes, bool, list[Array]]
@@ -113,7 +115,7 @@ class ClusterExecutor(Executor):
         with self._explained():
             # As bytes, so that the scheduler neither opens the files nor searches the arguments for tasks.
             shared = client.submit(bytes, dumps(work), pure=False)
-            for whole, light in ahead(map(submit, items), 16 * self._require_workers()):
+            for whole, light in ahead(map(submit, items), TASKS_AHEAD * self._require_workers()):
                 result, has_arrays = self._wait_for(light)
                 if has_arrays:
                     self._holders[whole.key] = whole

@@ -66,6 +66,6 @@ def _delta_variance(scores: Scores) -> Floats:
     influence *= counts
     influence -= tables.products([2 * x_fill, alpha, x_present], [y_fill, y_present, beta])
     weighted = np.multiply(counts, influence, out=squares)
-    mean = ratio(tables.total(weighted, x_present, y_present), n, 0)
+    mean = ratio(tables.total(weighted, x_present, y_present), n, 0) if is_floored else 0
     weighted *= influence
     return ratio(np.maximum(tables.total(weighted, x_present, y_present) - n * mean**2, 0), n**2, 0)

@@ -7,10 +7,10 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from gcor_cli.arrays import Bools, Floats, Ints, dot, ratio
+from gcor_cli.arrays import Bools, Floats, Ints, recode
 from gcor_cli.discretize import Levels
 from gcor_cli.errors import GcorError
-from gcor_cli.execute import Executor
+from gcor_cli.execute import Executor, in_pieces
 from gcor_cli.read import Pieces
 
 # Columns and rows taken at a time. They bound memory, and keep the work in cache.
@@ -98,8 +98,14 @@ def _spearman(columns: Sequence[Numbers | None], x: Ints, y: Ints, executor: Exe
     def again(pair: int) -> float:
         first, second = ranked[x[pair]], ranked[y[pair]]
         assert first and second
-        left, right = first.ranks(without=second)[None], second.ranks(without=first)[None]
-        return float(ratio(dot(left, right), np.sqrt(dot(left, left) * dot(right, right)), np.nan)[0])
+        left, right = first.ranks(without=second), second.ranks(without=first)
+        # In pieces, so that the floats stay in cache.
+        both = (
+            np.array(rows, float)
+            for rows in zip(in_pieces(left, 2**14), in_pieces(right, 2**14), strict=True)
+        )
+        xx, xy, yy = sum((np.array([u @ u, u @ v, v @ v]) for u, v in both), np.zeros(3))
+        return float(xy / np.sqrt(xx * yy)) if xx and yy else np.nan
 
     pairs = _numeric_pairs(columns, x, y)
     pairs = pairs[~is_whole[pairs]]
@@ -187,16 +193,19 @@ class _Ranked:
     def has_gaps(self) -> bool:
         return len(self.gaps) > 0
 
-    def ranks(self, without: "_Ranked | None" = None) -> Floats:
+    def ranks(self, without: "_Ranked | None" = None) -> Ints:
         """Twice the mid-ranks, centred on 0. A row that is missing here or in `without` gets 0."""
         counts, gaps = self.counts, self.gaps[:0] if without is None else without.gaps
         if len(gaps):
             counts = counts.copy()
             np.subtract.at(counts, self.codes[gaps], np.int32(1))
             counts[-1] = 0
-        above = counts.cumsum(dtype=np.int32)
-        centred = 2 * above - counts - above[-1]
+        centred = counts.cumsum(dtype=np.int32)
+        total = centred[-1]
+        centred *= 2
+        centred -= counts
+        centred -= total
         centred[-1] = 0
-        ranks: Floats = centred.take(self.codes).astype(np.float64)
+        ranks = recode(centred, self.codes)
         ranks[gaps] = 0
         return ranks

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from gcor_cli.gate.baseline import Baseline
 from gcor_cli.names import listed
 from gcor_cli.present import Format
 from gcor_cli.present.text import counted, number
@@ -59,8 +58,6 @@ def matrix_heading(matrix: Matrix) -> str:
 
 def side_notes(result: Any, output_format: Format) -> list[str]:
     """What the output has no place for, and so goes to stderr."""
-    if isinstance(result, Baseline):
-        return list(result.run.notes) if result.run else []
     if output_format in ("table", "json", "markdown", "html"):
         return []
     notes = list(result.run.notes) if isinstance(result, Columns) else run_notes(result.run)

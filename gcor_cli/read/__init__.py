@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from gcor_cli.execute import open_executor
 from gcor_cli.read.column import Column
-from gcor_cli.read.pieces import Pieces
+from gcor_cli.read.pieces import Pieces, present
 from gcor_cli.read.rows import choose_rows
 from gcor_cli.read.sheet import Workspace
 from gcor_cli.read.sources import Data, open_sheet
@@ -18,7 +18,7 @@ from gcor_cli.read.words import as_categorical, is_text
 from gcor_cli.scratch import scratch_space
 from gcor_cli.settings import Settings
 
-__all__ = ["Column", "Data", "Pieces", "Table", "as_categorical", "is_text", "open_table"]
+__all__ = ["Column", "Data", "Pieces", "Table", "as_categorical", "is_text", "open_table", "present"]
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import isnan
 
 import numpy as np
 import polars as pl
@@ -69,7 +70,7 @@ def typed(
     reader = TextReader(name, settings, forced or (None if sample.dtype == pl.String else "categorical"))
     remembered: dict[tuple[int, int], Words] = {}
     for span in raw.spans():
-        reader.add(words := Words(_unwrapped(raw.read(*span))))
+        reader.add(words := Words(_unwrapped(raw.read(*span))), is_whole=raw.length <= raw.step)
         # Few distinct words take a byte or two for each row, and save reading the text again.
         if raw.length <= raw.step or (len(words.text) < 2**12 and store.has_room_for(2 * raw.length)):
             remembered[span] = words
@@ -120,7 +121,8 @@ def _unwrapped(values: pl.Series) -> pl.Series:
     dtype = values.dtype
     if dtype.is_float():
         values = values.cast(pl.Float32) if dtype == pl.Float16 else values
-        return values.fill_nan(None) if values.is_nan().any() else values
+        # A sum is the quickest way to learn that there is no NaN.
+        return values.fill_nan(None) if isnan(values.sum()) else values
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
         return values.to_physical().cast(pl.Datetime(dtype.time_unit))
     if dtype in (pl.Binary, pl.Null):

@@ -8,7 +8,14 @@ from gcor_cli.errors import GcorError
 from gcor_cli.names import listed
 from gcor_cli.read import dates, numbers
 from gcor_cli.read.rivals import Rivals
-from gcor_cli.read.words import MISSING_AMONG_VALUES, MISSING_IN_TEXT, Words, new_categorical, normalized
+from gcor_cli.read.words import (
+    FEW_WORDS,
+    MISSING_AMONG_VALUES,
+    MISSING_IN_TEXT,
+    Words,
+    new_categorical,
+    normalized,
+)
 from gcor_cli.settings import Kind, Settings
 
 # A quick way past plain text: every number and date starts like this.
@@ -51,7 +58,7 @@ class TextReader:
         self._units: set[str] = set()
         self._short_years: set[int] = set()
 
-    def add(self, words: Words) -> None:
+    def add(self, words: Words, is_whole: bool) -> None:
         text = words.text
         empty = words.count(text == "")
         self._has_empty |= empty > 0
@@ -62,6 +69,8 @@ class TextReader:
             return
         unread = text != ""
         has_values = bool(self.settings.date_format) or _any_value(text)
+        if is_whole and not has_values and not self.forced:
+            return
         if has_values:
             if not self._numbers.rows:
                 self._units = numbers.usual_units(text.head(10_000).filter(unread.head(10_000)))
@@ -133,6 +142,10 @@ class TextReader:
     def _cleaned(self, text: pl.Series) -> pl.Series:
         text = normalized(text)
         missing = self.settings.null or ([] if self._has_empty else MISSING_IN_TEXT)
+        if len(text) < FEW_WORDS:
+            return pl.Series(
+                [None if not word or word in missing else word for word in text.to_list()], dtype=pl.String
+            )
         return text.set(text.is_in(["", *missing]), None)
 
     def _parse_numbers(self, text: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -176,6 +189,6 @@ class TextReader:
 
 
 def _any_value(text: pl.Series) -> bool:
-    return text.head(8).str.contains(VALUE_START).any() or (
-        len(text) > 8 and text.str.contains(VALUE_START).any()
+    return any(
+        part.str.contains(VALUE_START).any() for part in (text[:FEW_WORDS], text[FEW_WORDS:]) if len(part)
     )

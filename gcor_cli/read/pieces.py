@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import polars as pl
+from numpy.typing import NDArray
 
 # Even in memory, work goes piece by piece, so that its temporary arrays are reused and not mapped anew.
 HELD_STEP = 2**20
@@ -41,3 +43,8 @@ class Pieces:
         if mask is None:
             return self
         return replace(self, read=lambda start, stop: read(start, stop).filter(mask[start:stop]))
+
+
+def present(values: pl.Series) -> NDArray[Any]:
+    # The test saves a query, which on a short column costs more than all the rest.
+    return (values.drop_nulls() if values.has_nulls() else values).to_numpy()

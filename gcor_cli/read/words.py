@@ -32,6 +32,8 @@ MISSING_AMONG_VALUES = {
 }
 WIDTH_FORMS = "[\u00a0\u3000\uff01-\uff9f]"
 PROBE_ROWS = 4096
+# Under this many words, Python is done before polars has planned a query.
+FEW_WORDS = 200
 
 
 def is_text(values: pl.Series) -> bool:
@@ -70,7 +72,11 @@ def to_ascii(text: pl.Series) -> pl.Series:
 
 def _is_ascii(text: pl.Series) -> bool:
     # Normalizing is slow, and ASCII needs none.
-    return not text.str.contains(r"[^\x00-\x7f]").any()
+    return (
+        "".join(text.to_list()).isascii()
+        if len(text) < FEW_WORDS
+        else not text.str.contains(r"[^\x00-\x7f]").any()
+    )
 
 
 class Words:
@@ -79,14 +85,14 @@ class Words:
     def __init__(self, values: pl.Series) -> None:
         self._indices: Ints | None = None
         self._counts: Ints | None = None
-        probe = values.gather_every(len(values) // PROBE_ROWS + 1).drop_nulls()
+        probe = values if len(values) < PROBE_ROWS else values.gather_every(len(values) // PROBE_ROWS + 1)
         # When most rows differ, finding the distinct words costs more than it saves.
-        if values.dtype != pl.String or probe.n_unique() < 0.9 * len(probe):
+        if values.dtype != pl.String or probe.n_unique() < 0.9 * probe.count():
             words, indices = as_categorical(values)
             self._indices = indices.astype(np.min_scalar_type(len(words)))
             self._counts = np.bincount(self._indices, minlength=len(words) + 1)
-            values = words.extend_constant(None, 1)
-        self.text = values.str.strip_chars().fill_null("")
+            values = words.clone().append(pl.Series([""]))
+        self.text = (values.fill_null("") if values.has_nulls() else values).str.strip_chars()
         self.rows = len(values if self._indices is None else self._indices)
         self._parsed: dict[object, tuple[pl.Series, pl.Series]] = {}
 

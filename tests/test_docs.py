@@ -1,0 +1,114 @@
+"""The docs are run, and the JSON outputs are held to their schema."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import BIKES, ROOT
+from jsonschema import Draft202012Validator
+
+from benchmarks.reference import PAGE, reference
+from gcor_cli.cli.commands import gcor as group
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SCHEMA = json.loads((ROOT / "docs" / "schema.json").read_text())
+
+
+def blocks(page, languages):
+    return re.findall(rf"^```(?:{languages})\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands(page):
+    return [
+        command
+        for block in blocks(page, "sh|cron|yaml")
+        for command in re.findall(r"(?<![/\w])gcor \S.*", block)
+    ]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    for name in ("sample_data", "tests"):
+        Path(name).symlink_to(ROOT / name)
+    shutil.copy(BIKES, "data.csv")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_the_commands_in_a_page(folder, page):
+    for command in commands(page):
+        done = subprocess.run(
+            ["bash", "-c", command], capture_output=True, stdin=subprocess.DEVNULL, text=True
+        )
+        assert done.returncode == 0 and "error" not in done.stderr, (command, done.stderr)
+
+
+def test_the_python_example(folder):
+    [code] = blocks(ROOT / "docs" / "python.md", "python")
+    exec(code, names := {})
+    assert names["predictors"]["x"][0] == "revenue"
+
+
+def test_the_configuration_example(gcor, write):
+    [content] = blocks(ROOT / "docs" / "checks.md", "toml")
+    write(content, "gcor.toml")
+    gcor("baseline", BIKES, "-o", "baseline.json")
+    assert "Passed: no findings from 5 rules" in gcor("check", BIKES).out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    assert [
+        link for link in re.findall(r"\]\(([^)#]+)", page.read_text()) if not (page.parent / link).exists()
+    ] == []
+
+
+def test_the_reference_is_current():
+    assert PAGE.read_text() == reference(), "run: make reference"
+
+
+@pytest.mark.parametrize("name", group.commands)
+def test_every_help_has_an_example(gcor, name):
+    assert re.search(r"Examples?:\n +gcor ", gcor(name, "--help").out)
+
+
+def test_version_and_completion(gcor, folder):
+    assert re.fullmatch(r"gcor \d+\.\d+\.\d+\n", gcor("--version").out)
+    for words, expected in (
+        ("gcor ex", "plain,explain"),
+        ("gcor x.csv --missing pa", "plain,pairwise"),
+        ("gcor sam", "file,sam"),
+    ):
+        asked = {"_GCOR_COMPLETE": "bash_complete", "COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
+        assert expected in subprocess.check_output(["gcor"], env=os.environ | asked, text=True)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["matrix", "-k", "scan"],
+        ["matrix", "-m", "pearson", "-k", 30],
+        ["pairs", "--target", "hires"],
+        ["columns"],
+        ["explain", "weather", "wind_ms"],
+        ["explain", "hour", "hires"],
+        ["check", "--max-gcor", 0.9, "--baseline", "old.json"],
+        ["baseline"],
+        ["diff", "old.json"],
+        ["groups"],
+    ],
+)
+def test_json_fits_its_schema(gcor, write, arguments):
+    swapped = BIKES.read_text().replace("hour,weather,temperature_c", "temperature_c,sky,hour", 1)
+    gcor("baseline", write(swapped), "-o", "old.json")
+    command, *rest = arguments
+    # The published schema allows later members. This one must describe every member that there is now.
+    exact = {"$defs": SCHEMA["$defs"], "$ref": f"#/$defs/{command}", "unevaluatedProperties": False}
+    Draft202012Validator.check_schema(SCHEMA)
+    Draft202012Validator(exact).validate(json.loads(gcor(command, BIKES, *rest, "-f", "json").out))
