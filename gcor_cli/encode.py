@@ -1,6 +1,6 @@
 """A table in, every usable column as levels out."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -82,55 +82,47 @@ class Encoded:
 
 
 def encode(table: Table, wanted: Sequence[str], progress: Progress, plan: Plan) -> Encoded:
-    settings = table.settings
     table, status_of = rows_to_analyse(table, wanted, plan.never_identifiers)
-    ladder = plan.ladder(table.rows)
+    settings, rows, executor = table.settings, table.rows, table.executor
+    ladder = plan.ladder(rows)
+    holds_numbers = plan.keep_numbers and table.is_held and executor.store.reserve(8 * rows * len(wanted))
 
-    rows = table.rows
-    holds_numbers = (
-        plan.keep_numbers and table.is_held and table.executor.store.reserve(8 * rows * len(wanted))
-    )
-
-    def gaps_of(column: Column) -> list[Coded]:
-        if not (
-            plan.keep_gaps
-            and column.kind in ("categorical", "nested")
-            and any(p.has_nulls() for p in column.pieces)
-        ):
-            return []
-        flags = replace(
-            column, kind="categorical", dtype=pl.Boolean(), pieces=column.pieces.map(pl.Series.is_null)
-        )
-        return [Coded(column.name, flags.kind, flags.dtype, discretize(flags, rows, ladder), None)]
-
-    def work(column: Column) -> tuple[Sequence[str], Coded | Skipped]:
-        if status := status_of(column):
-            return column.warnings, Skipped(column.name, status)
+    def coded(column: Column) -> Coded:
         rungs = discretize(column, rows, ladder, plan.bins.get(column.name, ()))
         numbers = None
         if plan.keep_numbers and column.kind == "numeric":
             numbers = Numbers.of(column.pieces if holds_numbers else column.again, rungs[0])
-        return column.warnings, Coded(column.name, column.kind, column.dtype, rungs, numbers)
+        return Coded(column.name, column.kind, column.dtype, rungs, numbers)
 
-    outcomes, notes = [], list(table.sheet.notes)
-    gaps = []
-    for warnings, outcome, flags in table.map(lambda column: (*work(column), gaps_of(column)), wanted):
-        gaps += flags
+    def work(column: Column) -> tuple[Coded | Skipped, Sequence[str], list[Coded]]:
+        status = status_of(column)
+        outcome = Skipped(column.name, status) if status else coded(column)
+        return (
+            outcome,
+            column.warnings,
+            [coded(flags) for flags in _gap_flags(column)] if plan.keep_gaps else [],
+        )
+
+    outcomes, notes, gaps = [], list(table.sheet.notes), []
+    for outcome, warnings, flags in table.map(work, wanted):
         outcomes.append(outcome)
         notes += warnings
+        gaps += flags
         progress("Reading", len(outcomes), len(wanted))
     columns = [outcome for outcome in outcomes if isinstance(outcome, Coded)]
     skipped = [outcome for outcome in outcomes if isinstance(outcome, Skipped)]
-    constant = [
-        column.name for column in columns if column.rungs[0].is_constant(settings.missing == "pairwise")
-    ]
-    return Encoded(
-        Run(table.rows, ladder, settings, skipped, constant, notes),
-        columns,
-        set(table.forced),
-        table.executor,
-        gaps,
-    )
+    drop_missing = settings.missing == "pairwise"
+    constant = [column.name for column in columns if column.rungs[0].is_constant(drop_missing)]
+    run = Run(rows, ladder, settings, skipped, constant, notes)
+    return Encoded(run, columns, set(table.forced), executor, gaps)
+
+
+def _gap_flags(column: Column) -> Iterator[Column]:
+    """Among many rare levels, or in a skipped column, the missing level needs a score of its own."""
+    if column.kind in ("categorical", "nested") and any(piece.has_nulls() for piece in column.pieces):
+        yield replace(
+            column, kind="categorical", dtype=pl.Boolean(), pieces=column.pieces.map(pl.Series.is_null)
+        )
 
 
 def encode_for_pairs(table: Table, wanted: Sequence[str], progress: Progress, plan: Plan) -> Encoded:

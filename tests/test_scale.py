@@ -68,6 +68,14 @@ def test_types_still_come_from_the_whole_column(gcor, write, squeeze):
     assert all(guess in roomy[0].out for guess in ("decimal comma", "month first", "leading zeros"))
 
 
+def test_a_condition_on_whole_columns_is_never_applied_to_pieces(gcor, squeeze):
+    arguments = [BIKES, "--where", "temperature_c > AVG(temperature_c) OVER ()", "-f", "json"]
+    temperatures = pl.read_csv(BIKES)["temperature_c"]
+    assert f'"n": {(temperatures > temperatures.mean()).sum()},' in gcor(*arguments).out
+    squeeze()
+    assert gcor(*arguments).is_refusal("--memory")
+
+
 def test_spearman_says_when_it_does_not_fit(gcor, squeeze):
     squeeze()
     assert gcor(BIKES, "-m", "spearman").is_refusal("--memory")

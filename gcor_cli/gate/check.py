@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from gcor_cli import limits, names
 from gcor_cli.arrays import Bools
 from gcor_cli.discretize import ladder_for_rare_targets
-from gcor_cli.encode import Encoded, Plan, encode
+from gcor_cli.encode import Encoded, encode
 from gcor_cli.errors import GcorError
 from gcor_cli.gate import drift
 from gcor_cli.gate.baseline import Baseline, load
 from gcor_cli.gate.compare import selected_part
+from gcor_cli.gate.leak import find_leaks
 from gcor_cli.gate.survey import (
     FEWEST_ROWS,
     Survey,
@@ -24,11 +24,9 @@ from gcor_cli.gate.survey import (
     survey,
 )
 from gcor_cli.progress import Progress
-from gcor_cli.rank import score_fields
 from gcor_cli.read import Data, Table, open_table
 from gcor_cli.results import Finding, Outcome, Verdict
 from gcor_cli.rules import Drift, Expected, Independent, Leak, PairRule, Redundant, Rule
-from gcor_cli.score import best_of, score_pairs
 from gcor_cli.settings import Options
 
 NamePair = tuple[str, str]
@@ -154,37 +152,9 @@ class Judge:
 
     def _leak(self, rule: Leak) -> tuple[list[Finding], int]:
         target = names.tidy(rule.target)
-        encoded = self._for_leaks(target, rule.role)
-        encoded = replace(encoded, columns=[*encoded.columns, *encoded.gaps])
-        y, columns = encoded.position(target, rule.role), encoded.names
-        allowed = {
-            name
-            for pair in self.allow
-            for one, other in (pair, pair[::-1])
-            if target in self._meant(one)
-            for name in self._meant(other)
-        }
-        findings, judged = [], 0
-        for fields in score_pairs(
-            encoded, y, score_fields, partial(best_of, by="pred_xy_adj"), self.progress
-        ):
-            for x, value, k in zip(
-                *(fields[name].tolist() for name in ("x", "pred_xy_adj", "k")), strict=True
-            ):
-                if columns[x] in allowed or columns[x] == target or np.isnan(value):
-                    continue
-                judged += 1
-                if value > rule.limit:
-                    message = (
-                        f"{columns[x]!r} predicts {target!r} at {value:.3f}, over the limit of {rule.limit:g}"
-                    )
-                    findings.append(Finding(rule, columns[x], target, value, encoded.run.n, message, k))
-        findings.sort(key=lambda finding: -round(finding.value or 0, 12))
-        # A column may leak both through its values and through its gaps.
-        strongest: dict[str, Finding] = {}
-        for finding in findings:
-            strongest.setdefault(finding.x, finding)
-        return list(strongest.values()), judged
+        either_way = (pair for x, y in self.allow for pair in ((x, y), (y, x)))
+        allowed = {name for x, y in either_way if target in self._meant(y) for name in self._meant(x)}
+        return find_leaks(rule, target, allowed, self.table, self.encoded, self.progress)
 
     def _drift(self, rule: Drift) -> tuple[list[Finding], int]:
         assert self.baseline
@@ -205,21 +175,6 @@ class Judge:
             n, k = (int(self.surveyed.fields[name][x, y]) for name in ("n", "k"))
             findings.append(Finding(rule, worst.x, worst.y, worst.size, n, lead + worst.message, k, group))
         return findings, drift.comparable_pairs(old, new, self._counts)
-
-    def _for_leaks(self, target: str, role: str) -> Encoded:
-        """The rows that have the target, with missing as a level: a column can leak through its gaps."""
-        encoded, settings = self.encoded, replace(self.table.settings, missing="keep")
-        ladder = partial(ladder_for_rare_targets, settings=settings)
-        if (
-            self.table.settings.missing == "casewise"
-            or encoded.levels()[encoded.position(target, role)].has_missing
-        ):
-            [has_target] = self.table.map(lambda column: column.presence(), [target])
-            table = replace(self.table, settings=settings).keeping(has_target)
-            require_rows(table.rows)
-            return encode(table, table.selected, self.progress, Plan(ladder=ladder, keep_gaps=True))
-        encoded = encoded.at(ladder(encoded.run.n))
-        return replace(encoded, run=replace(encoded.run, settings=settings))
 
     def _exceeding(self, rule: Rule, chosen: Bools) -> tuple[list[Finding], int]:
         chosen, score = np.triu(chosen, 1), self.surveyed.fields["score"]

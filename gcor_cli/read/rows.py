@@ -1,5 +1,6 @@
 """Choosing rows: `--where`, then `--sample`."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,8 @@ from gcor_cli.errors import GcorError, first_line
 from gcor_cli.read.sheet import POLARS_ERRORS
 from gcor_cli.read.table import Table
 from gcor_cli.read.words import is_text
+
+ACROSS_ROWS = re.compile(r"\bover\s*\(|\(\s*select\b", re.IGNORECASE)
 
 
 def choose_rows(table: Table) -> Table:
@@ -40,9 +43,11 @@ def _satisfying(table: Table, condition: str) -> pl.Series:
         sources = table.map(lambda column: column.again, used or table.sheet.names[:1])
         columns = dict(zip(used or ["_"], sources, strict=True))
         first = next(iter(columns.values()))
-        chosen = pl.concat(
-            table.executor.map(on_rows, replace(first, step=first.step // len(columns) + 1).spans())
-        )
+        fits = first.length * len(columns) <= table.executor.budget.whole_cells
+        if not fits and ACROSS_ROWS.search(condition):
+            raise GcorError("--where: a window or a subquery needs whole columns, and so a larger --memory.")
+        step = first.length if fits else first.step // len(columns) + 1
+        chosen = pl.concat(table.executor.map(on_rows, replace(first, step=step).spans()))
     except POLARS_ERRORS as error:
         raise GcorError(
             f"--where: {first_line(error)}. Write 'text' and \"column names\" as in SQL."

@@ -8,7 +8,7 @@ from typing import TypeVar
 import polars as pl
 
 from gcor_cli import names
-from gcor_cli.errors import GcorError
+from gcor_cli.errors import GcorError, first_line
 from gcor_cli.execute import Executor
 from gcor_cli.read.column import Column, typed
 from gcor_cli.read.pieces import Pieces
@@ -93,10 +93,9 @@ class Table:
             for name in batch:
                 try:
                     results.append(work(name, lambda: self._column(name, held.pop(name, None))))  # noqa: B023 - called at once
-                except pl.exceptions.PanicException as error:
-                    # polars trusts a file's text to be UTF-8, and finds out only on using it.
+                except (pl.exceptions.ComputeError, pl.exceptions.PanicException) as error:
                     raise GcorError(
-                        f"Cannot read the column {name!r} of {self.sheet.label}. Is it corrupt?"
+                        f"Cannot read the column {name!r} of {self.sheet.label}: {first_line(error)}."
                     ) from error
             return results
 
