@@ -191,7 +191,7 @@ def _ragged(label: str, record: Record, layout: Layout) -> GcorError:
         "Is the file cut off?" if fields < width else f"A value that holds {layout.separator!r} needs quotes."
     )
     return GcorError(
-        f"{label}: line {record.line:,} has {'only ' * (fields < width)}{fields:,} fields, not {width:,}. "
+        f"{label}: line {record.line:,} should have {width:,} fields, and has {fields:,}. "
         f"{remedy} If the layout was misread, use --separator or --skip-rows."
     )
 

@@ -93,7 +93,7 @@ class Table:
             for name in batch:
                 try:
                     results.append(work(name, lambda: self._column(name, held.pop(name, None))))  # noqa: B023 - called at once
-                except (pl.exceptions.ComputeError, pl.exceptions.PanicException) as error:
+                except (UnicodeError, pl.exceptions.PanicException) as error:
                     raise GcorError(
                         f"Cannot read the column {name!r} of {self.sheet.label}: {first_line(error)}."
                     ) from error

@@ -10,6 +10,7 @@ from gcor_cli.read.layout import Layout
 from gcor_cli.read.numbers import is_number, parse_both
 
 TAIL_ROWS = 150
+TAIL_CELLS = 20_000
 SUMMARY = re.compile(
     r"(grand |sub)?(total|sum|gesamt|all|mean|average|итого|合計|総計|合计|总计|平均|합계)", re.IGNORECASE
 )
@@ -31,7 +32,9 @@ def trim_rows(
     repeated = _repeated_headers(numbered, layout.header)
     tail = {
         row: ["" if cell is None else str(cell).strip() for cell in cells]
-        for row, *cells in numbered.tail(TAIL_ROWS).collect().iter_rows()
+        for row, *cells in numbered.tail(min(TAIL_ROWS, TAIL_CELLS // len(is_blank) + 6))
+        .collect()
+        .iter_rows()
     }
     footer = {row: what for row, what in _footer(frame, tail, short) if row in short or not keep_rows}
     notes = [
@@ -126,40 +129,36 @@ def _is_total(frame: pl.LazyFrame, row: int, tail: dict[int, list[str]]) -> bool
     def is_labelled(cells: list[str]) -> bool:
         return any(map(SUMMARY.match, cells))
 
-    def size(cell: str) -> int:
-        return int(re.sub(r"\D|[.,]\d\d?\b.*", "", cell)[:30] or 0)
+    def is_aggregate(position: int) -> bool:
+        nearby = parse_both(pl.Series([tail[at][position] for at in (*rows, row)]))
+        # Summing a long column is a pass over it, which a number like its neighbours is not worth.
+        is_ordinary = all(
+            abs(values[-1] or 0) <= 2 * max(map(abs, values[:-1].drop_nulls()), default=0)
+            for values in nearby
+        )
+        if row >= len(tail) + TAIL_ROWS and is_ordinary and not has_label:
+            return False
+        text = pl.nth(position).cast(pl.String).str.strip_chars().fill_null("")
+        readings = parse_both(frame.head(rows[-1] + 1).select(text).collect().to_series())
+        return any(
+            isclose(total, stated, rel_tol=TOTAL_TOLERANCE if has_label else 1e-9)
+            for values, stated in zip(readings, (values[-1] for values in nearby), strict=True)
+            if stated and values.count() >= 3
+            for total in (values.sum(), *[values.sum() / values.count()] * has_label)
+        )
 
     cells, rows = tail[row], [above for above in tail if above < row]
-    while rows and is_labelled(cells) and is_labelled(tail[rows[-1]]):
+    has_label = is_labelled(cells)
+    while rows and has_label and is_labelled(tail[rows[-1]]):
         rows.pop()
-    # Summing a column is a pass over it, which a row that stands out in no way is not worth.
-    stands_out = bool(rows) and any(
-        not LETTER.search(cell) and size(cell) > max(size(tail[above][at]) for above in rows)
-        for at, cell in enumerate(cells)
-    )
-    if len(rows) < 3 or not (stands_out or is_labelled(cells)):
+    if len(rows) < 3:
         return False
-    matches = []
-    for position in [position for position, cell in enumerate(cells) if is_number(pl.Series([cell]))[0]][
-        :TOTAL_COLUMNS
-    ]:
-        column = (
-            frame.select(pl.nth(position).cast(pl.String).str.strip_chars().fill_null(""))
-            .head(rows[-1] + 1)
-            .collect()
-            .to_series()
-        )
-        readings = zip(parse_both(column), parse_both(pl.Series([cells[position]])), strict=True)
-        matches.append(
-            any(
-                isclose(total, stated[0], rel_tol=TOTAL_TOLERANCE if is_labelled(cells) else 1e-9)
-                for values, stated in readings
-                if stated[0] and values.count() >= 3
-                for total in (values.sum(), *[values.sum() / values.count()] * is_labelled(cells))
-            )
-        )
-    has_no_label = not any(LETTER.search(cell) for cell in cells) and not all(cells)
-    return any(matches) if is_labelled(cells) else sum(matches) >= max(2 - has_no_label, len(matches) / 2)
+    matches = [
+        is_aggregate(position) for position in is_number(pl.Series(cells)).arg_true().head(TOTAL_COLUMNS)
+    ]
+    # One match with no label may be chance, unless the row is otherwise bare.
+    is_bare = not all(cells) and sum(map(bool, cells)) == len(matches)
+    return any(matches) if has_label else sum(matches) >= max(2 - is_bare, len(matches) / 2)
 
 
 def _line(frame: pl.LazyFrame, layout: Layout, row: int) -> int:

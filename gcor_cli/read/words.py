@@ -91,8 +91,9 @@ class Words:
             words, indices = as_categorical(values)
             self._indices = indices.astype(np.min_scalar_type(len(words)))
             self._counts = np.bincount(self._indices, minlength=len(words) + 1)
-            # The round trip checks the UTF-8, which polars takes on trust in a Parquet dictionary.
-            values = words.cast(pl.Binary).cast(pl.String).append(pl.Series([""]))
+            # polars takes the UTF-8 of a Parquet dictionary on trust, and panics on it later.
+            b" ".join(filter(None, words[:PROBE_ROWS].cast(pl.Binary).to_list())).decode()
+            values = words.clone().append(pl.Series([""]))
         self.text = (values.fill_null("") if values.has_nulls() else values).str.strip_chars()
         self.rows = len(values if self._indices is None else self._indices)
         self._parsed: dict[object, tuple[pl.Series, pl.Series]] = {}
