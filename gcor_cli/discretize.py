@@ -111,7 +111,7 @@ def _category_levels(column: Column, rows: int) -> Levels:
     for piece in pieces:
         words, indices = as_categorical(piece)
         counts += np.bincount(indices, minlength=len(words) + 1)
-    order = np.append(words.arg_sort().to_numpy(), len(words))
+    order = np.concatenate([words.arg_sort().to_numpy(), [len(words)]])
     order = order[counts[order] > 0]
     code_of_word = np.zeros(len(counts), code_type(len(order)))
     code_of_word[order] = np.arange(len(order))
@@ -131,7 +131,7 @@ def _ordered_levels(column: Column, rows: int, ks: Sequence[int], bins: Sequence
     if bins and len(ends_by_k[0]) > 1:
         ends_by_k[0] = _ends_at_shares(ordered, np.cumsum(bins)[:-1] / sum(bins))
     finest = ends_by_k[0] if len(ks) == 1 else np.unique(np.concatenate(ends_by_k))
-    bounds = [(ordered.take(np.append(0, ends)[:-1]), ordered.take(ends - 1)) for ends in ends_by_k]
+    bounds = [(ordered.take(np.concatenate([[0], ends])[:-1]), ordered.take(ends - 1)) for ends in ends_by_k]
     tops = ordered.take(finest - 1)
     del ordered
     part_type = code_type(len(tops) + has_missing)
@@ -142,7 +142,7 @@ def _ordered_levels(column: Column, rows: int, ks: Sequence[int], bins: Sequence
         counts = np.diff(np.array([0, *ends.tolist(), *[rows] * has_missing]))
         codes = parts
         if len(ends) < len(finest):
-            level_of_part = np.append(np.searchsorted(ends, finest), len(ends))
+            level_of_part = np.concatenate([np.searchsorted(ends, finest), [len(ends)]])
             codes = merged(parts, level_of_part[: len(finest) + has_missing], column.store)
         if value_of_key is not None:
             lows, highs = value_of_key.gather(lows), value_of_key.gather(highs)
@@ -194,7 +194,7 @@ def _ends_at_shares(ordered: Sorted, shares: Floats) -> Ints:
     values = ordered.take(np.minimum(wanted.astype(np.intp), size - 1))
     below, above = ordered.searchsorted(values), ordered.searchsorted(values, side="right")
     is_below = (below > 0) & ((wanted - below <= above - wanted) | (above == size))
-    return np.unique(np.append(np.where(is_below, below, above), size))
+    return np.unique(np.concatenate([np.where(is_below, below, above), [size]]))
 
 
 def _search(tops: NDArray[Any], keys: pl.Series, dtype: np.dtype[Any]) -> Ints:

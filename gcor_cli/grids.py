@@ -64,7 +64,7 @@ def _axis(column: Coded, most: int, store: Store) -> Axis:
         group = np.arange(size) // step
         labels = _texts(column, levels, firsts, np.minimum(firsts + step, size) - 1)
     if levels.has_missing:
-        group = np.append(group, len(labels))
+        group = np.concatenate([group, [len(labels)]])
         labels.append(MISSING_LABEL)
     if len(labels) < levels.size:
         counts = np.bincount(group, levels.counts).astype(np.int64)

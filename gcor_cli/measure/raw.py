@@ -187,7 +187,7 @@ class _Ranked:
         _, places, counts = np.unique(keys.drop_nulls().to_numpy(), return_inverse=True, return_counts=True)
         codes = np.full(len(values), len(counts), np.uint32)
         codes[is_present] = places
-        return cls(codes, np.append(counts, 0).astype(np.int32), np.flatnonzero(~is_present))
+        return cls(codes, np.concatenate([counts, [0]]).astype(np.int32), np.flatnonzero(~is_present))
 
     @property
     def has_gaps(self) -> bool:

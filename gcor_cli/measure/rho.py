@@ -24,7 +24,7 @@ def rho(estimate: Estimate) -> Floats:
     result = np.empty(len(grids))
     for pairs in np.split(order, np.flatnonzero(np.diff(grids[order])) + 1) if len(order) else ():
         curve = _curve(*sorted(divmod(int(grids[pairs[0]]), MOST_LEVELS + 1)))
-        result[pairs] = np.interp(contingency(estimate.excess[pairs]), curve, np.append(RHOS, 1))
+        result[pairs] = np.interp(contingency(estimate.excess[pairs]), curve, np.concatenate([RHOS, [1]]))
     return result
 
 
@@ -49,7 +49,7 @@ def _curve(kx: int, ky: int) -> Floats:
     # At ρ = 1, the mass of a cell is the overlap of its two bins.
     edges = np.union1d(np.arange(kx + 1) * ky, np.arange(ky + 1) * kx)
     perfect = np.sum(np.diff(edges) ** 2) / (kx * ky) - 1
-    return contingency(np.append(normal_excess(kx, ky, RHOS), perfect))
+    return contingency(np.concatenate([normal_excess(kx, ky, RHOS), [perfect]]))
 
 
 @lru_cache(maxsize=128)

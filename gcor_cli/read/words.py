@@ -91,9 +91,9 @@ class Words:
             words, indices = as_categorical(values)
             self._indices = indices.astype(np.min_scalar_type(len(words)))
             self._counts = np.bincount(self._indices, minlength=len(words) + 1)
-            # polars takes the UTF-8 of a Parquet dictionary on trust, and panics on it later.
-            b" ".join(filter(None, words[:PROBE_ROWS].cast(pl.Binary).to_list())).decode()
             values = words.clone().append(pl.Series([""]))
+        # polars takes the UTF-8 in a Parquet file on trust, and panics on it later.
+        b" ".join(filter(None, values[:FEW_WORDS].cast(pl.Binary).to_list())).decode()
         self.text = (values.fill_null("") if values.has_nulls() else values).str.strip_chars()
         self.rows = len(values if self._indices is None else self._indices)
         self._parsed: dict[object, tuple[pl.Series, pl.Series]] = {}
