@@ -29,7 +29,7 @@ def sample(population, rows, random):
         lambda v: np.char.add("c", np.clip(v * 2 + 6, 0, 11).astype(int).astype(str)),
         lambda v: np.char.add("z", np.minimum(np.exp(1.5 * v), 200).astype(int).astype(str)),
         lambda v: np.where(outage | (random.random(rows) < design.choice([0, 0.3])), np.nan, v),
-        lambda v: np.datetime64("2025-01-01") + (v * 100).astype(int),
+        lambda v: np.datetime64("2025-01-01") + (v * 100).astype(int).astype("m8[D]"),
         lambda v: v > design.uniform(0, 2.3),
     ]
     columns = {}

@@ -13,7 +13,7 @@ from statistics import median
 
 BUILD = Path(__file__).parent.parent / "build"
 DATA = BUILD / "tables"
-RUNS = int(os.environ.get("RUNS", 5))
+RUNS = int(os.environ.get("RUNS", 3))
 # A command that has used this long is not run again.
 PATIENCE_SECONDS = 8
 

@@ -31,7 +31,7 @@ def bike_hire(seed: int = 2025) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "record": [f"R{number:05}" for number in random.permutation(ROWS)],
-            "date": np.datetime64("2025-01-01") + day,
+            "date": np.datetime64("2025-01-01") + day.astype("m8[D]"),
             "hour": hour,
             "weather": weather,
             "temperature_c": temperature.round(1),

@@ -30,7 +30,7 @@ def address():
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(remote, "PATIENCE_SECONDS", 1)
+    monkeypatch.setattr(remote, "PATIENCE_SECONDS", 3)
 
 
 @pytest.mark.parametrize(

@@ -182,9 +182,9 @@ def saved_tables(draw):
     table = pl.DataFrame(
         {
             "label": [f"k{labels[i]}z" for i in random.integers(len(labels), size=size)],
-            "amount": np.append(0.25, random.integers(-(10**6), 10**6, size - 1) / 100),
+            "amount": [0.25, *random.integers(-(10**6), 10**6, size - 1) / 100],
             "count": random.integers(100, size=size),
-            "day": np.datetime64("2024-01-31") + np.append(0, random.integers(900, size=size - 1)),
+            "day": np.datetime64("2024-01-31") + np.array([0, *random.integers(900, size=size - 1)], "m8[D]"),
         }
     )
     table = table.with_columns(

@@ -31,6 +31,8 @@ def run() -> NoReturn:
         # nohup, and a shell that starts a background job, ask for a signal to be ignored.
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda number, _: _leave(128 + number))
+    # A library's plans for the future are no news for a user, and cron would mail them.
+    warnings.simplefilter("ignore", FutureWarning)
     warnings.showwarning = lambda message, *_, **__: say(f"note: {message}")
     _leave(main(sys.argv[1:]))
 
