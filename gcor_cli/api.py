@@ -15,8 +15,8 @@ from gcor_cli.progress import Progress, no_progress
 from gcor_cli.rank import Query, rank_pairs
 from gcor_cli.read import Data, open_table
 from gcor_cli.results import Columns, Diff, Explanation, Groups, Matrix, Pairs, Report, Verdict
-from gcor_cli.rules import Drift, Rule
 from gcor_cli.settings import (
+    MAX_DRIFT,
     REDUNDANT,
     Flag,
     Measure,
@@ -31,6 +31,7 @@ from gcor_cli.tabulate import estimator_for, tabulate
 
 if TYPE_CHECKING:
     from gcor_cli.gate.baseline import Baseline
+    from gcor_cli.rules import Rule
 
 
 def matrix(
@@ -186,7 +187,7 @@ def diff(
     old: Data | Baseline,
     new: Data | Baseline,
     *,
-    max_drift: float = Drift.limit,
+    max_drift: float = MAX_DRIFT,
     progress: Progress = no_progress,
     **options: Unpack[Options],
 ) -> Diff:

@@ -23,13 +23,14 @@ IDENTIFIER_MIN_SHARE = 0.9
 # What `-k scan` multiplies the automatic k by, while a bin still holds this many rows.
 SCAN_FACTORS = (2, 4, 16, 64)
 SCAN_BIN_ROWS = 20
+SCAN_MOST_K = 4096
 # polars searches ten times faster than numpy, but a call to it costs as much as this many rows.
 POLARS_SEARCH_ROWS = 30_000
 # Up to this many levels, comparing with every one beats a search, whose branches cannot be predicted.
 FEW_LEVELS = 32
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Levels:
     """Levels follow the order of the values, so row order cannot reach the scores. None is empty."""
 
@@ -56,7 +57,7 @@ def ladder_of_k(rows: int, settings: Settings) -> list[int]:
     k = max(2, isqrt(rows // settings.cell_size))
     finer = [k * factor for factor in SCAN_FACTORS if settings.k == "scan"]
     # Twice k is always tried, since 2 bins cannot see a U shape.
-    return [k, *(rung for rung in finer if rung <= max(2 * k, min(rows // SCAN_BIN_ROWS, MAX_K)))]
+    return [k, *(rung for rung in finer if rung <= max(2 * k, min(rows // SCAN_BIN_ROWS, SCAN_MOST_K)))]
 
 
 def ladder_for_rare_targets(rows: int, settings: Settings) -> list[int]:

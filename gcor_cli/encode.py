@@ -16,7 +16,7 @@ from gcor_cli.results import Run, Skipped
 from gcor_cli.settings import Kind, Settings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plan:
     """What a job needs of the columns."""
 
@@ -32,7 +32,7 @@ class Plan:
         return cls(lambda rows: ladder_of_k(rows, settings), keep_numbers)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Coded:
     name: str
     kind: Kind
@@ -43,7 +43,7 @@ class Coded:
     """Its values, if it is numeric and the job asked for them."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Encoded:
     run: Run
     columns: list[Coded]

@@ -17,7 +17,7 @@ from gcor_cli.results import Grid
 MISSING_LABEL = "(missing)"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Axis:
     levels: Levels
     labels: list[str]

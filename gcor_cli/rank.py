@@ -84,7 +84,7 @@ def in_column_order(fields: Fields) -> Fields:
     return swapped
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Query:
     """Which pairs to list."""
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import polars as pl
 
 from gcor_cli.arrays import Bools, Floats, Ints, ratio
-from gcor_cli.rules import Rule
 from gcor_cli.settings import Estimator, Measure, Settings
+
+if TYPE_CHECKING:
+    from gcor_cli.rules import Rule
 
 UNBOUNDED = ("psi", "chi2", "mutual-information")
 SKIP_REASONS = {
@@ -48,14 +50,14 @@ class Run:
         return self.ladder[0]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Columns:
     run: Run
     table: pl.DataFrame
     """A row for each column."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pairs:
     run: Run
     table: pl.DataFrame
@@ -67,7 +69,7 @@ class Pairs:
     """The 95% interval of the score that ranks each pair, as a row of lows and a row of highs."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Matrix:
     run: Run
     measure: Measure
@@ -104,7 +106,7 @@ class Matrix:
         return pl.DataFrame(dict(zip(self.columns, self.values.T, strict=True)), nan_to_null=True)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Grid:
     x_labels: Sequence[str]
     y_labels: Sequence[str]
@@ -122,7 +124,7 @@ class Grid:
         return ratio(self.counts.astype(float), self.expected, np.nan)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Explanation:
     run: Run
     pair: Mapping[str, Any]
@@ -159,7 +161,7 @@ class Change:
         return before + after if self.kind == "direction" else abs(after - before)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Diff:
     run: Run
     """Of the new side."""
@@ -174,7 +176,7 @@ class Diff:
 
 @dataclass(frozen=True)
 class Finding:
-    rule: Rule
+    rule: "Rule"
     x: str
     y: str | None
     value: float | None
@@ -187,13 +189,13 @@ class Finding:
 
 @dataclass(frozen=True)
 class Outcome:
-    rule: Rule
+    rule: "Rule"
     judged: int
     """How many pairs the rule was held against."""
     findings: Sequence[Finding]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Verdict:
     run: Run
     sources: Sequence[str]
@@ -231,7 +233,7 @@ class Group:
     """The least adjusted gCor between any two of its columns."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Groups:
     run: Run
     least: float
@@ -254,7 +256,7 @@ class Groups:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Report:
     """Columns are referred to by their position in `columns`."""
 

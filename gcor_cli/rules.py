@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
-from gcor_cli.settings import require_choice, require_share
+from gcor_cli.settings import MAX_DRIFT, MAX_PRED, require_choice, require_share
 
 Severity = Literal["error", "warn"]
 
@@ -45,7 +45,7 @@ class Leak(Rule):
 
     kind, flag = "leak", "--target"
     target: str
-    limit: float = field(default=0.9, kw_only=True)
+    limit: float = field(default=MAX_PRED, kw_only=True)
 
     @property
     def subject(self) -> tuple[str, ...]:
@@ -82,4 +82,4 @@ class Drift(Rule):
 
     kind, flag = "drift", "--baseline"
     baseline: str | os.PathLike[str]
-    limit: float = field(default=0.1, kw_only=True)
+    limit: float = field(default=MAX_DRIFT, kw_only=True)

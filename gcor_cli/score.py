@@ -20,7 +20,7 @@ Reduced = TypeVar("Reduced")
 SCAN_CELL_ROWS = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rung:
     k: int
     pairs: Ints

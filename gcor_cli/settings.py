@@ -36,8 +36,10 @@ FLAGS: tuple[Flag, ...] = get_args(Flag)
 
 # How many pairs a table for people shows unless told otherwise.
 TOP_PAIRS = 20
-# The adjusted gCor from which columns count as carrying the same information, unless told otherwise.
+# The adjusted scores that count as the same information, a leak and a drift, unless told otherwise.
 REDUNDANT = 0.9
+MAX_PRED = 0.9
+MAX_DRIFT = 0.1
 
 
 class Options(TypedDict, total=False):

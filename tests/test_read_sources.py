@@ -125,6 +125,12 @@ def test_several_files_match_by_name(tmp_path):
         assert_same_scores(data)
 
 
+def test_many_files(tmp_path):
+    for number, part in enumerate(TABLE.iter_slices(50)):
+        part.write_parquet(tmp_path / f"{number}.parquet")
+    assert_same_scores(tmp_path)
+
+
 def test_a_mismatch_names_the_file(gcor, write):
     first, second = write("x,y\n1,2\n", "a.csv"), write("x,z\n1,2\n", "b.csv")
     assert gcor(first, second).is_refusal("b.csv does not have", "lacks 'y'", "adds 'z'")

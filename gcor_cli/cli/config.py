@@ -19,7 +19,7 @@ SETTINGS = [setting.name for setting in fields(Settings) if setting.name != "sch
 RULE_KEYS = {"max_gcor": None, "target": "max_pred", "require": None, "forbid": None, "baseline": "max_drift"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Config:
     path: Path | None = None
     options: Mapping[str, Any] = field(default_factory=dict)

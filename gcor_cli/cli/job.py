@@ -18,7 +18,7 @@ from gcor_cli.progress import Progress
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Job:
     files: tuple[str, ...]
     output: Output

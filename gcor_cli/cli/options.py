@@ -8,7 +8,7 @@ import click
 
 from gcor_cli.cli.job import Job
 from gcor_cli.present import Format
-from gcor_cli.settings import Decimal, Engine, Estimator, Missing, Settings
+from gcor_cli.settings import MAX_DRIFT, MAX_PRED, Decimal, Engine, Estimator, Missing, Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Decorator = Callable[[Command], Command]
@@ -95,7 +95,7 @@ running = together(
 
 
 max_drift = click.option(
-    "--max-drift", type=float, metavar="SCORE", help="How far a pair may move.  [default: 0.1]"
+    "--max-drift", type=float, metavar="SCORE", help=f"How far a pair may move.  [default: {MAX_DRIFT}]"
 )
 rules = together(
     click.option("--max-gcor", type=float, metavar="SCORE", help="Fail if any pair exceeds this."),
@@ -103,7 +103,7 @@ rules = together(
         "--max-pred",
         type=float,
         metavar="SCORE",
-        help="Fail if a column predicts the target better than this.  [default: 0.9]",
+        help=f"Fail if a column predicts the target better than this.  [default: {MAX_PRED}]",
     ),
     click.option(
         "--require",

@@ -21,7 +21,7 @@ def say(message: str) -> None:
         click.echo(f"gcor: {printable(redacted(message))}", err=True)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Output:
     path: Path | None
     format: Format

@@ -27,7 +27,7 @@ Ladder = Sequence[Sequence[Levels]]
 """Every column's levels, at each k."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tile:
     """Pair p is column `xs[i[p]]` against column `ys[j[p]]`, in a table of `height` × `width` cells."""
 

@@ -60,7 +60,7 @@ class ColumnRecord:
         return self.status == "used"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Baseline:
     n: int
     ladder: Sequence[int]

@@ -108,7 +108,7 @@ def _require_usable(encoded: Encoded, matched: Sequence[str], role: str) -> None
         raise GcorError(f"{role}: {skipped[matched[0]].sentence}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Judge:
     table: Table
     encoded: Encoded

@@ -24,7 +24,7 @@ GREATEST_SHRINKAGE = 25
 FALSE_ALARM = 0.003
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Survey:
     """Matrices over the encoded columns."""
 

@@ -16,7 +16,7 @@ from gcor_cli.settings import Estimator, Measure
 Formula = Callable[[Scores, Estimate], Floats]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Definition:
     title: str
     forward: Formula

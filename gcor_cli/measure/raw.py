@@ -21,7 +21,7 @@ SPAN_ROWS = 2**17
 RANKED_BYTES = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Numbers:
     """A column's values. Its centre and scale keep sums of squares from cancelling or overflowing."""
 
@@ -132,7 +132,7 @@ def _chunks(columns: Sequence[Numbers], span: tuple[int, int]) -> Iterator["_Chu
         yield _Chunk(values, has_gaps, 1.0 - is_gap[has_gaps])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Chunk:
     values: Floats
     """With gaps as 0."""
@@ -173,7 +173,7 @@ def _moments(left: Sequence[Numbers], right: Sequence[Numbers], executor: Execut
         return np.where(has_spread, correlation, np.nan), y_spread / n
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Ranked:
     codes: Ints
     """Each row's place among the distinct values. The missing rows come last."""

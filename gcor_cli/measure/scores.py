@@ -44,7 +44,7 @@ class Estimate(NamedTuple):
         return np.sqrt(share)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scores:
     columns: Sequence[Levels]
     tile: Tile

@@ -21,7 +21,7 @@ EXTENSIONS: dict[str, Format] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Screen:
     """Where a table for people is going."""
 

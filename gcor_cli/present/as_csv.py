@@ -8,7 +8,6 @@ from io import BytesIO
 import polars as pl
 
 from gcor_cli.present import Screen
-from gcor_cli.present.findings import changes_table, findings_table
 from gcor_cli.present.text import printable
 from gcor_cli.results import Columns, Diff, Explanation, Groups, Matrix, Pairs, Verdict
 
@@ -55,11 +54,15 @@ def _explanation(explanation: Explanation, screen: Screen) -> Iterator[bytes]:
 
 @render.register
 def _verdict(verdict: Verdict, screen: Screen) -> Iterator[bytes]:
+    from gcor_cli.present.findings import findings_table
+
     return _table(findings_table(verdict))
 
 
 @render.register
 def _diff(diff: Diff, screen: Screen) -> Iterator[bytes]:
+    from gcor_cli.present.findings import changes_table
+
     return _table(changes_table(diff))
 
 

@@ -15,7 +15,7 @@ from gcor_cli.read.words import PROBE_ROWS, Words, is_text
 from gcor_cli.settings import Kind, Settings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     name: str
     kind: Kind

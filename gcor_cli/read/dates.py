@@ -25,7 +25,6 @@ SHAPES = {
     rf"{MONTH}[ -]{YEAR}": "BY",
 }
 PATTERN = rf"(?i)^(?:({'|'.join(SHAPES)})(?:(t|,? )({CLOCK})({ZONE})?)?|({CLOCK}))$"
-MATCHER = re.compile(PATTERN)
 INSTANT = pl.Datetime("us")
 EXAMPLES = 50
 SEAM_YEARS = 10
@@ -84,7 +83,7 @@ def _apply(text: pl.Series, formats: Iterable[str], values: pl.Series) -> pl.Ser
 
 
 def _format_of(word: str, order: str) -> str:
-    match = MATCHER.match(word)
+    match = re.match(PATTERN, word)
     assert match
     date, joint, clock, zone, lone_clock = match.groups("")
     if lone_clock:

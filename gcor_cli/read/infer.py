@@ -19,7 +19,7 @@ from gcor_cli.read.words import (
 from gcor_cli.settings import Kind, Settings
 
 # A quick way past plain text: every number and date starts like this.
-VALUE_START = rf"^(?:[^\pL]*\d|{numbers.CURRENCY}|(?i:[-+]?inf|{dates.MONTH}\W))"
+VALUE_START = rf"^(?:[^a-zA-Z]*[0-9０-９]|{numbers.CURRENCY}|(?i:[-+]?inf|{dates.MONTH}\W))"
 STRAY_SHARE = 0.05
 # The largest values of hours, days, months, weeks and minutes, which are padded but not codes.
 PADDED_COUNT_MAXIMA = {*range(32), 52, 53, 59, 365, 366}

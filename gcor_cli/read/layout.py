@@ -37,7 +37,7 @@ class Record:
         return sum(map(bool, self.cells))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
     separator: str
     header: list[str]
@@ -217,7 +217,7 @@ def _is_period(name: str, below: list[str]) -> bool:
     """Whether the name is a year or a date above values that are neither."""
     if YEAR.fullmatch(name):
         return not all(YEAR.fullmatch(cell) for cell in below if cell)
-    return bool(dates.MATCHER.match(name)) and not any(map(dates.MATCHER.match, below))
+    return bool(re.match(dates.PATTERN, name)) and not any(re.match(dates.PATTERN, cell) for cell in below)
 
 
 def _is_units_row(cells: list[str], below: Sequence[Record], values: set[str]) -> bool:

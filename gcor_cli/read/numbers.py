@@ -53,7 +53,9 @@ def parse_exact(text: pl.Series) -> pl.Series:
 
 
 def _parse(text: pl.Series, decimal: str) -> pl.Series:
-    plain = text if decimal == "." else text.str.replace_many([",", "."], [".", "!"])
+    plain = text
+    if decimal == ",":
+        plain = text.str.replace(".", "!", literal=True).str.replace(",", ".", literal=True)
     values = plain.cast(pl.Float64, strict=False).fill_nan(None)
     rest = values.is_null().arg_true()
     rest = rest.filter(text.gather(rest).str.contains(PATTERNS[decimal]))

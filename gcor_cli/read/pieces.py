@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 HELD_STEP = 2**20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pieces:
     read: Callable[[int, int], pl.Series]
     """The values from one row up to another. There may be fewer, if some rows are left out."""

@@ -23,7 +23,7 @@ PARSED_BYTES = 4
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Workspace:
     """What a reader works with."""
 
@@ -53,7 +53,7 @@ class Workspace:
         return spill
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sheet:
     label: str
     """The source, as messages name it."""

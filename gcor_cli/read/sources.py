@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from importlib import import_module
@@ -18,7 +19,7 @@ import polars as pl
 from gcor_cli.errors import GcorError, redacted
 from gcor_cli.execute import open_executor
 from gcor_cli.read import columnar, frames, urls
-from gcor_cli.read.sheet import Sheet, Workspace, explained, stack
+from gcor_cli.read.sheet import POLARS_ERRORS, Sheet, Workspace, explained, stack
 from gcor_cli.scratch import Scratch
 from gcor_cli.settings import Settings
 
@@ -33,6 +34,8 @@ PathName: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = PathName | Sequence[PathName] | pl.DataFrame | pl.LazyFrame | ArrowStream
 Files: TypeAlias = list[tuple[str, dict[str, str | None]]]
 
+FEW_FILES = 8
+CELL_BYTES = 16
 PARQUET_ONLY = "--scheduler needs Parquet files that every worker can open."
 COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\xfd7zXZ\0": "lzma"} | {
     b"BZh%d1AY" % level: "bz2" for level in range(1, 10)
@@ -82,7 +85,17 @@ def _open_files(files: Files, workspace: Workspace) -> Sheet:
     for name, partition in files:
         sheet = _open_file(name, workspace)
         sheets.append(sheet.with_constants(partition) if partition else sheet)
-    return stack(sheets)
+    sheet = stack(sheets)
+    # Each batch of columns would open every file again, so many files are read once if they fit.
+    size = CELL_BYTES * sheet.rows * len(sheet.names)
+    if (
+        len(sheets) > FEW_FILES
+        and not workspace.settings.scheduler
+        and workspace.executor.store.reserve(size)
+    ):
+        with suppress(*POLARS_ERRORS):
+            return replace(sheet, frame=sheet.frame.collect().lazy())
+    return sheet
 
 
 @lru_cache(maxsize=4)

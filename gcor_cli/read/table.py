@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 BATCH_CELLS = 2**21
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     sheet: Sheet
     settings: Settings
