@@ -61,17 +61,15 @@ def columns():
 
 
 def workers():
-    seconds = []
-    for count, output in ((1, "other.csv"), (2, "out.csv")):
+    path, seconds = data("mixed-10000000x50.parquet"), {1: [], 2: []}
+    # The local run gives the scores to match, and brings the file into the cache for both sides.
+    once(gcor(path, output="other.csv"))
+    for count in (2, 1, 2, 1):
         with cluster(count) as (address, _):
-            seconds.append(
-                once(gcor(data("mixed-10000000x50.parquet"), "--scheduler", address, output=output)).seconds
-            )
-    factor = at_least(seconds[0] / seconds[1], 1.6, ".2f")
-    row(
-        "Two one-thread workers against one, 10,000,000 × 50",
-        f"{factor} times faster: {seconds[1]:.1f} s; {same_scores()}",
-    )
+            seconds[count].append(once(gcor(path, "--scheduler", address)).seconds)
+    one, two = min(seconds[1]), min(seconds[2])
+    result = f"{at_least(one / two, 1.6, '.2f')} times faster: {two:.1f} s; {same_scores()}"
+    row("Two one-thread workers against one, 10,000,000 × 50", result)
 
 
 if __name__ == "__main__":
