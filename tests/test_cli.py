@@ -126,6 +126,8 @@ def test_unusable_files(gcor, write, content, phrase):
     [
         (["nowhere.csv"], "no such file"),
         (["piars", IRIS], "gcor pairs"),
+        (["-k", "3", "pairs", IRIS], "before the options"),
+        (["explain", IRIS, "Species"], "two columns"),
         ([IRIS, "--nope"], "--nope"),
         ([IRIS, "-k", "1"], "-k"),
         ([IRIS, "-k", "99999"], "10,000"),

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -35,6 +36,14 @@ class Job:
             if context.get_parameter_source(name) != ParameterSource.DEFAULT
         }
         files = given.pop("files", ())
+        if (
+            files
+            and files[0] in getattr(context.find_root().command, "commands", ())
+            and not Path(files[0]).exists()
+        ):
+            context.fail(f"Put the command before the options: gcor {files[0]} …")
+        if not files and Path(given.get("x", "")).is_file():
+            context.fail("Name two columns after the file.")
         if not files and (sys.stdin is None or sys.stdin.isatty()):
             context.fail("Name a file, or pipe a table in.")
         output = Output.of(given.pop("output", None), given.pop("output_format", None), formats, in_a_pipe)
