@@ -11,14 +11,14 @@ from gcor_cli.count.tiles import Tile
 from gcor_cli.discretize import Levels
 
 # A query has a fixed cost, so short tables share one, up to this many rows in all.
-BATCH_ROWS = 2**18
+BATCH_ROWS = 2**19
 
 
 def count(columns: Sequence[Levels], tile: Tile) -> Tables:
     pairs = np.arange(len(tile.i))
     step = max(1, BATCH_ROWS // tile.rows)
     batches = (
-        _occupied_cells(columns, tile, pairs[start : start + step].tolist(), rows).collect(engine="in-memory")
+        _occupied_cells(columns, tile, pairs[start : start + step].tolist(), rows).collect()
         for start in range(0, len(pairs), step)
         for rows in tile.spans()
     )
