@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import Literal, TypedDict, get_args
 
 from gcor_cli.errors import GcorError
-from gcor_cli.limits import LEAST_MEMORY, MAX_K
+from gcor_cli.limits import LEAST_MEMORY, MAX_K, MAX_THREADS
 
 Missing = Literal["keep", "pairwise", "casewise"]
 Estimator = Literal["auto", "plugin", "corrected", "adjusted"]
@@ -119,7 +119,7 @@ class Settings:
         require_count("-k, unless it is scan,", None if self.k == "scan" else self.k, 2, MAX_K)
         require_count("--cell-size", self.cell_size, 1)
         require_count("--min-support", self.min_support, 0)
-        require_count("--threads", self.threads, 1, 1024)
+        require_count("--threads", self.threads, 1, MAX_THREADS)
         if self.memory is not None:
             bytes_in(self.memory)
         require_count("--sample", self.sample, 2)

@@ -13,6 +13,7 @@ from click.core import ParameterSource
 from gcor_cli.cli import config
 from gcor_cli.cli.output import Output, say
 from gcor_cli.cli.progress import with_progress
+from gcor_cli.limits import MAX_THREADS
 from gcor_cli.present import Format, Screen, render
 from gcor_cli.progress import Progress
 
@@ -50,7 +51,7 @@ class Job:
         output.require_possible()
         configured = config.load(given.pop("config", None), given.pop("no_config", False))
         quiet, arguments = given.pop("quiet", False), {**configured.options, **given}
-        if 0 < arguments.get("threads", 0) <= 1024:
+        if 0 < arguments.get("threads", 0) <= MAX_THREADS:
             # polars sizes its pool when it is imported.
             os.environ["POLARS_MAX_THREADS"] = str(arguments["threads"])
         return cls(files or ("-",), output, quiet, configured, arguments)

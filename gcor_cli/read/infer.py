@@ -54,7 +54,6 @@ class TextReader:
         self._some_numbers: set[float] = set()
         self._strays: dict[Kind, dict[str, None]] = {"numeric": {}, "temporal": {}}
         self._has_days = False
-        self._unit = ""
         self._units: set[str] = set()
         self._short_years: set[int] = set()
 
@@ -74,7 +73,6 @@ class TextReader:
         if has_values:
             if not self._numbers.rows:
                 self._units = numbers.usual_units(text.head(10_000).filter(unread.head(10_000)))
-                self._unit = min(self._units, default="")
             values = self._numbers.add(words)
             self._add_number_facts(words, values)
             unread &= values.is_null()
@@ -138,6 +136,10 @@ class TextReader:
         if self.settings.null:
             values = values.set(words.text.is_in(self.settings.null), None)
         return words.by_row(values)
+
+    @property
+    def _unit(self) -> str:
+        return min(self._units, default="")
 
     def _cleaned(self, text: pl.Series) -> pl.Series:
         text = normalized(text)
