@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -23,6 +24,20 @@ ROOT = Path(__file__).parent.parent
 IRIS = ROOT / "sample_data" / "iris.csv"
 BIKES = ROOT / "sample_data" / "bike_hire.csv"
 
+# By hand, ψ = 1.3785. So gCor is 0.681, Pred(shop → sale) 0.741 and Pred(sale → shop) 0.642.
+SHOPS = [[90, 10], [20, 40], [10, 30]]
+
+
+def shops(counts=SHOPS):
+    """A table with these counts of shops a, b and c against sales u and v."""
+    rows = [
+        (shop, sale)
+        for shop, row in zip("abc", counts, strict=True)
+        for sale, count in zip("uv", row, strict=True)
+        for _ in range(count)
+    ]
+    return pl.DataFrame(rows, schema=["shop", "sale"], orient="row")
+
 
 @dataclass
 class Outcome:
@@ -36,6 +51,11 @@ class Outcome:
         assert len(self.err.splitlines()) == 1 and "Internal error" not in self.err
         assert all(phrase in self.err for phrase in phrases), self.err
         return True
+
+    @property
+    def lines(self):
+        """Without padding or Markdown's bars, so that a test pins the content and not the layout."""
+        return [" ".join(line.replace("|", " ").split()) for line in self.out.splitlines()]
 
 
 @pytest.fixture
@@ -62,6 +82,11 @@ def write(tmp_path):
 
 
 @pytest.fixture
+def shops_csv(write):
+    return write(shops().write_csv(), "shops.csv")
+
+
+@pytest.fixture
 def random():
     return np.random.default_rng(7)
 
@@ -72,7 +97,7 @@ def assert_same_output(found, expected):
     def parsed(outcome):
         assert outcome.code < 2, outcome.err
         return json.loads(
-            outcome.out, parse_float=lambda text: pytest.approx(float(text), rel=1e-9, abs=1e-12)
+            outcome.out, parse_float=lambda text: pytest.approx(float(text), rel=1e-12, abs=1e-12)
         )
 
     assert found.code == expected.code, found.err

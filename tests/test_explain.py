@@ -8,6 +8,7 @@ from conftest import BIKES, IRIS, ROOT
 import gcor_cli
 
 SAMPLES = ROOT / "tests" / "data" / "r-squared"
+SCORES = ["gcor", "gcor_adj", "pred_xy_adj", "pred_yx_adj"]
 
 
 @pytest.mark.parametrize(
@@ -49,9 +50,11 @@ def test_missing_rows():
 
 
 def test_scores_across_k_are_those_of_that_k():
-    for k, gcor, adjusted, *_ in gcor_cli.explain(BIKES, "date", "hires").across_k.iter_rows():
+    across_k = gcor_cli.explain(BIKES, "date", "hires", k=10).across_k
+    assert {2, 4, 10, 16} <= set(across_k["k"])
+    for k, *scores in across_k.select("k", *SCORES).iter_rows():
         [pair] = gcor_cli.pairs(BIKES, columns=["date", "hires"], k=k, estimator="plugin").table.to_dicts()
-        assert (gcor, adjusted) == pytest.approx((pair["gcor"], pair["gcor_adj"]))
+        assert scores == pytest.approx([pair[name] for name in SCORES])
 
 
 def test_many_levels_are_merged_without_losing_rows(random):

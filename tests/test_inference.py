@@ -1,3 +1,4 @@
+import json
 from itertools import permutations
 
 import numpy as np
@@ -39,7 +40,9 @@ def test_p_is_chi_squared_on_a_full_table(random):
 @pytest.mark.parametrize("kind", studies.UNRELATED)
 def test_false_alarms(kind, n, k):
     loose, strict = studies.false_alarms([kind], n, 100 if kind != "1,000 levels" else 30, k=k)
-    assert (0.03 if kind in ("normal", "skewed") and n >= 1000 else 0) <= loose <= 0.065
+    # In a sparse table p takes few values, and so errs on the safe side.
+    fewest = {"95% zeros": 0.01, "1,000 levels": 0.004}.get(kind, 0.025 if n < 1000 else 0.035)
+    assert fewest <= loose <= 0.065
     assert strict <= 0.0025
 
 
@@ -49,6 +52,51 @@ def test_coverage_and_the_error_of_rho():
     assert covered.min() >= 0.88 and 0.93 <= covered.mean() <= 0.975
     assert studies.error(draws, "rho") <= 0.034
     assert ((draws["ci_low"] <= draws["gcor_adj"]) & (draws["gcor_adj"] <= draws["ci_high"])).all()
+
+
+def agreeing(k, same, other):
+    """Distinct numbers in k equal bins, with `same` rows in each diagonal cell and `other` in the rest."""
+    counts = np.where(np.eye(k, dtype=bool), same, other).ravel()
+    x, y = np.divmod(np.repeat(np.arange(k * k), counts), k)
+    within_bin = np.arange(len(x)) / len(x)
+    return pl.DataFrame({"x": x + within_bin, "y": y + within_bin})
+
+
+def cramers_v(gcor, k):
+    """Of a k × k table with this gCor. Intervals are about symmetric on this scale."""
+    psi = 1 / (1 - np.square(gcor) * (1 - 1 / k))
+    return np.sqrt((psi - 1) / (k - 1))
+
+
+def test_p_is_near_the_exact_one_on_a_small_table():
+    p = gcor_cli.pairs(agreeing(2, 30, 20), k=2).table["p_value"].item()
+    assert p == pytest.approx(stats.fisher_exact([[30, 20], [20, 30]]).pvalue, rel=0.1)
+
+
+def test_the_interval_of_a_strong_relation_allows_for_its_bin_edges():
+    # 85% of 8,000 rows agree. V = (0.85 − 1/4) / (3/4) = 0.8 has that share's binomial error, and ψ = 2.92.
+    error = np.sqrt(0.85 * 0.15 / 8000) / (3 / 4)
+    widening = 1 + (1 - 1 / 2.92) ** 2 / 4
+    bounds = gcor_cli.pairs(agreeing(4, 1700, 100), k=4).table.select("ci_low", "ci_high").row(0)
+    assert cramers_v(bounds, 4) - 0.8 == pytest.approx(np.array([-1.96, 1.96]) * error * widening, rel=0.02)
+
+
+@pytest.mark.parametrize(("counts", "is_real"), [([0, 15, 10, 25], False), ([0, 30, 20, 50], True)])
+def test_the_interval_holds_0_unless_p_is_small(counts, is_real):
+    # The empty cell narrows the interval, which alone would leave out 0 in both tables.
+    table = pl.DataFrame({"x": np.repeat([0, 0, 1, 1], counts), "y": np.repeat([0, 1, 0, 1], counts)})
+    [pair] = gcor_cli.pairs(table, k=2).table.to_dicts()
+    assert (pair["p_value"] <= 0.05, pair["ci_low"] > 0) == (is_real, is_real)
+
+
+@pytest.mark.parametrize(("n", "widening"), [(120, 1.3), (200, 1.14), (2000, 1)])
+def test_drift_margins_are_wider_with_few_rows(gcor, write, n, widening):
+    table = agreeing(2, n * 4 // 10, n // 10)
+    baseline = json.loads(gcor("baseline", write(table.write_csv()), "-k", 2).out)
+    pair = dict(zip(baseline["pair_fields"], *baseline["pairs"], strict=True))
+    interval = gcor_cli.pairs(table, k=2).table.select("ci_low", "ci_high").row(0)
+    margins, usual = (np.ptp(cramers_v(bounds, 2)) for bounds in ((pair["low"], pair["high"]), interval))
+    assert margins / usual == pytest.approx(widening * stats.norm.isf(0.003 / 2) / 1.96, rel=0.02)
 
 
 def test_q_is_over_all_the_pairs_not_those_shown(random):

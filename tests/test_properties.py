@@ -61,10 +61,26 @@ def test_auto_is_plugin_but_for_thin_pairs(table, k, missing):
 
 
 @given(tables(), ks, modes)
-def test_range_and_symmetry(table, k, missing):
-    values = gcor_cli.matrix(table, k=k, missing=missing).values
-    np.testing.assert_array_equal(values, values.T)
-    assert not (values < 0).any() and not (values > 1).any() and (np.diag(values) == 1).all()
+def test_column_order_changes_nothing(table, k, missing):
+    for measure in ("gcor", "pred"):
+        forward, backward = (
+            gcor_cli.matrix(table.select(*names), measure=measure, k=k, missing=missing).values
+            for names in ("abc", "cba")
+        )
+        np.testing.assert_allclose(forward, backward[::-1, ::-1], rtol=0, atol=1e-12)
+
+
+@given(tables(), ks, modes)
+def test_scores_are_in_range_or_rightly_undefined(table, k, missing):
+    result = gcor_cli.matrix(table, k=k, missing=missing)
+    assert (np.diag(result.values) == 1).all()
+    for x, y in permutations(table.columns, 2):
+        if np.isnan(result[x, y]):
+            assert np.isnan(
+                reference.scores(table[x].to_list(), table[y].to_list(), k, "adjusted", missing)[0]
+            )
+        else:
+            assert 0 <= result[x, y] <= 1
 
 
 @given(tables(), ks, modes, st.integers(0, 99))
