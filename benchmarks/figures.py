@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 import gcor_cli
 from benchmarks import studies
-from gcor_cli.measure.rho import normal_excess
+from gcor_cli.stats.rho import normal_excess
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 SETTINGS = [(100, 2), (100, 4), (100, 10), (1000, 4), (1000, 10), (10000, 10), (10000, 14), (10000, 20)]

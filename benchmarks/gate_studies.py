@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 import gcor_cli
+from gcor_cli.core.options import Reading, Resources
 from gcor_cli.read import is_text, open_table
 from gcor_cli.rules import Drift
-from gcor_cli.settings import Settings
 
 # A column counts as related if it scores this against some other.
 RELATED = 0.3
@@ -60,7 +60,7 @@ def catches_shuffle(seed, rows):
 
 
 def real_table(path):
-    with open_table(path, Settings(**READ_OPTIONS.get(path.name, {}))) as table:
+    with open_table(path, Reading(**READ_OPTIONS.get(path.name, {})), Resources()) as table:
         columns = table.map(lambda column: column.values, table.selected)
         return pl.DataFrame(
             {

@@ -10,7 +10,7 @@ from rich.text import Text
 import gcor_cli
 from benchmarks.browser import chromium
 from benchmarks.harness import BUILD
-from gcor_cli.present import Screen, render
+from gcor_cli.present import render
 
 ROOT = BUILD.parent
 SAMPLE = ROOT / "sample_data" / "bike_hire.csv"
@@ -19,7 +19,7 @@ IMAGES = ROOT / "docs" / "images"
 
 def terminal_as_html():
     os.environ.update(COLUMNS="80", TERM="xterm-256color")
-    view = b"".join(render(gcor_cli.matrix(SAMPLE, top=8), "table", Screen(is_terminal=True)))
+    view = b"".join(render(gcor_cli.matrix(SAMPLE, top=8), "table", is_terminal=True))
     console = Console(file=StringIO(), record=True, width=80)
     console.print(
         Text("$ gcor sample_data/bike_hire.csv", style="bold"), Text.from_ansi(view.decode()), sep="\n"
@@ -34,9 +34,7 @@ if __name__ == "__main__":
         page = browser.new_page(viewport={"width": 1100, "height": 1000})
         page.set_content(terminal_as_html())
         page.locator("pre").screenshot(path=IMAGES / "terminal.png")
-        page.set_content(
-            b"".join(render(gcor_cli.report(SAMPLE), "html", Screen(is_terminal=False))).decode()
-        )
+        page.set_content(b"".join(render(gcor_cli.report(SAMPLE), "html", is_terminal=False)).decode())
         page.screenshot(
             path=IMAGES / "report.png", full_page=True, clip={"x": 0, "y": 0, "width": 1100, "height": 1560}
         )

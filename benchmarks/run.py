@@ -22,7 +22,7 @@ from benchmarks.harness import (
     race,
     row,
 )
-from gcor_cli.settings import Measure
+from gcor_cli.core.options import Measure
 
 LARGE = "mixed-1000000x50.parquet"
 # For each table: the most time as a share of pandas', and the most memory in MB.
@@ -63,8 +63,9 @@ def core():
 def csv():
     heading("CSV", "Table", "gcor, s", "pandas, s", "gcor ÷ pandas", "Reading ÷ polars.read_csv", "Peak MB")
     reading = (
-        "from gcor_cli.read import open_table; from gcor_cli.settings import Settings\n"
-        "with open_table('{}', Settings()) as table: list(table.map(lambda column: None, table.selected))"
+        "from gcor_cli.read import open_table; from gcor_cli.core.options import Reading, Resources\n"
+        "with open_table('{}', Reading(), Resources()) as table:\n"
+        "    list(table.map(lambda column: None, table.selected))"
     )
     messy_pandas, messy_polars = (
         "sep=';', decimal=',', skiprows=2",

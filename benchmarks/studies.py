@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 import gcor_cli
-from gcor_cli.measure.rho import normal_excess
+from gcor_cli.stats.rho import normal_excess
 
 RHOS = np.arange(20) * 0.05
 

@@ -7,10 +7,10 @@
 
 from typing import TYPE_CHECKING
 
-from gcor_cli.errors import GcorError
+from gcor_cli.core.errors import GcorError
 
 if TYPE_CHECKING:
-    from gcor_cli.api import baseline, check, columns, diff, explain, groups, matrix, pairs, report
+    from gcor_cli.api import baseline, check, columns, diff, explain, groups, matrix, open, pairs, report
 
 __version__ = "0.1.0"
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "explain",
     "groups",
     "matrix",
+    "open",
     "pairs",
     "report",
 ]

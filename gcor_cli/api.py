@@ -1,198 +1,221 @@
-"""The Python API. Each command is one of these calls (docs/python.md)."""
+"""The Python API (docs/python.md). Each function opens a table, and calls its method of the same name."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from gcor_cli import limits, names
-from gcor_cli.encode import Plan, encode, encode_for_pairs
-from gcor_cli.errors import GcorError
-from gcor_cli.measure import RAW_MEASURES
-from gcor_cli.progress import Progress, no_progress
-from gcor_cli.rank import Query, rank_pairs
-from gcor_cli.read import Data, open_table
-from gcor_cli.results import Columns, Diff, Explanation, Groups, Matrix, Pairs, Report, Verdict
-from gcor_cli.settings import (
+from gcor_cli.analyses.columns import Columns, list_columns
+from gcor_cli.analyses.explain import Explanation, explain_pair
+from gcor_cli.analyses.groups import Groups, find_groups
+from gcor_cli.analyses.matrix import Matrix, make_matrix
+from gcor_cli.analyses.pairs import Pairs, Query, list_pairs
+from gcor_cli.core.errors import GcorError
+from gcor_cli.core.options import (
+    DEFAULTS,
     MAX_DRIFT,
     REDUNDANT,
     Flag,
     Measure,
-    Options,
     Order,
-    Settings,
+    grouped,
     require_choice,
     require_count,
     require_share,
 )
-from gcor_cli.tabulate import estimator_for, tabulate
+from gcor_cli.core.progress import Progress, no_progress
+from gcor_cli.engine.dataset import Dataset, open_dataset
+from gcor_cli.read import Data
+from gcor_cli.stats.measures import estimator_for
 
+# The gate loads only when it is asked for: it would add 4% to a run on a small table.
 if TYPE_CHECKING:
+    from gcor_cli.analyses.report import Report
     from gcor_cli.gate.baseline import Baseline
-    from gcor_cli.rules import Rule
+    from gcor_cli.gate.case import NamePair
+    from gcor_cli.gate.results import Diff, Verdict
+    from gcor_cli.gate.rules.rule import Rule
+
+Result = TypeVar("Result")
 
 
-def matrix(
-    data: Data,
-    *,
-    measure: Measure = "gcor",
-    order: Order = "table",
-    top: int = 0,
-    progress: Progress = no_progress,
-    **options: Unpack[Options],
-) -> Matrix:
-    """The matrix of one measure over all the usable columns, and the `top` strongest pairs."""
-    require_choice("--measure", measure, Measure)
-    require_choice("--order", order, Order)
-    require_count("--top", top, 0)
-    settings = Settings(**options)
-    estimator_for(measure, settings)
-    with open_table(data, settings) as table:
-        table.require_at_most(limits.MAX_MATRIX_COLUMNS, "a matrix", "gcor pairs with --target or --top")
-        encoded = encode_for_pairs(
-            table, table.selected, progress, Plan.usual(settings, top > 0 or measure in RAW_MEASURES)
-        )
-        return tabulate(encoded, measure, top, order, progress)
+class OpenTable:
+    """A table that is read once and asked many questions. `open` makes one."""
+
+    def __init__(self, data: Data, options: Mapping[str, Any], progress: Progress, keep: bool) -> None:
+        self._options, self._progress = options, progress
+        self._opening, self._stack = open_dataset(data, options, progress, keep), ExitStack()
+        self._opened: Dataset | None = None
+        self._is_closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Frees the columns, and removes any temporary files."""
+        self._is_closed, self._opened = True, None
+        self._stack.close()
+
+    def matrix(self, *, measure: Measure = "gcor", order: Order = "table", top: int = 0) -> Matrix:
+        """The matrix of one `measure` over the usable columns, and the `top` strongest pairs.
+
+        `order="cluster"` puts related columns together.
+        """
+        require_choice("measure", measure, Measure)
+        require_choice("order", order, Order)
+        require_count("top", top, 0)
+        estimator_for(measure, grouped(self._options)[1])
+        return make_matrix(self._dataset(), measure, order, top)
+
+    def pairs(
+        self,
+        *,
+        top: int | None = None,
+        min_score: float | None = None,
+        max_q: float | None = None,
+        flags: Sequence[Flag] = (),
+        target: str | None = None,
+    ) -> Pairs:
+        """Each pair once, by falling adjusted gCor; or each column against `target`, by adjusted Pred.
+
+        A listed pair scores at least `min_score`, has a false discovery rate of at most `max_q`, carries all
+        the `flags`, and is among the `top` strongest that do.
+        """
+        query = Query(top, min_score, max_q, flags, target)
+        return list_pairs(self._dataset(), query)
+
+    def columns(self) -> Columns:
+        """How each column was read and binned, or why it is skipped."""
+        return list_columns(self._dataset())
+
+    def explain(self, x: str, y: str) -> Explanation:
+        """One pair: its grid, every measure, and the cells that drive it. Directions run from x to y."""
+        return explain_pair(self._dataset(), x, y)
+
+    def groups(self, *, min_score: float = REDUNDANT, keep: Sequence[str] = ()) -> Groups:
+        """Groups in which every pair's adjusted gCor is at least `min_score`, and what to drop from each.
+
+        The names or globs in `keep` are never dropped.
+        """
+        require_share("min_score", min_score)
+        return find_groups(self._dataset(), min_score, keep)
+
+    def check(
+        self, rules: Sequence[Rule], *, allow: Sequence[NamePair] = (), strict: bool = False
+    ) -> Verdict:
+        """Holds the table to `rules` from `gcor_cli.rules`, and raises where it cannot judge.
+
+        The pairs of names or globs in `allow` are exempt. With `strict`, a warning fails too.
+        """
+        from gcor_cli.gate.check import Checklist
+
+        checklist = Checklist(rules, allow, strict)
+        return checklist.judge(checklist.pin(self._dataset()))
+
+    def report(
+        self,
+        *,
+        target: str | None = None,
+        rules: Sequence[Rule] = (),
+        allow: Sequence[NamePair] = (),
+        strict: bool = False,
+        values: bool = True,
+    ) -> Report:
+        """All that the HTML page shows, with the predictors of `target` and the findings of `check`.
+
+        Without `values`, it holds no label or bin edge from the data.
+        """
+        from gcor_cli.analyses.report import make_report
+
+        return make_report(self._dataset(), target, rules, allow, strict, values)
+
+    def baseline(self) -> Baseline:
+        """What later tables are compared with. Its `save` writes the file."""
+        from gcor_cli.gate.survey import make_baseline
+
+        return make_baseline(self._dataset())
+
+    def diff(self, old: Data | Baseline, *, max_drift: float = MAX_DRIFT) -> Diff:
+        """What changed since `old`, a table or a baseline, by more than `max_drift` and sampling noise."""
+        from gcor_cli.gate.diff import compare
+
+        return compare(old, self._dataset(), max_drift, self._progress, self._options)
+
+    def _dataset(self) -> Dataset:
+        # Opened late, so that a bad argument is refused before a large file is parsed.
+        if self._is_closed:
+            raise GcorError("The table is closed.")
+        self._opened = self._opened or self._stack.enter_context(self._opening)
+        return self._opened
 
 
-def pairs(
-    data: Data,
-    *,
-    top: int | None = None,
-    min_score: float | None = None,
-    max_q: float | None = None,
-    flags: Sequence[Flag] = (),
-    target: str | None = None,
-    progress: Progress = no_progress,
-    **options: Unpack[Options],
-) -> Pairs:
-    """Each pair once, by falling adjusted gCor; or each column against `target`, by adjusted Pred."""
-    require_count("--top", top, 1)
-    require_share("--min", min_score)
-    require_share("--max-q", max_q)
-    for flag in flags:
-        require_choice("--flag", flag, Flag)
-    with open_table(data, Settings(**options)) as table:
-        wanted = table.selected
-        if target is not None:
-            target = names.find(target, table.sheet.names, "--target")
-            wanted = list(dict.fromkeys([*wanted, target]))
-        else:
-            table.require_at_most(limits.MAX_PAIRED_COLUMNS, "scoring every pair", "--target")
-            if (top, min_score, max_q) == (None, None, None) and not flags:
-                table.require_at_most(
-                    limits.MAX_LISTED_COLUMNS, "listing every pair", "--top, --min or --target"
-                )
-        encoded = encode_for_pairs(table, wanted, progress, Plan.usual(table.settings, keep_numbers=True))
-        return rank_pairs(encoded, Query(top, min_score, max_q, flags, target), progress)
+def open(data: Data, *, progress: Progress = no_progress, **options: Any) -> OpenTable:
+    """Reads paths, or a polars, pandas or Arrow table. Use the result in a `with` block, or `close` it.
+
+    `options` are those that every command takes, such as `k`, `columns` and `memory`. `progress` is called
+    with a stage's name, the steps done and the steps in all.
+    """
+    table = OpenTable(data, options, progress, keep=True)
+    table._dataset()
+    return table
 
 
-def columns(data: Data, *, progress: Progress = no_progress, **options: Unpack[Options]) -> Columns:
-    """How each column was read and binned, or why it is skipped."""
-    from gcor_cli.describe import describe
-
-    with open_table(data, Settings(**options)) as table:
-        return describe(table, progress)
+def matrix(data: Data, **arguments: Any) -> Matrix:
+    """`OpenTable.matrix`, with the options of `open`."""
+    keep = arguments.get("top") or arguments.get("measure") in ("pearson", "spearman")
+    return _once(OpenTable.matrix, data, arguments, keep=bool(keep))
 
 
-def explain(
-    data: Data, x: str, y: str, *, progress: Progress = no_progress, **options: Unpack[Options]
-) -> Explanation:
-    """One pair: its grid, every measure, and the cells that drive it."""
-    from gcor_cli import explanation
-
-    settings = Settings(**options)
-    with open_table(data, settings) as table:
-        wanted = [names.find(name, table.sheet.names, "explain") for name in (x, y)]
-        if wanted[0] == wanted[1]:
-            raise GcorError("explain needs two different columns.")
-        ladder_for = partial(explanation.ks_to_compare, settings=settings)
-        encoded = encode(table, wanted, progress, Plan(ladder_for, keep_numbers=True))
-        for name in wanted:
-            encoded.position(name, "explain")
-        return explanation.explain(encoded)
+def pairs(data: Data, **arguments: Any) -> Pairs:
+    """`OpenTable.pairs`, with the options of `open`."""
+    return _once(OpenTable.pairs, data, arguments, keep=True)
 
 
-def groups(
-    data: Data,
-    *,
-    min_score: float = REDUNDANT,
-    keep: Sequence[str] = (),
-    progress: Progress = no_progress,
-    **options: Unpack[Options],
-) -> Groups:
-    """Groups in which every pair's adjusted gCor is at least `min_score`, and what to keep from each."""
-    from gcor_cli.overview import find_groups
-
-    require_share("--min", min_score)
-    with open_table(data, Settings(**options)) as table:
-        table.require_at_most(limits.MAX_MATRIX_COLUMNS, "clustering", "--exclude")
-        protected = names.match([keep] if isinstance(keep, str) else keep, table.sheet.names, "--keep")
-        encoded = encode_for_pairs(table, table.selected, progress, Plan.usual(table.settings))
-        return find_groups(encoded, min_score, protected, progress)
+def columns(data: Data, **arguments: Any) -> Columns:
+    """`OpenTable.columns`, with the options of `open`."""
+    return _once(OpenTable.columns, data, arguments)
 
 
-def report(
-    data: Data,
-    *,
-    target: str | None = None,
-    rules: Sequence[Rule] = (),
-    allow: Sequence[tuple[str, str]] = (),
-    strict: bool = False,
-    values: bool = True,
-    progress: Progress = no_progress,
-    **options: Unpack[Options],
-) -> Report:
-    """All that the HTML page shows. Without `values`, it holds no label or bin edge from the data."""
-    from gcor_cli.gate.check import baseline_of, check_table
-    from gcor_cli.gate.survey import pinned_settings, pinned_table
-    from gcor_cli.overview import make_report
-
-    pins = baseline_of(rules) if rules else None
-    with open_table(data, pinned_settings(options, pins)) as table:
-        table = pinned_table(table, pins)
-        table.require_at_most(limits.MAX_REPORT_COLUMNS, "a report", "gcor pairs")
-        verdict = check_table(table, rules, allow, strict, pins, progress) if rules else None
-        target = target and names.find(target, table.sheet.names, "--target")
-        wanted = list(dict.fromkeys([*table.selected, *filter(None, [target])]))
-        encoded = encode_for_pairs(table, wanted, progress, Plan.usual(table.settings, keep_numbers=True))
-        return make_report(encoded, Path(table.sheet.label).name, target, verdict, values, progress)
+def explain(data: Data, x: str, y: str, **arguments: Any) -> Explanation:
+    """`OpenTable.explain`, with the options of `open`."""
+    return _once(OpenTable.explain, data, {"x": x, "y": y, **arguments}, keep=True)
 
 
-def check(
-    data: Data,
-    rules: Sequence[Rule],
-    *,
-    allow: Sequence[tuple[str, str]] = (),
-    strict: bool = False,
-    progress: Progress = no_progress,
-    **options: Unpack[Options],
-) -> Verdict:
-    """Holds the table to rules from `gcor_cli.rules`. Raises where it cannot judge."""
-    from gcor_cli.gate.check import check
-
-    return check(data, rules, allow, strict, options, progress)
+def groups(data: Data, **arguments: Any) -> Groups:
+    """`OpenTable.groups`, with the options of `open`."""
+    return _once(OpenTable.groups, data, arguments)
 
 
-def baseline(data: Data, *, progress: Progress = no_progress, **options: Unpack[Options]) -> Baseline:
-    """What later tables are compared with. Its `save` writes the file."""
-    from gcor_cli.gate.compare import make_baseline
-
-    return make_baseline(data, options, progress)
+def check(data: Data, rules: Sequence[Rule], **arguments: Any) -> Verdict:
+    """`OpenTable.check`, with the options of `open`."""
+    return _once(OpenTable.check, data, {"rules": rules, **arguments})
 
 
-def diff(
-    old: Data | Baseline,
-    new: Data | Baseline,
-    *,
-    max_drift: float = MAX_DRIFT,
-    progress: Progress = no_progress,
-    **options: Unpack[Options],
-) -> Diff:
-    """What changed by more than `max_drift` and sampling noise. A path may name a table or a baseline."""
-    from gcor_cli.gate.compare import compare
+def report(data: Data, **arguments: Any) -> Report:
+    """`OpenTable.report`, with the options of `open`."""
+    return _once(OpenTable.report, data, arguments, keep=True)
 
-    require_share("--max-drift", max_drift)
-    return compare(old, new, max_drift, options, progress)
+
+def baseline(data: Data, **arguments: Any) -> Baseline:
+    """`OpenTable.baseline`, with the options of `open`."""
+    return _once(OpenTable.baseline, data, arguments)
+
+
+def diff(old: Data | Baseline, new: Data | Baseline, **arguments: Any) -> Diff:
+    """`OpenTable.diff`, with the options of `open`. Here either side may be a baseline."""
+    from gcor_cli.gate.diff import compare
+
+    return compare(
+        old, new, arguments.pop("max_drift", MAX_DRIFT), arguments.pop("progress", no_progress), arguments
+    )
+
+
+def _once(ask: Callable[..., Result], data: Data, arguments: dict[str, Any], keep: bool = False) -> Result:
+    """`keep` is for questions that go back to the columns' values after binning them."""
+    options = {name: arguments.pop(name) for name in DEFAULTS if name in arguments}
+    with OpenTable(data, options, arguments.pop("progress", no_progress), keep) as table:
+        return ask(table, **arguments)

@@ -8,7 +8,11 @@ import pytest
 from conftest import BIKES, IRIS, ROOT
 
 import gcor_cli
-from gcor_cli.settings import Options, Settings
+from gcor_cli.engine.levels import discretize
+from gcor_cli.gate.rules.drift import Drift
+from gcor_cli.gate.rules.leak import Leak
+from gcor_cli.gate.rules.redundant import Redundant
+from gcor_cli.read import Table
 
 
 @pytest.mark.parametrize(
@@ -72,10 +76,10 @@ def test_min_score_filters_on_the_adjusted_score():
 @pytest.mark.parametrize(
     ("options", "phrase"),
     [
-        ({"k": 2.5}, "-k"),
+        ({"k": 2.5}, "`k`"),
         ({"missing": "drop"}, "pairwise"),
         ({"measure": "r"}, "gcor"),
-        ({"threads": 0}, "--threads"),
+        ({"threads": 0}, "`threads`"),
     ],
 )
 def test_bad_options(options, phrase):
@@ -94,8 +98,49 @@ def test_the_library_prints_nothing(capfd):
     assert capfd.readouterr() == ("", "")
 
 
-def test_options_are_the_fields_of_settings():
-    assert Options.__annotations__ == Settings.__annotations__
+@pytest.mark.parametrize("options", [{}, {"missing": "casewise"}, {"where": "hour > 5"}])
+def test_an_open_table_is_read_once_and_answers_as_the_functions_do(monkeypatch, tmp_path, options):
+    gcor_cli.baseline(BIKES, **options).save(tmp_path / "b.json")
+    rules = [Leak("wind_ms", limit=0.3), Drift(tmp_path / "b.json")]
+    questions = [
+        ("matrix", (), lambda result: result.values.tolist()),
+        ("explain", ("hour", "hires"), lambda result: result.across_k.rows()),
+        ("pairs", (), lambda result: result.table.rows()),
+        ("check", (rules,), lambda result: [finding.message for finding in result.findings]),
+        ("groups", (), lambda result: result.drop),
+        ("columns", (), lambda result: result.table.rows()),
+    ]
+    expected = [look(getattr(gcor_cli, name)(BIKES, *more, **options)) for name, more, look in questions]
+    fetched, fetch = [], Table._fetch
+    monkeypatch.setattr(Table, "_fetch", lambda *call: fetched.extend(call[1]) or fetch(*call))
+    with gcor_cli.open(BIKES, **options) as table:
+        assert [look(getattr(table, name)(*more)) for name, more, look in questions] == expected
+        assert table.diff(gcor_cli.gate.baseline.load(tmp_path / "b.json")).changes == []
+    assert sorted(fetched) == sorted(pl.read_csv(BIKES).columns)
+    with pytest.raises(gcor_cli.GcorError, match="closed"):
+        table.matrix()
+
+
+def test_a_report_with_rules_bins_each_column_once(monkeypatch):
+    binned = []
+    monkeypatch.setattr(
+        "gcor_cli.engine.dataset.discretize", lambda *call: binned.append(call[0].name) or discretize(*call)
+    )
+    report = gcor_cli.report(BIKES, target="hires", rules=[Leak("hires"), Redundant(limit=0.9)])
+    assert sorted(binned) == sorted(report.columns)
+
+
+def test_under_a_scan_the_report_and_the_matrix_have_one_pred():
+    matrix = gcor_cli.matrix(BIKES, measure="pred", k="scan")
+    np.testing.assert_array_equal(gcor_cli.report(BIKES, k="scan").pred, matrix.values)
+
+
+def test_python_hears_of_parameters_and_the_shell_of_flags(gcor):
+    with pytest.raises(gcor_cli.GcorError, match=r"^`limit` must"):
+        Leak("hires", limit=2)
+    assert gcor("check", BIKES, "--target", "hires", "--max-pred", 2).is_refusal("--max-pred must")
+    assert "`categorical`" in gcor_cli.matrix(BIKES).run.skipped[0].sentence
+    assert gcor(BIKES, "--columns", "`k`").is_refusal("--columns: no column matches '`k`'")
 
 
 def test_the_package_docstring(monkeypatch):

@@ -160,7 +160,7 @@ def test_configuration(gcor, write, name, content, flags):
         ("[rules.a]\nmax_gcor = 0.9\nseverity = 'info'", "error, warn"),
         ("[rules.a]\nmax_gcor = 0.9\nmax_pred = 0.9", "'max-pred'"),
         ("[rules.a]\nmax_gcor = '0.9'", "from 0 to 1"),
-        ("[rules.a]\nrequire = ['x', 0.9]", "two names"),
+        ("[rules.a]\nrequire = ['x', 0.9]", "X, Y, SCORE"),
         ("[rules.a]", "exactly one"),
         ("[rules", "Expected"),
     ],

@@ -57,7 +57,7 @@ def test_the_client_reads_no_rows(address, monkeypatch):
 
 
 def test_a_worker_killed_in_mid_run(monkeypatch):
-    monkeypatch.setattr("gcor_cli.count.tiles.BLOCK_LEVELS", 1)
+    monkeypatch.setattr("gcor_cli.engine.count.tiles.BLOCK_LEVELS", 1)
     monkeypatch.setattr("gcor_cli.read.table.BATCH_CELLS", 1)
     with cluster(workers=2) as (address, workers):
 

@@ -10,9 +10,13 @@ from scipy import stats
 
 import gcor_cli
 from benchmarks import studies
-from gcor_cli.count import count, lone_pair
-from gcor_cli.discretize import Levels
-from gcor_cli.measure import Floor, null_moments, score_tile
+from gcor_cli.core.options import Method
+from gcor_cli.engine.count import count, crosstabs
+from gcor_cli.engine.count.tiles import lone_pair
+from gcor_cli.engine.levels import Levels
+from gcor_cli.stats.crosstabs import Crosstabs
+from gcor_cli.stats.margins import Floor
+from gcor_cli.stats.significance import null_moments
 
 
 @pytest.mark.parametrize("floor", [0, 2])
@@ -21,7 +25,8 @@ def test_the_moments_are_those_of_every_shuffle(floor):
     phis = np.array([float(reference.phi(x, shuffled, floor)) for shuffled in set(permutations(y))])
     columns = [Levels(np.uint8(codes), np.bincount(codes), False, [], []) for codes in (x, y)]
     tile = lone_pair(columns)
-    scores = score_tile(columns, tile, count(columns, tile, "polars"), Floor(floor, 1), drop_missing=False)
+    usual = crosstabs(columns, tile, count(columns, tile, "polars"), Method())
+    scores = Crosstabs(usual.cells, usual.sides, Floor(floor, 1), drops_missing=False)
     found = np.concatenate([scores.chance, *null_moments(scores)])
     np.testing.assert_allclose(found, [phis.mean(), phis.var(), stats.moment(phis, 3)])
 
@@ -149,8 +154,7 @@ def test_a_scan_reports_the_scores_of_the_k_it_names():
             np.testing.assert_allclose(both[field], both[f"{field}_right"], atol=1e-9)
 
 
-@pytest.mark.parametrize("measure", ["gcor", "pred"])
-def test_a_scanned_matrix_is_never_lower(measure):
-    plain = gcor_cli.matrix(BIKES, measure=measure, estimator="adjusted").values
-    scanned = gcor_cli.matrix(BIKES, measure=measure, k="scan").values
+def test_a_scanned_matrix_is_never_lower():
+    plain = gcor_cli.matrix(BIKES, estimator="adjusted").values
+    scanned = gcor_cli.matrix(BIKES, k="scan").values
     assert (scanned >= plain - 1e-9).all() and (scanned > plain + 0.01).any()

@@ -10,8 +10,8 @@ from scipy.stats.contingency import association, crosstab
 from sklearn.metrics import homogeneity_score, mutual_info_score
 
 import gcor_cli
-from gcor_cli.measure import Estimate, rho
-from gcor_cli.measure.rho import normal_excess
+from gcor_cli.stats.crosstabs import Estimate
+from gcor_cli.stats.rho import normal_excess, rho
 
 
 def chi2(x, y):
@@ -74,7 +74,7 @@ def test_pearson_survives_extreme_units(random, offset, scale):
 
 
 def test_pearson_across_blocks_of_columns(random, monkeypatch):
-    monkeypatch.setattr("gcor_cli.measure.raw.BLOCK_COLUMNS", 4)
+    monkeypatch.setattr("gcor_cli.engine.correlation.BLOCK_COLUMNS", 4)
     values = np.where(random.random((50, 11)) < 0.05, np.nan, random.normal(size=(50, 11)))
     table = pl.DataFrame(values)
     np.testing.assert_allclose(

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gcor_cli
+from gcor_cli.core.options import Reading, Resources
 from gcor_cli.read import open_table
-from gcor_cli.settings import Settings
 
 ROWS = [(f"{'abc'[i % 3]}", i * 7 % 11, i / 4) for i in range(12)]
 HEADER = "name,size,weight\n"
@@ -21,7 +21,7 @@ CLEAN = HEADER + BODY
 
 
 def read(path, **options):
-    with open_table(path, Settings(**options)) as table:
+    with open_table(path, Reading(**options), Resources()) as table:
         columns = list(table.map(lambda column: column.values.to_list(), table.selected))
         return list(table.selected), list(zip(*columns, strict=True)), " ".join(table.sheet.notes)
 
@@ -109,7 +109,7 @@ def test_a_broken_row_is_named_by_its_line(write, bad, copies):
     "content", [BODY, "a,x\nb,y\na,y\nb,x\n", "2020,a\n2021,b\n2022,c\n", "NA,1.5\n2,2.5\n3,1\n"]
 )
 def test_a_missing_header_is_noticed(write, content):
-    with pytest.raises(gcor_cli.GcorError, match="--no-header"):
+    with pytest.raises(gcor_cli.GcorError, match="header=False"):
         read(write(content))
     names, rows, _ = read(write(content), header=False)
     assert names[:2] == ["column_1", "column_2"] and len(rows) == content.count("\n")
@@ -156,7 +156,7 @@ def test_overrides(write):
 @pytest.mark.parametrize("copies", [1, 2000])
 def test_other_encodings_need_the_option(write, encoding, copies):
     path = write((HEADER + BODY * copies + "東京,1,1\n").encode(encoding))
-    with pytest.raises(gcor_cli.GcorError, match="--encoding"):
+    with pytest.raises(gcor_cli.GcorError, match="`encoding"):
         read(path)
     assert read(path, encoding=encoding)[1][-1] == ("東京", 1, 1)
 

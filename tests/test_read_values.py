@@ -7,12 +7,12 @@ import polars as pl
 import pytest
 
 from gcor_cli import GcorError
+from gcor_cli.core.options import Reading, Resources
 from gcor_cli.read import open_table
-from gcor_cli.settings import Settings
 
 
 def read(words, **options):
-    with open_table(pl.DataFrame({"x": words}), Settings(**options)) as table:
+    with open_table(pl.DataFrame({"x": words}), Reading(**options), Resources()) as table:
         [column] = table.map(lambda column: column, ["x"])
     return column
 
@@ -130,10 +130,10 @@ def test_a_frequent_word_among_many_numbers_is_a_stray():
 @pytest.mark.parametrize(
     ("words", "remedy", "option", "first"),
     [
-        (["1,234", "567"], "--decimal", {"decimal": "point"}, 1234),
-        (["1.234", "567"], "--decimal", {"decimal": "comma"}, 1234),
-        (["1,234", "1.5", "2,5"], "--decimal", {"decimal": "comma", "numeric": "x"}, 1.234),
-        (["03/04/2024", "04/03/2024"], "--date-format", {"date_format": "%m/%d/%Y"}, datetime(2024, 3, 4)),
+        (["1,234", "567"], "`decimal=", {"decimal": "point"}, 1234),
+        (["1.234", "567"], "`decimal=", {"decimal": "comma"}, 1234),
+        (["1,234", "1.5", "2,5"], "`decimal=", {"decimal": "comma", "numeric": "x"}, 1.234),
+        (["03/04/2024", "04/03/2024"], "`date_format`", {"date_format": "%m/%d/%Y"}, datetime(2024, 3, 4)),
     ],
 )
 def test_ambiguity_names_the_option_that_settles_it(words, remedy, option, first):
@@ -143,7 +143,7 @@ def test_ambiguity_names_the_option_that_settles_it(words, remedy, option, first
 
 
 def test_ambiguity_that_cannot_change_the_order_is_only_a_note():
-    assert "--date-format" in read(["01/01/2024", "01/02/2024", "01/03/2024"]).warnings[0]
+    assert "`date_format`" in read(["01/01/2024", "01/02/2024", "01/03/2024"]).warnings[0]
 
 
 def test_two_digit_years_stay_in_order():

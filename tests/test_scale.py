@@ -14,10 +14,10 @@ from conftest import BIKES, assert_same_output
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gcor_cli.core.options import Resources
 from gcor_cli.execute import budget
 from gcor_cli.execute.budget import Budget
 from gcor_cli.execute.store import Spilled, Store
-from gcor_cli.settings import Settings
 
 TINY = Budget(workers=2, working=30_000, kept=6_000)
 
@@ -29,7 +29,7 @@ def squeeze(monkeypatch):
     def apply():
         monkeypatch.setattr(Budget, "of", lambda settings: TINY)
         monkeypatch.setattr(Budget, "piece_rows", 1100)
-        monkeypatch.setattr("gcor_cli.count.tiles.SPAN_ROWS", 1700)
+        monkeypatch.setattr("gcor_cli.engine.count.tiles.SPAN_ROWS", 1700)
 
     return apply
 
@@ -102,7 +102,7 @@ def test_the_default_budget_respects_a_container(monkeypatch, tmp_path):
     (tmp_path / "memory.max").write_text("max\n")
     assert budget.available() > 500 * 10**6
     (tmp_path / "memory.max").write_text("500000000\n")
-    assert Budget.of(Settings()) == Budget.of(Settings(memory="400M"))
+    assert Budget.of(Resources()) == Budget.of(Resources(memory="400M"))
 
 
 @pytest.mark.parametrize("size", ["2", "lots", "100M"])

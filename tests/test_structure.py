@@ -9,7 +9,7 @@ import pytest
 from conftest import BIKES, IRIS
 
 import gcor_cli
-from gcor_cli.cluster import scaling_map
+from gcor_cli.stats.hierarchy import scaling_map
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 import gcor_cli
-from gcor_cli.present import Screen, render
+from gcor_cli.present import render
 
 NAMES = [
     "c{}",
@@ -19,7 +19,7 @@ def show(monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setenv("TERM", "xterm-256color")
     monkeypatch.delenv("NO_COLOR", raising=False)
-    return lambda result: Text.from_ansi(b"".join(render(result, "table", Screen(is_terminal=True))).decode())
+    return lambda result: Text.from_ansi(b"".join(render(result, "table", is_terminal=True)).decode())
 
 
 @pytest.mark.parametrize("name", NAMES)

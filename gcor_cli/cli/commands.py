@@ -1,6 +1,7 @@
 """The group of commands, and the rule that `matrix` is implied."""
 
 import sys
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,11 +22,9 @@ class MatrixByDefault(click.Group):
             return super().parse_args(ctx, args)
         if not args and (sys.stdin is None or sys.stdin.isatty()):
             return super().parse_args(ctx, ["--help"])
-        if args and not ctx.resilient_parsing and args[0].isalpha() and not Path(args[0]).exists():
-            from difflib import get_close_matches
-
-            if close := get_close_matches(args[0].lower(), self.commands, n=1):
-                ctx.fail(f"No such command or file: {args[0]!r}. Did you mean 'gcor {close[0]}'?")
+        is_word = args and not ctx.resilient_parsing and args[0].isalpha() and not Path(args[0]).exists()
+        if is_word and (close := get_close_matches(args[0].lower(), self.commands, n=1)):
+            ctx.fail(f"No such command or file: {args[0]!r}. Did you mean 'gcor {close[0]}'?")
         return super().parse_args(ctx, ["matrix", *args])
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:

@@ -3,29 +3,41 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gcor_cli.errors import GcorError, first_line
-from gcor_cli.settings import Settings
+from gcor_cli.cli.rules import KEYS, RULES, make_rule
+from gcor_cli.core.errors import GcorError, first_line
+from gcor_cli.core.options import DEFAULTS, grouped
+from gcor_cli.present.text import in_flags
 
 if TYPE_CHECKING:
     from gcor_cli.rules import Rule
 
 # A scheduler can run code on its client, so a file that happens to be in the folder may not name one.
-SETTINGS = [setting.name for setting in fields(Settings) if setting.name != "scheduler"]
-# The key that makes each kind of rule, and the key of its limit if that is another.
-RULE_KEYS = {"max_gcor": None, "target": "max_pred", "require": None, "forbid": None, "baseline": "max_drift"}
+SETTINGS = [name for name in DEFAULTS if name != "scheduler"]
 
 
 @dataclass(frozen=True, eq=False)
 class Config:
     path: Path | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
-    rules: "tuple[Rule, ...]" = ()
+    entries: Mapping[str, object] = field(default_factory=dict)
     allow: tuple[tuple[str, str], ...] = ()
     strict: bool = False
+
+    def rules(self) -> "list[Rule]":
+        """Made late: they import polars, which must first be told the number of threads."""
+        rules = []
+        for name, content in self.entries.items():
+            try:
+                rules.append(_rule(name, content, (self.path or Path()).parent))
+            except GcorError as error:
+                message = in_flags(str(error), {"severity": "severity"})
+                raise GcorError(f"{self.path}: in [rules.{name}], {message}") from error
+        return rules
 
 
 def load(name: str | None, is_disabled: bool) -> Config:
@@ -63,28 +75,19 @@ def _read(path: Path) -> Config | None:
         raise GcorError(f"{path}: {first_line(error)}.".replace("?.", "?")) from error
 
 
-def make_rule(entry: Mapping[str, Any], **label: Any) -> "Rule":
-    """From keys that are named like the flags. `label` is the name and severity."""
-    from gcor_cli import rules
-
-    keys = [key for key in RULE_KEYS if key in entry]
-    if len(keys) != 1:
-        raise GcorError(f"a rule needs exactly one of {', '.join(map(_spelt, RULE_KEYS))}")
-    [key], value = keys, entry[keys[0]]
-    limit_key = RULE_KEYS[key]
-    _require_known(entry, [key, *filter(None, [limit_key])])
-    if key == "max_gcor":
-        return rules.Redundant(limit=value, **label)
-    if limit_key is None:
-        if not (isinstance(value, list | tuple) and len(value) == 3 and _are_texts(value[:2])):
-            raise GcorError(f'{key} must be two names and a limit, as in ["x", "y", 0.5]')
-        return (rules.Expected if key == "require" else rules.Independent)(
-            *value[:2], limit=value[2], **label
+def _rule(name: str, content: object, folder: Path) -> "Rule":
+    entry = _keys(content, f"rules.{name}")
+    _require_known(entry, ["severity", *KEYS])
+    kinds = [kind for kind, keys in RULES.items() if keys[0].name in entry]
+    if len(kinds) != 1:
+        raise GcorError(
+            f"a rule needs exactly one of {', '.join(_spelt(keys[0].name) for keys in RULES.values())}"
         )
-    if not isinstance(value, str):
-        raise GcorError(f"{key} must be text")
-    limit = {"limit": entry[limit_key]} if limit_key in entry else {}
-    return (rules.Leak if key == "target" else rules.Drift)(value, **limit, **label)
+    keys = RULES[kinds[0]]
+    _require_known(entry, ["severity", *(key.name for key in keys)])
+    value, *limit = (entry.get(key.name) for key in keys)
+    value = str(folder / value) if keys[0].metavar == "FILE" and isinstance(value, str) else value
+    return make_rule(kinds[0], value, *limit, name=name, severity=entry.get("severity", "error"))
 
 
 def _parse(content: object, path: Path) -> Config:
@@ -97,18 +100,9 @@ def _parse(content: object, path: Path) -> Config:
         raise GcorError('allow must be a list of pairs, as in [["x", "y"]]')
     if not isinstance(strict, bool):
         raise GcorError("strict must be true or false")
-    rules = []
-    for name, content in _table(table.pop("rules", {}), "rules").items():
-        entry = _keys(content, f"rules.{name}")
-        try:
-            _require_known(entry, ["severity", *RULE_KEYS, *filter(None, RULE_KEYS.values())])
-            if isinstance(entry.get("baseline"), str):
-                entry["baseline"] = str(path.parent / entry["baseline"])
-            rules.append(make_rule(entry, name=name, severity=entry.pop("severity", "error")))
-        except GcorError as error:
-            raise GcorError(f"in [rules.{name}], {error}") from error
-    Settings(**table)
-    return Config(path, table, tuple(rules), tuple(map(tuple, allow)), strict)
+    rules = _table(table.pop("rules", {}), "rules")
+    grouped(table)
+    return Config(path, table, rules, tuple(map(tuple, allow)), strict)
 
 
 def _table(content: object, name: str) -> dict[str, Any]:
@@ -122,12 +116,10 @@ def _keys(content: object, name: str) -> dict[str, Any]:
 
 
 def _require_known(table: Mapping[str, Any], known: list[str]) -> None:
-    from difflib import get_close_matches
-
     for key in table:
         if key not in known:
             close = get_close_matches(key, known, n=1)
-            is_misplaced = "rules" in known and key in (*RULE_KEYS, *RULE_KEYS.values())
+            is_misplaced = "rules" in known and key in KEYS
             hint = (
                 "A rule goes under [rules.NAME]"
                 if is_misplaced

@@ -7,10 +7,12 @@ import click
 
 import gcor_cli
 from gcor_cli.cli import options
-from gcor_cli.cli.gate import take_rules
+from gcor_cli.cli.gate import checklist
 from gcor_cli.cli.job import Job
+from gcor_cli.cli.rules import KEYS
+from gcor_cli.cli.shared import shared
+from gcor_cli.core.options import FLAGS, REDUNDANT, TOP_PAIRS, Measure, Order
 from gcor_cli.present import DATA_FORMATS, IMAGE_FORMATS
-from gcor_cli.settings import FLAGS, REDUNDANT, TOP_PAIRS, Measure, Order
 
 
 @click.command()
@@ -29,7 +31,7 @@ from gcor_cli.settings import FLAGS, REDUNDANT, TOP_PAIRS, Measure, Order
     type=click.Choice(get_args(Order)),
     help="As in the table, or with related columns together.  [default: table]",
 )
-@options.shared(DATA_FORMATS + IMAGE_FORMATS)
+@shared(DATA_FORMATS + IMAGE_FORMATS)
 def matrix(job: Job) -> None:
     """Show the matrix of one measure, and the top pairs.
 
@@ -57,7 +59,7 @@ def matrix(job: Job) -> None:
 @click.option(
     "--target", metavar="NAME", help="Score only the pairs with this column, by how well they predict it."
 )
-@options.shared(DATA_FORMATS + IMAGE_FORMATS)
+@shared(DATA_FORMATS + IMAGE_FORMATS)
 def pairs(job: Job) -> None:
     """List each pair once, strongest first.
 
@@ -72,7 +74,7 @@ def pairs(job: Job) -> None:
 
 @click.command()
 @options.files
-@options.shared(DATA_FORMATS)
+@shared(DATA_FORMATS)
 def columns(job: Job) -> None:
     """Show how each column was read and binned, or why it is skipped.
 
@@ -87,7 +89,7 @@ def columns(job: Job) -> None:
 @options.files
 @click.argument("x")
 @click.argument("y")
-@options.shared(DATA_FORMATS + IMAGE_FORMATS)
+@shared(DATA_FORMATS + IMAGE_FORMATS)
 def explain(job: Job) -> None:
     """Show one pair: its grid, its scores and the cells that drive them.
 
@@ -111,7 +113,7 @@ def explain(job: Job) -> None:
     "--keep", multiple=True, metavar="NAME", help="Never suggest dropping these columns. Repeatable."
 )
 @click.option("--drop", is_flag=True, help="Print only the columns to drop, one on each line.")
-@options.shared(DATA_FORMATS)
+@shared(DATA_FORMATS)
 def groups(job: Job) -> None:
     """List groups of columns that carry the same information, and suggest one to keep from each.
 
@@ -131,8 +133,8 @@ def groups(job: Job) -> None:
 @click.option(
     "--values/--no-values", default=True, help="Whether labels and bin edges from the data may appear."
 )
-@options.rules
-@options.shared(("html",), in_a_pipe="html")
+@options.together(*(key.option() for key in KEYS.values() if key.name != "target"), options.allow)
+@shared(("html",), in_a_pipe="html")
 def report(job: Job) -> None:
     """Write one HTML page that opens offline.
 
@@ -143,5 +145,6 @@ def report(job: Job) -> None:
       gcor report data.csv --target price -o report.html
     """
     # Here a target alone asks for its predictors, and is a rule only with a limit.
-    target = job.arguments.get("target") if "max_pred" in job.arguments else job.arguments.pop("target", None)
-    job.run(gcor_cli.report, target=target, **take_rules(job.arguments, job.config))
+    if (target := job.arguments.pop("target", None)) is not None and "max_pred" in job.arguments:
+        job.arguments["target"] = [target]
+    job.run(gcor_cli.report, target=target, **checklist(job))

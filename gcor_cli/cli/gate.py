@@ -1,53 +1,33 @@
 """The commands of the gate."""
 
-from dataclasses import replace
 from typing import Any
 
 import click
 
 import gcor_cli
 from gcor_cli.cli import options
-from gcor_cli.cli.config import Config, make_rule
 from gcor_cli.cli.job import Job
 from gcor_cli.cli.output import say
-from gcor_cli.errors import GcorError
+from gcor_cli.cli.rules import KEYS, MAX_DRIFT_KEY, take_rules
+from gcor_cli.cli.shared import shared
+from gcor_cli.core.errors import GcorError
 from gcor_cli.present import DATA_FORMATS
 
 CHECK_FAILED = 1
 
 
-def take_rules(arguments: dict[str, Any], config: Config) -> dict[str, Any]:
-    """The rules of the flags and of the file. A flag replaces the file's rule on the same subject."""
-    from gcor_cli.rules import Drift, Leak
-
-    entries = [{key: value} for key in ("require", "forbid") for value in arguments.pop(key, ())]
-    entries += [{"target": name} for name in arguments.pop("targets", ())]
-    entries += [{key: arguments.pop(key)} for key in ("max_gcor", "target", "baseline") if key in arguments]
-    flagged = [make_rule(entry) for entry in entries]
-    replaced = {rule.subject for rule in flagged}
-    rules = [*flagged, *(rule for rule in config.rules if rule.subject not in replaced)]
-    for key, kind in (("max_pred", Leak), ("max_drift", Drift)):
-        if key in arguments:
-            if not any(isinstance(rule, kind) for rule in rules):
-                raise GcorError(f"--{key.replace('_', '-')} needs {kind.flag}.")
-            limit = arguments.pop(key)
-            rules = [replace(rule, limit=limit) if isinstance(rule, kind) else rule for rule in rules]
-    allow = [*arguments.pop("allow", ()), *config.allow]
-    return {"rules": rules, "allow": allow, "strict": arguments.pop("strict", config.strict)}
+def checklist(job: Job) -> dict[str, Any]:
+    """The arguments of a check, from the flags and the file."""
+    arguments, config = job.arguments, job.config
+    allow, strict = [*arguments.pop("allow", ()), *config.allow], arguments.pop("strict", config.strict)
+    return {"rules": take_rules(arguments, config.rules()), "allow": allow, "strict": strict}
 
 
 @click.command()
 @options.files
-@click.option(
-    "--target",
-    "targets",
-    multiple=True,
-    metavar="NAME",
-    help="Look for columns that leak this one. Repeatable.",
-)
-@options.rules
+@options.together(*(key.option() for key in KEYS.values()), options.allow)
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
-@options.shared(("table", "json", "markdown", "junit", "github", "csv"), in_a_pipe="table")
+@shared(("table", "json", "markdown", "junit", "github", "csv"), in_a_pipe="table")
 def check(job: Job) -> int:
     """Hold a table to rules, for CI and cron.
 
@@ -59,7 +39,9 @@ def check(job: Job) -> int:
       gcor check data.csv --max-gcor 0.95 --target churned
       gcor check data.csv --baseline baseline.json -q
     """
-    rules = take_rules(job.arguments, job.config)
+    rules = checklist(job)
+    if not rules["rules"]:
+        raise GcorError("No rules to check. Give one, such as --max-gcor 0.95, or put them in gcor.toml.")
     job.output.require_apart_from([rule.baseline for rule in rules["rules"] if rule.kind == "drift"])
     verdict = job.run(gcor_cli.check, is_silent=lambda verdict: job.quiet and not verdict.findings, **rules)
     if job.output.path and not verdict.passed:
@@ -69,7 +51,7 @@ def check(job: Job) -> int:
 
 @click.command()
 @options.files
-@options.shared(("json",), in_a_pipe="json")
+@shared(("json",), in_a_pipe="json")
 def baseline(job: Job) -> None:
     """Save what later runs are compared with.
 
@@ -87,8 +69,8 @@ def baseline(job: Job) -> None:
 
 @click.command()
 @click.argument("files", nargs=2, metavar="OLD NEW", type=options.PATH)
-@options.max_drift
-@options.shared(DATA_FORMATS)
+@MAX_DRIFT_KEY.option()
+@shared(DATA_FORMATS)
 def diff(job: Job) -> None:
     """List what changed between two tables or baselines, largest first.
 

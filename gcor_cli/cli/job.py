@@ -13,9 +13,9 @@ from click.core import ParameterSource
 from gcor_cli.cli import config
 from gcor_cli.cli.output import Output, say
 from gcor_cli.cli.progress import with_progress
-from gcor_cli.limits import MAX_THREADS
-from gcor_cli.present import Format, Screen, render
-from gcor_cli.progress import Progress
+from gcor_cli.core.limits import MAX_THREADS
+from gcor_cli.core.progress import Progress
+from gcor_cli.present import Format, render
 
 Result = TypeVar("Result")
 
@@ -81,4 +81,4 @@ class Job:
         return result
 
     def _write(self, result: object) -> None:
-        self.output.write(render(result, self.output.format, Screen(self.output.is_terminal)))
+        self.output.write(render(result, self.output.format, self.output.is_terminal))

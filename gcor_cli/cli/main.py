@@ -10,10 +10,10 @@ from typing import NoReturn
 
 import click
 
-from gcor_cli import scratch
 from gcor_cli.cli.commands import gcor
 from gcor_cli.cli.output import say
-from gcor_cli.errors import GcorError, first_line, redacted
+from gcor_cli.core import scratch
+from gcor_cli.core.errors import GcorError, first_line, redacted
 
 COULD_NOT_RUN = 2
 CLOSED_PIPE = 141

@@ -1,14 +1,11 @@
-"""Options that several commands share. `Settings` holds their defaults and checks their values."""
+"""Options that several commands share. `core.options` holds their defaults and checks their values."""
 
 from collections.abc import Callable
-from functools import wraps
 from typing import Any, TypeVar, get_args
 
 import click
 
-from gcor_cli.cli.job import Job
-from gcor_cli.present import Format
-from gcor_cli.settings import MAX_DRIFT, MAX_PRED, Decimal, Engine, Estimator, Missing, Settings
+from gcor_cli.core.options import DEFAULTS, Decimal, Engine, Estimator, Missing
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Decorator = Callable[[Command], Command]
@@ -27,7 +24,7 @@ def together(*decorators: Decorator[Any]) -> Decorator[Any]:
 
 
 def _setting(flag: str, help_text: str, **attributes: Any) -> Decorator[Any]:
-    default = getattr(Settings, flag.split("/")[0].lstrip("-").replace("-", "_"))
+    default = DEFAULTS[flag.split("/")[0].lstrip("-").replace("-", "_")]
     shown = default not in (None, ()) and default is not False
     return click.option(
         flag, default=default, multiple=default == (), show_default=shown, help=help_text, **attributes
@@ -94,61 +91,6 @@ running = together(
 )
 
 
-max_drift = click.option(
-    "--max-drift", type=float, metavar="SCORE", help=f"How far a pair may move.  [default: {MAX_DRIFT}]"
+allow = click.option(
+    "--allow", type=(str, str), multiple=True, metavar="X Y", help="Exempt this pair. Repeatable."
 )
-rules = together(
-    click.option("--max-gcor", type=float, metavar="SCORE", help="Fail if any pair exceeds this."),
-    click.option(
-        "--max-pred",
-        type=float,
-        metavar="SCORE",
-        help=f"Fail if a column predicts the target better than this.  [default: {MAX_PRED}]",
-    ),
-    click.option(
-        "--require",
-        type=(str, str, float),
-        multiple=True,
-        metavar="X Y SCORE",
-        help="Fail if this pair is weaker. Repeatable.",
-    ),
-    click.option(
-        "--forbid",
-        type=(str, str, float),
-        multiple=True,
-        metavar="X Y SCORE",
-        help="Fail if this pair, or pair of globs, is stronger. Repeatable.",
-    ),
-    click.option("--baseline", type=PATH, metavar="FILE", help="Fail if the table has drifted from this."),
-    max_drift,
-    click.option(
-        "--allow", type=(str, str), multiple=True, metavar="X Y", help="Exempt this pair. Repeatable."
-    ),
-)
-
-
-def shared(formats: tuple[Format, ...], in_a_pipe: Format = "csv") -> Decorator[Any]:
-    """Adds the options of every command, and hands the command a `Job`. Terminals get the first format."""
-
-    def as_job(command: Callable[[Job], Any]) -> Callable[..., Any]:
-        return wraps(command)(lambda **_: command(Job.of(click.get_current_context(), formats, in_a_pipe)))
-
-    usual = formats[0] if formats[0] == in_a_pipe else f"{formats[0]} on a terminal and {in_a_pipe} in a pipe"
-    return together(
-        click.option(
-            "-f",
-            "--format",
-            "output_format",
-            type=click.Choice(formats),
-            help=f"[default: by the extension of -o; else {usual}]",
-        ),
-        click.option("-o", "--output", type=PATH, metavar="FILE", help="Write to this file."),
-        click.option("-q", "--quiet", is_flag=True, help="Print no notes and no progress."),
-        *(method, selection, reading, running),
-        click.option(
-            "--config", type=PATH, metavar="FILE", help="[default: gcor.toml or pyproject.toml, if here]"
-        ),
-        click.option("--no-config", is_flag=True, help="Read no configuration file."),
-        click.option("--debug", is_flag=True, expose_value=False, help="Show the traceback of an error."),
-        as_job,
-    )

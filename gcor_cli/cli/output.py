@@ -10,15 +10,16 @@ from pathlib import Path
 
 import click
 
-from gcor_cli.errors import GcorError, first_line, missing_extra, redacted
+from gcor_cli.cli.rules import RULE_FLAGS
+from gcor_cli.core.errors import GcorError, first_line, missing_extra, redacted
+from gcor_cli.core.scratch import replace_file
 from gcor_cli.present import EXTENSIONS, IMAGE_FORMATS, Format
-from gcor_cli.present.text import printable
-from gcor_cli.scratch import replace_file
+from gcor_cli.present.text import in_flags, printable
 
 
 def say(message: str) -> None:
     with suppress(OSError):
-        click.echo(f"gcor: {printable(redacted(message))}", err=True)
+        click.echo(f"gcor: {printable(in_flags(redacted(message), RULE_FLAGS))}", err=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +58,9 @@ class Output:
     def require_apart_from(self, inputs: Sequence[str | Path]) -> None:
         if not inputs or self.path is None or not self.path.is_file():
             return
-        from gcor_cli.read.sources import find_files, is_url
+        from gcor_cli.read.sources import local_files
 
-        for name in (name for name, _ in find_files(inputs) if not is_url(name)):
+        for name in local_files(inputs):
             if os.path.samestat(self.path.stat(), os.fstat(0) if name == "-" else Path(name).stat()):
                 raise GcorError(f"{self.path} is also an input, and would be overwritten. Choose another -o.")
 

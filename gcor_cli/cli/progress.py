@@ -6,7 +6,7 @@ from concurrent.futures import Future, wait
 from threading import Thread
 from typing import TypeVar
 
-from gcor_cli.progress import Progress
+from gcor_cli.core.progress import Progress
 
 Result = TypeVar("Result")
 

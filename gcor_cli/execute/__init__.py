@@ -6,25 +6,25 @@ The stages are the same functions either way (docs/scale.md).
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from gcor_cli.errors import missing_extra
+from gcor_cli.core.errors import missing_extra
+from gcor_cli.core.options import Resources
 from gcor_cli.execute.budget import Budget
 from gcor_cli.execute.local import Executor
 from gcor_cli.execute.store import Sorted, Store, Stored, in_pieces, value_ends
-from gcor_cli.settings import Settings
 
 __all__ = ["Executor", "Sorted", "Store", "Stored", "in_pieces", "open_executor", "value_ends"]
 
 
 @contextmanager
-def open_executor(settings: Settings) -> Iterator[Executor]:
-    budget = Budget.of(settings)
-    if settings.scheduler is None:
+def open_executor(resources: Resources) -> Iterator[Executor]:
+    budget = Budget.of(resources)
+    if resources.scheduler is None:
         executor = Executor(budget, Store(budget))
     else:
         try:
             from gcor_cli.execute.remote import ClusterExecutor
         except ImportError as error:
-            raise missing_extra("--scheduler", "cluster") from error
-        executor = ClusterExecutor(budget, settings.scheduler)
+            raise missing_extra("`scheduler`", "cluster") from error
+        executor = ClusterExecutor(budget, resources.scheduler)
     with closing(executor):
         yield executor

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gcor_cli.limits import LEAST_MEMORY
-from gcor_cli.settings import Settings, bytes_in
+from gcor_cli.core.limits import LEAST_MEMORY
+from gcor_cli.core.options import Resources, bytes_in
 
 # What the interpreter and the libraries hold before any data.
 FIXED_BYTES = 250 * 10**6
@@ -31,16 +31,16 @@ class Budget:
     """Bytes for what lasts from one stage to the next."""
 
     @classmethod
-    def of(cls, settings: Settings) -> "Budget":
+    def of(cls, resources: Resources) -> "Budget":
         total = (
             max(int(0.8 * available()), LEAST_MEMORY)
-            if settings.memory is None
-            else bytes_in(settings.memory)
+            if resources.memory is None
+            else bytes_in(resources.memory)
         )
         usable = total - FIXED_BYTES
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         workers = max(
-            1, min(settings.threads or cores or 1, int(usable * WORKING_SHARE / LEAST_WORKER_BYTES))
+            1, min(resources.threads or cores or 1, int(usable * WORKING_SHARE / LEAST_WORKER_BYTES))
         )
         return cls(workers, int(usable * WORKING_SHARE / workers), int(usable * KEPT_SHARE))
 

@@ -22,7 +22,7 @@ import numpy as np
 from cloudpickle import dumps, loads
 from distributed import Client, KilledWorker
 
-from gcor_cli.errors import GcorError, first_line, redacted
+from gcor_cli.core.errors import GcorError, first_line, redacted
 from gcor_cli.execute.budget import Budget
 from gcor_cli.execute.local import Executor, Item, Result, ahead
 from gcor_cli.execute.store import Array, Store, Stored, joined
@@ -174,7 +174,7 @@ class ClusterExecutor(Executor):
             yield
         except KilledWorker as error:
             raise GcorError(
-                "The same task killed several workers. Give them more memory, or lower --memory."
+                "The same task killed several workers. Give them more memory, or lower `memory`."
             ) from error
         except (OSError, RuntimeError, ValueError, CancelledError) as error:
             raise GcorError(f"Cannot use the cluster at {self._address}: {first_line(error)}.") from error

@@ -15,7 +15,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from gcor_cli.errors import scratch_errors
+from gcor_cli.core.errors import scratch_errors
 from gcor_cli.execute.budget import Budget
 
 Array = NDArray[Any]

@@ -5,8 +5,8 @@ Every released version of the format must stay readable: tests/data holds a file
 
 import json
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from itertools import combinations
 from math import isnan
 from pathlib import Path
@@ -14,11 +14,12 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from gcor_cli.arrays import Bools, Floats, Ints
-from gcor_cli.errors import GcorError, first_line
-from gcor_cli.results import SKIP_REASONS, Run
-from gcor_cli.scratch import replace_file
-from gcor_cli.settings import Kind, Missing, Settings, require_count
+from gcor_cli.core.arrays import Bools, Floats, Ints
+from gcor_cli.core.errors import GcorError, first_line
+from gcor_cli.core.names import is_meant
+from gcor_cli.core.options import Kind, Method, Missing, Reading, require_count
+from gcor_cli.core.scratch import replace_file
+from gcor_cli.engine.run import SKIP_REASONS, Run
 
 MARK = "gcor-baseline"
 VERSION = 1
@@ -82,6 +83,24 @@ class Baseline:
         k = self.ladder[0] if len(self.ladder) == 1 else "scan"
         return {"k": k, "missing": self.missing, "min_support": self.min_support}
 
+    def pin(self, method: Method, chosen: Collection[str]) -> Method:
+        for name, value in self.pinned.items():
+            if name in chosen and getattr(method, name) not in (None, value):
+                raise GcorError(
+                    f"The baseline pins `{name}={value!r}`. Drop `{name}`, or make a new baseline with it."
+                )
+        return replace(method, **self.pinned)
+
+    def selected_by(self, reading: Reading) -> "Baseline":
+        """A column that the user leaves out has not vanished."""
+
+        def is_selected(name: str) -> bool:
+            return is_meant(name, reading.columns or ["*"]) and not is_meant(name, reading.exclude)
+
+        kept = np.array([is_selected(name) for name in self.used], bool)
+        columns = [column for column in self.columns if is_selected(column.name)]
+        return replace(self, columns=columns, pairs=self.pairs.among(kept))
+
     def lines(self) -> Iterator[str]:
         """The file: a line for each column and pair, so that a diff shows what moved."""
         skipped = [{"name": c.name, "reason": c.status} for c in self.columns if c.status in SKIP_REASONS]
@@ -126,7 +145,7 @@ def load(path: str | os.PathLike[str]) -> Baseline:
         content = Path(path).read_bytes()
         document = json.loads(content) if MARK.encode() in content or not content else None
         if not isinstance(document, dict) or document.get("format") != MARK:
-            raise GcorError("it was not made by gcor baseline.")
+            raise GcorError("it was not made by `baseline()`.")
         if document["schema"] > VERSION:
             raise GcorError(
                 f"its format is version {document['schema']}, and this gcor knows {VERSION}. Upgrade gcor."
@@ -145,8 +164,8 @@ def load(path: str | os.PathLike[str]) -> Baseline:
 def _parse(document: dict[str, Any]) -> Baseline:
     ladder = [document["k"], *document["scan"]]
     for k in ladder:
-        Settings(k=int(k), missing=document["missing"], min_support=int(document["min_support"]))
-    require_count("its n", int(document["n"]), 1)
+        Method(k=int(k), missing=document["missing"], min_support=int(document["min_support"]))
+    require_count("n", int(document["n"]), 1)
     columns = sorted(
         (ColumnRecord(**column) for column in document["columns"]), key=lambda column: column.name
     )

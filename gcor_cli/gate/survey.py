@@ -1,21 +1,23 @@
 """Scoring a table for the gate, on its own or under the pins of a baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 
-from gcor_cli.arrays import Fields, Floats
-from gcor_cli.encode import Encoded, Plan
-from gcor_cli.errors import GcorError
+from gcor_cli.core import limits
+from gcor_cli.core.arrays import Bools, Floats, Ints
+from gcor_cli.core.errors import GcorError
+from gcor_cli.engine.dataset import Binned, Dataset
+from gcor_cli.engine.records import PerPair, best_of
+from gcor_cli.engine.scoring import Rung, Scores, map_tiles, score
 from gcor_cli.gate.baseline import Baseline, ColumnRecord, PairScores
-from gcor_cli.measure import Scores, interval, level_trend, null_moments
-from gcor_cli.measure.margins import Floor
-from gcor_cli.progress import Progress
-from gcor_cli.read import Table
-from gcor_cli.score import Rung, best_of, score_pairs
-from gcor_cli.settings import Options, Settings
+from gcor_cli.stats.crosstabs import Crosstabs
+from gcor_cli.stats.interval import interval
+from gcor_cli.stats.margins import Floor
+from gcor_cli.stats.measures import level_trend
+from gcor_cli.stats.significance import null_moments
 
 FEWEST_ROWS = 30
 # In a table this much smaller than its baseline, the pinned k leaves about two rows for each cell.
@@ -25,19 +27,59 @@ FALSE_ALARM = 0.003
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
-    """Matrices over the encoded columns."""
+class Noisy(PerPair):
+    """The fields of `PairScores`, for a tile."""
 
-    encoded: Encoded
-    fields: dict[str, Floats]
+    n: Floats
+    gcor_adj: Floats
+    steady: Floats
+    low: Floats
+    high: Floats
+    direction: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """Matrices over the binned columns."""
+
+    binned: Binned
+    n: Ints
+    k: Ints
+    score: Floats
+    noise: Floats
+    """The other fields of `PairScores`, if they were asked for."""
+
+    @classmethod
+    def of(cls, binned: Binned, with_noise: bool, like: Baseline | None = None) -> "Survey":
+        shape = (len(binned.columns),) * 2
+        n, k, scores = np.zeros(shape, np.uint32), np.zeros(shape, np.uint16), np.full(shape, np.nan)
+        noise = np.full((4 * with_noise, *shape), np.nan)
+        tiles: Iterator[Noisy | Scores] = _with_noise(binned, like) if with_noise else score(binned)
+        for pairs in tiles:
+            pairs.fill(n, pairs.n)
+            pairs.fill(k, pairs.k)
+            pairs.fill(scores, pairs.gcor_adj)
+            if isinstance(pairs, Noisy):
+                for matrix, values in zip(
+                    noise, (pairs.steady, pairs.low, pairs.high, pairs.direction), strict=True
+                ):
+                    pairs.fill(matrix, values)
+        return cls(binned, n, k, scores, noise)
+
+    @property
+    def varies(self) -> Bools:
+        varies = ~np.isin(self.binned.names, self.binned.run.constant)
+        return np.outer(varies, varies)
+
+    @property
+    def is_judged(self) -> Bools:
+        return (self.n >= FEWEST_ROWS) & ~np.isnan(self.score)
 
     def as_baseline(self) -> Baseline:
-        run, coded = self.encoded.run, self.encoded.columns
-        forced = self.encoded.forced
+        run, forced = self.binned.run, self.binned.dataset.table.forced
         records = [ColumnRecord(s.name, None, s.reason, s.name in forced, 0, run.n, []) for s in run.skipped]
-        for column in coded:
-            levels = column.rungs[0]
-            present = levels.counts[: levels.size - levels.has_missing]
+        for column, levels in zip(self.binned.columns, self.binned.levels(), strict=True):
+            present = levels.present
             records.append(
                 ColumnRecord(
                     name=column.name,
@@ -45,103 +87,96 @@ class Survey:
                     status="constant" if column.name in run.constant else "used",
                     forced=column.name in forced,
                     missing=run.n - int(present.sum()),
-                    commonest=int(
-                        (present if run.settings.missing == "pairwise" else levels.counts).max(initial=0)
-                    ),
+                    commonest=int((present if run.method.drops_missing else levels.counts).max(initial=0)),
                     bins=[] if column.kind == "categorical" else present.tolist(),
                 )
             )
         records.sort(key=lambda record: record.name)
-        position = {name: index for index, name in enumerate(self.encoded.names)}
+        position = {name: index for index, name in enumerate(self.binned.names)}
         order = np.array([position[record.name] for record in records if record.is_used], np.intp)
-        pairs = PairScores(*(self.fields[name] for name in PairScores._fields)).among(order)
-        return Baseline(run.n, run.ladder, run.settings.missing, run.settings.min_support, records, pairs)
+        pairs = PairScores(self.score, *self.noise).among(order)
+        return Baseline(run.n, run.ladder, run.method.missing, run.method.min_support, records, pairs)
 
 
-def pinned_settings(options: Options, baseline: Baseline | None) -> Settings:
+def pinned(dataset: Dataset, baseline: Baseline | None) -> Dataset:
+    """With the baseline's method and bins, and the kinds that the user set for it."""
     if baseline is None:
-        return Settings(**options)
-    for name, value in baseline.pinned.items():
-        if options.get(name) not in (None, value):
-            flag = "-k" if name == "k" else f"--{name.replace('_', '-')}"
-            raise GcorError(f"The baseline pins {flag} {value}. Drop {flag}, or make a new baseline with it.")
-    return replace(Settings(**options), **baseline.pinned)
-
-
-def pinned_table(table: Table, baseline: Baseline | None) -> Table:
-    """With the kinds that the user set for the baseline."""
-    forced = {c.name: c.kind for c in baseline.columns if c.forced and c.kind} if baseline else {}
-    return replace(table, forced={**forced, **table.forced})
-
-
-def plan_for(settings: Settings, baseline: Baseline | None) -> Plan:
-    if baseline is None:
-        return Plan.usual(settings)
-    return Plan(
-        ladder=lambda rows: list(baseline.ladder),
+        return dataset
+    forced = {column.name: column.kind for column in baseline.columns if column.forced and column.kind}
+    return replace(
+        dataset,
+        table=replace(dataset.table, forced={**forced, **dataset.table.forced}),
+        method=baseline.pin(dataset.method, dataset.chosen),
+        ladder=lambda rows, method: baseline.ladder,
         bins={column.name: column.bins for column in baseline.columns if len(column.bins) > 1},
         # A smaller sample has fewer repeats, which does not make a column an identifier.
         never_identifiers=frozenset(baseline.used),
     )
 
 
+def make_baseline(dataset: Dataset, like: Baseline | None = None) -> Baseline:
+    wanted, dataset = dataset.selected(), pinned(dataset, like)
+    limits.require_columns(len(wanted), limits.MAX_LISTED_COLUMNS, "a baseline", "`exclude`")
+    binned = dataset.binned(wanted) if like else dataset.for_pairs(wanted)
+    require_rows(binned.run.n, like)
+    baseline = Survey.of(binned, True, like).as_baseline()
+    if like is None and len(baseline.used) < 2:
+        label = dataset.table.sheet.label
+        raise GcorError(f"A baseline needs two columns that vary, and {label} has {len(baseline.used)}.")
+    return replace(baseline, run=binned.run)
+
+
 def require_rows(rows: int, baseline: Baseline | None = None) -> None:
     fewest = max(FEWEST_ROWS, baseline.n // GREATEST_SHRINKAGE if baseline else 0)
     if rows < fewest:
-        remedy = " Make the baseline from fewer rows, with --sample." if fewest > FEWEST_ROWS else ""
+        remedy = " Make the baseline from fewer rows, with `sample`." if fewest > FEWEST_ROWS else ""
         raise GcorError(f"Too few rows to judge: {rows:,}, where {fewest:,} are needed.{remedy}")
 
 
-def survey(
-    encoded: Encoded, progress: Progress, with_noise: bool, baseline: Baseline | None = None
-) -> Survey:
-    size = len(encoded.columns)
-    noise_names = PairScores._fields[1:] if with_noise else ()
-    fields: Fields = {name: np.full((size, size), np.nan) for name in ("score", *noise_names)}
-    fields |= {"n": np.zeros((size, size), np.uint32), "k": np.zeros((size, size), np.uint16)}
+def _with_noise(binned: Binned, like: Baseline | None) -> Iterator[Noisy]:
+
+    size = len(binned.columns)
     z = NormalDist().inv_cdf(1 - FALSE_ALARM / max(size * (size - 1), 2))
     # The intervals are too short this far out in the tails when rows are few, as a normal is against a t.
-    z *= 1 + min((75 / encoded.run.n) ** 2, 0.3)
+    z *= 1 + min((75 / binned.run.n) ** 2, 0.3)
     # The usual floor is a number of rows, under which a rare level weighs more in a larger table. This one
     # is a share: one cell's, or an eighth of a bin's.
-    k = max(encoded.run.ladder[:2])
+    k = max(binned.run.ladder[:2])
     floor = Floor(np.inf, 1 / (k * min(k, 8)))
-    is_ordered = np.array([column.kind != "categorical" for column in encoded.columns])
+    is_ordered = np.array([column.kind != "categorical" for column in binned.columns])
 
-    def fields_of(scores: Scores) -> Fields:
-        x, y = scores.tile.x, scores.tile.y
-        found: Fields = {"x": x, "y": y, "n": scores.n, "score": scores.adjusted.gcor()}
-        if with_noise:
-            found |= _noise(scores.with_floor(floor), z)
-            found["direction"] = np.where(
-                is_ordered[x] & is_ordered[y], _direction(scores.without_missing(), z), 0
-            )
-        return found
+    def reduce(rungs: Iterator[Rung]) -> Noisy:
+        noisy = [_noisy(*rung, floor, z, is_ordered) for rung in rungs]
+        best, steadiest = (
+            best_of(noisy, lambda pairs: pairs.gcor_adj),
+            best_of(noisy, lambda pairs: pairs.steady),
+        )
+        return replace(steadiest, gcor_adj=best.gcor_adj, k=best.k)
 
-    def reduce(rungs: Sequence[Rung]) -> Fields:
-        steadiest = best_of(rungs, "steady") if with_noise else {}
-        return best_of(rungs, "score") | {name: steadiest[name] for name in noise_names}
-
-    for found in score_pairs(encoded, None, fields_of, reduce, progress, baseline.n if baseline else None):
-        for name, matrix in fields.items():
-            matrix[found["x"], found["y"]] = matrix[found["y"], found["x"]] = found[name]
-    return Survey(encoded, fields)
+    return map_tiles(binned, reduce, scan_rows=like.n if like else None)
 
 
-def _noise(scores: Scores, z: float) -> Fields:
-    steady, (low, high) = scores.adjusted.gcor(), interval(scores, null_moments(scores), z)
+def _noisy(pairs: PerPair, tabs: Crosstabs, floor: Floor, z: float, is_ordered: Bools) -> Noisy:
+    floored = Crosstabs(tabs.cells, tabs.sides, floor, tabs.drops_missing)
+    steady, (low, high) = floored.adjusted.gcor(), interval(floored, null_moments(floored), z)
     # With only a few rows outside one level, a single row can decide the score.
-    varying_rows = np.minimum(*(side.n - side.counts.max(axis=1) for side in (scores.x, scores.y)))
-    is_judged = (varying_rows >= FEWEST_ROWS / 3) & (scores.n >= FEWEST_ROWS) & ~np.isnan(steady)
-    return {
-        "steady": np.where(is_judged, steady, np.nan),
-        "low": np.where(is_judged, low, 0),
-        "high": np.where(is_judged, high, 1),
-    }
+    varying_rows = np.minimum(*(side.n - side.counts.max(axis=1) for side in (tabs.x, tabs.y)))
+    is_judged = (varying_rows >= FEWEST_ROWS / 3) & (tabs.n >= FEWEST_ROWS) & ~np.isnan(steady)
+    return Noisy(
+        **vars(pairs),
+        n=tabs.n,
+        gcor_adj=tabs.adjusted.gcor(),
+        steady=np.where(is_judged, steady, np.nan),
+        low=np.where(is_judged, low, 0),
+        high=np.where(is_judged, high, 1),
+        direction=np.where(
+            is_ordered[pairs.x] & is_ordered[pairs.y], _direction(tabs.without_missing(), z), 0
+        ),
+    )
 
 
-def _direction(scores: Scores, z: float) -> Floats:
+def _direction(tabs: Crosstabs, z: float) -> Floats:
     """The sign of the rank correlation, where that is beyond noise and is most of the relation."""
-    trend = level_trend(scores)
-    is_monotone = (np.abs(trend) * np.sqrt(scores.n) > z) & (2 * np.abs(trend) > scores.adjusted.gcor())
+    trend = level_trend(tabs)
+    is_monotone = (np.abs(trend) * np.sqrt(tabs.n) > z) & (2 * np.abs(trend) > tabs.adjusted.gcor())
     return np.where(is_monotone, np.sign(trend), 0)

@@ -1,7 +1,6 @@
 """A finished result in, bytes out. There is a module for each format, loaded only when it is used."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from importlib import import_module
 from typing import Literal
 
@@ -21,18 +20,14 @@ EXTENSIONS: dict[str, Format] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Screen:
-    """Where a table for people is going."""
-
-    is_terminal: bool
-
-
-def render(result: object, output_format: Format, screen: Screen) -> Iterable[bytes]:
+def render(result: object, output_format: Format, is_terminal: bool = False) -> Iterable[bytes]:
     if output_format in IMAGE_FORMATS:
         from gcor_cli.present import charts
 
         return charts.render(result, output_format)
-    module = "terminal" if output_format == "table" else f"as_{output_format}"
-    chunks: Iterable[bytes] = import_module(f"{__name__}.{module}").render(result, screen)
+    if output_format == "table":
+        from gcor_cli.present import terminal
+
+        return terminal.render(result, is_terminal)
+    chunks: Iterable[bytes] = import_module(f"{__name__}.as_{output_format}").render(result)
     return chunks

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from gcor_cli.present import Screen
+from gcor_cli.analyses.groups import Groups
 from gcor_cli.present.text import printable
-from gcor_cli.results import Groups
 
 
-def render(groups: Groups, screen: Screen) -> Iterator[bytes]:
+def render(groups: Groups) -> Iterator[bytes]:
     return (f"{printable(name)}\n".encode() for name in groups.drop)

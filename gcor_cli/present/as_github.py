@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 
-from gcor_cli.present import Screen
+from gcor_cli.gate.results import Verdict
 from gcor_cli.present.findings import details, explain_command, rule_title, verdict_line
 from gcor_cli.present.text import printable
-from gcor_cli.results import Verdict
 
 IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
-def render(verdict: Verdict, screen: Screen) -> Iterator[bytes]:
+def render(verdict: Verdict) -> Iterator[bytes]:
     for outcome in verdict.outcomes:
         title = printable(f"gcor: {rule_title(outcome)}").translate(IN_PROPERTY)
         for finding in outcome.findings:

@@ -12,10 +12,11 @@ from string import Template
 import numpy as np
 import polars as pl
 
-from gcor_cli.arrays import Floats
-from gcor_cli.present import Screen, findings, notes
+from gcor_cli.analyses.report import Report
+from gcor_cli.core.arrays import Floats
+from gcor_cli.gate.results import Verdict
+from gcor_cli.present import findings, notes
 from gcor_cli.present.text import printable
-from gcor_cli.results import Report, Verdict
 
 ASSETS = files("gcor_cli.present") / "page"
 SCRIPTS = ("common.js", "pair.js", "summary.js", "heatmap.js", "table.js", "structure.js", "main.js")
@@ -23,7 +24,7 @@ UNDEFINED = 2**16 - 1
 MOST_FINDINGS = 200
 
 
-def render(report: Report, screen: Screen) -> Iterator[bytes]:
+def render(report: Report) -> Iterator[bytes]:
     script = "\n".join((ASSETS / name).read_text("utf-8") for name in SCRIPTS)
     page = Template((ASSETS / "page.html").read_text("utf-8")).substitute(
         title=html.escape(printable(report.title)),

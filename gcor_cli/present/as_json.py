@@ -8,11 +8,18 @@ from functools import singledispatch
 
 import polars as pl
 
-from gcor_cli.arrays import Floats, Ints
+from gcor_cli.analyses.columns import Columns
+from gcor_cli.analyses.explain import Explanation
+from gcor_cli.analyses.groups import Groups
+from gcor_cli.analyses.matrix import Matrix
+from gcor_cli.analyses.pairs import Pairs
+from gcor_cli.core.arrays import Floats, Ints
+from gcor_cli.engine.run import Run
 from gcor_cli.gate.baseline import Baseline
-from gcor_cli.present import Screen
+from gcor_cli.gate.results import Diff, Verdict
+from gcor_cli.present import notes
 from gcor_cli.present.findings import change_record, finding_record
-from gcor_cli.results import Columns, Diff, Explanation, Groups, Matrix, Pairs, Run, Verdict
+from gcor_cli.present.text import in_flags
 
 SCHEMA = 1
 # JSON allows these as they are, but a terminal would act on them.
@@ -22,7 +29,7 @@ CHUNK_CELLS = 2**18
 Document = dict[str, object]
 
 
-def render(result: object, screen: Screen) -> Iterator[bytes]:
+def render(result: object) -> Iterator[bytes]:
     for text in result.lines() if isinstance(result, Baseline) else _object(document(result)):
         yield (text if text.isascii() else RAW_CONTROLS.sub(_escape, text)).encode()
 
@@ -51,7 +58,7 @@ def _pairs(pairs: Pairs) -> Document:
 
 @document.register
 def _columns(columns: Columns) -> Document:
-    return {**_run(columns.run), "columns": _records(columns.table)}
+    return {**_run(columns.run), "columns": _records(notes.columns_table(columns))}
 
 
 @document.register
@@ -118,16 +125,16 @@ def _items(items: Iterable[object]) -> Iterator[list[str]]:
 
 
 def _run(run: Run) -> Document:
-    settings = ("missing", "estimator", "cell_size", "min_support", "where", "sample", "seed")
     return {
         "schema": SCHEMA,
         "n": run.n,
         "k": run.k,
-        "scan": run.ladder if run.settings.k == "scan" else None,
-        **{name: getattr(run.settings, name) for name in settings},
+        "scan": run.ladder if run.method.k == "scan" else None,
+        **{name: getattr(run.method, name) for name in ("missing", "estimator", "cell_size", "min_support")},
+        **{name: getattr(run.reading, name) for name in ("where", "sample", "seed")},
         "skipped": [asdict(skipped) for skipped in run.skipped],
         "constant": run.constant,
-        "notes": run.notes,
+        "notes": [in_flags(note) for note in run.notes],
     }
 
 

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from gcor_cli.present import Screen
+from gcor_cli.gate.results import Verdict
 from gcor_cli.present.findings import details, explain_command, rule_title
 from gcor_cli.present.text import printable
-from gcor_cli.results import Verdict
 
 
-def render(verdict: Verdict, screen: Screen) -> Iterator[bytes]:
+def render(verdict: Verdict) -> Iterator[bytes]:
     failed = [outcome for outcome in verdict.outcomes if any(map(verdict.fails_on, outcome.findings))]
     counts = {"tests": str(len(verdict.outcomes)), "failures": str(len(failed)), "errors": "0"}
     root = ElementTree.Element("testsuites", counts)

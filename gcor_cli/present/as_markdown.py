@@ -4,24 +4,40 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import singledispatch
 from math import isnan
+from typing import Any
 
 import polars as pl
 
-from gcor_cli.present import Screen, findings, notes
+from gcor_cli.analyses.explain import Explanation
+from gcor_cli.analyses.groups import Groups
+from gcor_cli.analyses.matrix import Matrix
+from gcor_cli.analyses.pairs import Pairs
+from gcor_cli.engine.run import Run
+from gcor_cli.gate.results import Diff, Verdict
+from gcor_cli.present import findings, notes
+from gcor_cli.present.frames import frame_of
 from gcor_cli.present.text import number, printable
-from gcor_cli.results import Columns, Diff, Explanation, Groups, Matrix, Pairs, Run, Verdict
 
 # An underscore within a word is no emphasis, and names are full of them.
 MARKUP = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w/])|(?<=www)\.")
 
 
-def render(result: object, screen: Screen) -> Iterator[bytes]:
+def render(result: object) -> Iterator[bytes]:
     return (f"{line}\n".encode() for line in lines(result))
 
 
 @singledispatch
-def lines(result: object) -> Iterator[str]:
-    raise NotImplementedError(type(result))
+def lines(result: Any) -> Iterator[str]:
+    yield from _frame(frame_of(result))
+    yield from _footer(result.run, _remarks(result))
+
+
+def _remarks(result: object) -> list[str]:
+    if isinstance(result, Pairs | Groups):
+        return [
+            f"{notes.pairs_heading(result) if isinstance(result, Pairs) else notes.groups_heading(result)}."
+        ]
+    return findings.diff_summary(result) if isinstance(result, Diff) else []
 
 
 @lines.register
@@ -38,18 +54,6 @@ def _matrix(matrix: Matrix) -> Iterator[str]:
     )
     legend = [f"† thin: {notes.thin_meaning(matrix.estimator)}."] if matrix.is_thin.any() else []
     yield from _footer(matrix.run, legend)
-
-
-@lines.register
-def _pairs(pairs: Pairs) -> Iterator[str]:
-    yield from _frame(pairs.table)
-    yield from _footer(pairs.run, [f"{notes.pairs_heading(pairs)}."])
-
-
-@lines.register
-def _columns(columns: Columns) -> Iterator[str]:
-    yield from _frame(columns.table.drop("histogram"))
-    yield from _footer(columns.run, [])
 
 
 @lines.register
@@ -76,20 +80,8 @@ def _verdict(verdict: Verdict) -> Iterator[str]:
     yield f"**{findings.verdict_line(verdict)}**"
     if verdict.findings:
         yield ""
-        yield from _frame(findings.findings_table(verdict))
+        yield from _frame(frame_of(verdict))
     yield from _footer(verdict.run, [])
-
-
-@lines.register
-def _diff(diff: Diff) -> Iterator[str]:
-    yield from _frame(findings.changes_table(diff))
-    yield from _footer(diff.run, findings.diff_summary(diff))
-
-
-@lines.register
-def _groups(groups: Groups) -> Iterator[str]:
-    yield from _frame(groups.to_polars())
-    yield from _footer(groups.run, [f"{notes.groups_heading(groups)}."])
 
 
 def _frame(table: pl.DataFrame) -> Iterator[str]:

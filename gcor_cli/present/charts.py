@@ -10,11 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from gcor_cli.arrays import Floats
+from gcor_cli.analyses.explain import Explanation
+from gcor_cli.analyses.matrix import Matrix
+from gcor_cli.analyses.pairs import Pairs
+from gcor_cli.core.arrays import Floats
 from gcor_cli.present import notes
 from gcor_cli.present.terminal.parts import fit, width_of
 from gcor_cli.present.text import number
-from gcor_cli.results import UNBOUNDED, Explanation, Matrix, Pairs
+from gcor_cli.stats.measures import UNBOUNDED
 
 # It complains on import when it has no folder to cache its fonts in, as under cron.
 logging.getLogger("matplotlib").setLevel(logging.ERROR)

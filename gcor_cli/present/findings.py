@@ -1,18 +1,15 @@
 """The words and fields of a check's findings, which its formats share."""
 
 import shlex
-from dataclasses import fields
+from dataclasses import replace
 
-import polars as pl
-
-from gcor_cli.present.text import counted
-from gcor_cli.results import Change, Diff, Finding, Outcome, Verdict
-from gcor_cli.rules import Leak, PairRule
-from gcor_cli.settings import Settings
+from gcor_cli.core.options import DEFAULTS
+from gcor_cli.gate.results import Change, Diff, Finding, Outcome, Verdict
+from gcor_cli.present.text import counted, flag_for
 
 # For people, each rule's first findings stand for the rest.
 MOST_SHOWN = 10
-NOT_FOR_EXPLAIN = ("k", "engine", "threads", "memory", "scheduler", "estimator", "columns", "exclude")
+NOT_FOR_EXPLAIN = ("estimator", "columns", "exclude")
 
 
 def verdict_line(verdict: Verdict) -> str:
@@ -28,7 +25,7 @@ def verdict_line(verdict: Verdict) -> str:
 
 def rule_title(outcome: Outcome) -> str:
     rule = outcome.rule
-    subject = " ".join((rule.kind, rule.x, rule.y) if isinstance(rule, PairRule) else rule.subject)
+    subject = " ".join(rule.subject)
     return subject if rule.name is None else f"{rule.name} ({subject})"
 
 
@@ -39,16 +36,18 @@ def details(finding: Finding) -> str:
 
 def explain_command(verdict: Verdict, finding: Finding) -> str:
     """The command that shows why, with the options that read the table the same way."""
-    settings, is_leak = verdict.run.settings, isinstance(finding.rule, Leak)
-    options = [] if finding.k is None else ["-k", str(finding.k)]
-    for setting in fields(Settings):
-        name, value = setting.name.replace("_", "-"), getattr(settings, setting.name)
-        if value == setting.default or name in NOT_FOR_EXPLAIN or (is_leak and name == "missing"):
+    run, options = verdict.run, []
+    for name, value in {
+        **vars(replace(replace(run.method, k=None), **finding.method)),
+        **vars(run.reading),
+    }.items():
+        flag = flag_for(name)
+        if value == DEFAULTS[name] or name in NOT_FOR_EXPLAIN:
             continue
-        if isinstance(value, bool):
-            options.append(f"--{name}" if value else f"--no-{name}")
+        if name == "k" or isinstance(value, bool):
+            options += [flag, str(value)] if name == "k" else [flag if value else f"--no-{name}"]
         else:
-            options += [f"--{name}={item}" for item in (value if setting.default == () else [value])]
+            options += [f"{flag}={item}" for item in (value if DEFAULTS[name] == () else [value])]
     sources = list(verdict.sources) or ["FILE"]
     command, operands = (
         ("columns", sources) if finding.y is None else ("explain", [*sources, finding.x, finding.y])
@@ -78,29 +77,6 @@ def change_record(change: Change) -> dict[str, object]:
     delta = None if change.before is None or change.after is None else change.after - change.before
     scores = {"before": change.before, "after": change.after, "delta": delta}
     return {"change": change.kind, "x": change.x, "y": change.y, **scores, "message": change.message}
-
-
-def findings_table(verdict: Verdict) -> pl.DataFrame:
-    texts = dict.fromkeys(("rule", "name", "severity", "x", "y"), pl.String)
-    schema = {
-        **texts,
-        "value": pl.Float64,
-        "limit": pl.Float64,
-        "n": pl.Int64,
-        "message": pl.String,
-        "explain": pl.String,
-    }
-    return pl.DataFrame([finding_record(verdict, finding) for finding in verdict.findings], schema=schema)
-
-
-def changes_table(diff: Diff) -> pl.DataFrame:
-    texts, scores = (
-        dict.fromkeys(("change", "x", "y"), pl.String),
-        dict.fromkeys(("before", "after", "delta"), pl.Float64),
-    )
-    return pl.DataFrame(
-        [change_record(change) for change in diff.changes], schema={**texts, **scores, "message": pl.String}
-    )
 
 
 def diff_summary(diff: Diff) -> list[str]:

@@ -2,11 +2,18 @@
 
 from typing import Any
 
-from gcor_cli.names import listed
+import polars as pl
+
+from gcor_cli.analyses.columns import Columns
+from gcor_cli.analyses.explain import Explanation
+from gcor_cli.analyses.groups import Groups
+from gcor_cli.analyses.matrix import Matrix
+from gcor_cli.analyses.pairs import Pairs
+from gcor_cli.core.names import listed
+from gcor_cli.core.options import Estimator
+from gcor_cli.engine.run import SKIP_REASONS, Run
 from gcor_cli.present import Format
-from gcor_cli.present.text import counted, number
-from gcor_cli.results import SKIP_REASONS, Columns, Explanation, Groups, Matrix, Pairs, Run
-from gcor_cli.settings import Estimator
+from gcor_cli.present.text import counted, in_flags, number
 
 MOST_NOTES = 10
 LABEL_TITLES = ("", "x", "y", "measure")
@@ -16,9 +23,9 @@ Rows = tuple[list[str], list[list[str]]]
 
 
 def summary(run: Run) -> str:
-    settings = run.settings
+    method = run.method
     k = ", ".join(map(str, run.ladder))
-    return f"n = {run.n:,} · k = {k} · missing: {settings.missing} · estimator: {settings.estimator_in_use}"
+    return f"n = {run.n:,} · k = {k} · missing: {method.missing} · estimator: {method.estimator_in_use}"
 
 
 def run_notes(run: Run) -> list[str]:
@@ -30,7 +37,12 @@ def run_notes(run: Run) -> list[str]:
             notes.append(f"Skipped as {reason} ({meaning}): {listed(names)}.")
     if run.constant:
         notes.append(f"Constant, so never ranked: {listed(run.constant)}.")
-    return notes
+    return [in_flags(note) for note in notes]
+
+
+def columns_table(columns: Columns) -> pl.DataFrame:
+    guesses = [list(map(in_flags, own)) for own in columns.table["guesses"].to_list()]
+    return columns.table.with_columns(pl.Series("guesses", guesses, pl.List(pl.String)))
 
 
 def thin_meaning(estimator: Estimator) -> str:
@@ -60,7 +72,7 @@ def side_notes(result: Any, output_format: Format) -> list[str]:
     """What the output has no place for, and so goes to stderr."""
     if output_format in ("table", "json", "markdown", "html"):
         return []
-    notes = list(result.run.notes) if isinstance(result, Columns) else run_notes(result.run)
+    notes = list(map(in_flags, result.run.notes)) if isinstance(result, Columns) else run_notes(result.run)
     if isinstance(result, Matrix) and (thin := int(result.is_thin.sum()) // 2):
         notes.append(
             f"{counted(thin, 'thin pair')}: {thin_meaning(result.estimator)}. gcor pairs flags them."

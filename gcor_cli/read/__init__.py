@@ -6,23 +6,26 @@ for, from all of its values and by the same rules whatever the format (docs/read
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
+from gcor_cli.core.options import Reading, Resources
+from gcor_cli.core.scratch import scratch_space
 from gcor_cli.execute import open_executor
 from gcor_cli.read.column import Column
 from gcor_cli.read.pieces import Pieces, present
 from gcor_cli.read.rows import choose_rows
+from gcor_cli.read.shared import open_shared
 from gcor_cli.read.sheet import Workspace
 from gcor_cli.read.sources import Data, open_sheet
 from gcor_cli.read.table import Table
-from gcor_cli.read.words import as_categorical, is_text
-from gcor_cli.scratch import scratch_space
-from gcor_cli.settings import Settings
+from gcor_cli.read.text.words import as_categorical, is_text
 
 __all__ = ["Column", "Data", "Pieces", "Table", "as_categorical", "is_text", "open_table", "present"]
 
 
 @contextmanager
-def open_table(data: Data, settings: Settings) -> Iterator[Table]:
-    with scratch_space() as scratch, open_executor(settings) as executor:
-        sheet = open_sheet(data, Workspace(settings, scratch, executor))
-        yield choose_rows(Table.of(sheet, settings, executor))
+def open_table(data: Data, reading: Reading, resources: Resources, keep: bool = False) -> Iterator[Table]:
+    with scratch_space() as scratch, open_executor(resources) as executor:
+        opener = open_sheet if resources.scheduler is None else open_shared
+        table = Table.of(opener(data, Workspace(reading, scratch, executor)), reading, executor)
+        yield choose_rows(replace(table, kept={} if keep else None))

@@ -7,12 +7,12 @@ from math import isnan
 import numpy as np
 import polars as pl
 
-from gcor_cli.errors import GcorError
+from gcor_cli.core.errors import GcorError
+from gcor_cli.core.options import Kind, Reading
 from gcor_cli.execute import Store, value_ends
-from gcor_cli.read.infer import TextReader
 from gcor_cli.read.pieces import Pieces
-from gcor_cli.read.words import PROBE_ROWS, Words, is_text
-from gcor_cli.settings import Kind, Settings
+from gcor_cli.read.text.infer import TextReader
+from gcor_cli.read.text.words import PROBE_ROWS, Words, is_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Column:
     pieces: Pieces
     """Missing is always null, never NaN or a marker."""
     again: Pieces
-    """The same values, read anew from the source each time. It holds none of them."""
+    """The same values, to come back to later. Unless the table keeps them, they are read anew each time."""
     store: Store
     forced: bool = False
     """Whether the user set its kind."""
@@ -52,10 +52,10 @@ class Column:
 
 
 def typed(
-    name: str, raw: Pieces, raw_again: Pieces, settings: Settings, forced: Kind | None, store: Store
+    name: str, raw: Pieces, raw_again: Pieces, reading: Reading, forced: Kind | None, store: Store
 ) -> Column:
     def plain(values: pl.Series) -> pl.Series:
-        return _without_markers(_unwrapped(values), settings.null)
+        return _without_markers(_unwrapped(values), reading.null)
 
     sample = _unwrapped(raw.read(0, 1))
     if not is_text(sample):
@@ -67,7 +67,7 @@ def typed(
         )
 
     # Whoever stored a column as categories meant them as categories.
-    reader = TextReader(name, settings, forced or (None if sample.dtype == pl.String else "categorical"))
+    reader = TextReader(name, reading, forced or (None if sample.dtype == pl.String else "categorical"))
     remembered: dict[tuple[int, int], Words] = {}
     for span in raw.spans():
         reader.add(words := Words(_unwrapped(raw.read(*span))), is_whole=raw.length <= raw.step)
@@ -77,7 +77,7 @@ def typed(
     reader.settle()
 
     def parsed(words: Words) -> pl.Series:
-        return _without_markers(reader.parse(words), settings.null)
+        return _without_markers(reader.parse(words), reading.null)
 
     def read(start: int, stop: int) -> pl.Series:
         return parsed(remembered.get((start, stop)) or Words(_unwrapped(raw.read(start, stop))))
@@ -108,7 +108,7 @@ def _near_duplicates(name: str, dtype: pl.DataType) -> list[str]:
     if not isinstance(dtype, pl.Categorical):
         return []
     seen: dict[str, str] = {}
-    for word in sorted(dtype.categories.to_series().drop_nulls().head(PROBE_ROWS).to_list()):
+    for word in sorted(filter(None, dtype.categories.to_series()[:PROBE_ROWS].to_list())):
         if (other := seen.setdefault(word.casefold().rstrip("."), word)) != word:
             return [f"{name!r} has look-alike values, kept apart: {other[:40]!r} and {word[:40]!r}."]
     return []
@@ -139,7 +139,7 @@ def _unwrapped(values: pl.Series) -> pl.Series:
 
 
 def _without_markers(values: pl.Series, markers: Sequence[str]) -> pl.Series:
-    """`--null -999` means that number, however it is spelt or stored."""
+    """A marker such as -999 means that number, however it is spelt or stored."""
     if not markers or not values.dtype.is_numeric():
         return values
     numbers = pl.Series(markers).cast(pl.Float64, strict=False).drop_nulls()

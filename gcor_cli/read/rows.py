@@ -1,4 +1,4 @@
-"""Choosing rows: `--where`, then `--sample`."""
+"""Choosing rows: `where`, then `sample`."""
 
 import re
 from dataclasses import replace
@@ -6,24 +6,24 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from gcor_cli import names
-from gcor_cli.errors import GcorError, first_line
+from gcor_cli.core import names
+from gcor_cli.core.errors import GcorError, first_line
 from gcor_cli.read.sheet import POLARS_ERRORS
 from gcor_cli.read.table import Table
-from gcor_cli.read.words import is_text
+from gcor_cli.read.text.words import is_text
 
 ACROSS_ROWS = re.compile(r"\bover\s*\(|\(\s*select\b", re.IGNORECASE)
 
 
 def choose_rows(table: Table) -> Table:
-    settings = table.settings
-    if settings.where is not None:
-        table = table.keeping(_satisfying(table, settings.where))
+    reading = table.reading
+    if reading.where is not None:
+        table = table.keeping(_satisfying(table, reading.where))
         if not table.rows:
-            raise GcorError(f"--where: none of the {table.sheet.rows:,} rows satisfies {settings.where}")
-    if settings.sample is not None and settings.sample < table.rows:
+            raise GcorError(f"`where`: none of the {table.sheet.rows:,} rows satisfies {reading.where}")
+    if reading.sample is not None and reading.sample < table.rows:
         chosen = np.zeros(table.rows, bool)
-        chosen[np.random.default_rng(settings.seed).choice(table.rows, settings.sample, replace=False)] = True
+        chosen[np.random.default_rng(reading.seed).choice(table.rows, reading.sample, replace=False)] = True
         table = table.keeping(pl.Series(chosen))
     return table
 
@@ -39,19 +39,19 @@ def _satisfying(table: Table, condition: str) -> pl.Series:
 
     try:
         mentioned = dict.fromkeys(pl.sql_expr(condition).meta.root_names())
-        used = [names.find(name, table.sheet.names, "--where") for name in mentioned]
+        used = [names.find(name, table.sheet.names, "`where`") for name in mentioned]
         sources = table.map(lambda column: column.again, used or table.sheet.names[:1])
         columns = dict(zip(used or ["_"], sources, strict=True))
         first = next(iter(columns.values()))
         fits = first.length * len(columns) <= table.executor.budget.whole_cells
         if not fits and ACROSS_ROWS.search(condition):
-            raise GcorError("--where: a window or a subquery needs whole columns, and so a larger --memory.")
+            raise GcorError("`where`: a window or a subquery needs whole columns, and so a larger `memory`.")
         step = first.length if fits else first.step // len(columns) + 1
         chosen = pl.concat(table.executor.map(on_rows, replace(first, step=step).spans()))
     except POLARS_ERRORS as error:
         raise GcorError(
-            f"--where: {first_line(error)}. Write 'text' and \"column names\" as in SQL."
+            f"`where`: {first_line(error)}. Write 'text' and \"column names\" as in SQL."
         ) from error
     if chosen.dtype != pl.Boolean:
-        raise GcorError(f"--where needs a condition that is true or false for each row, not {condition!r}.")
+        raise GcorError(f"`where` needs a condition that is true or false for each row, not {condition!r}.")
     return chosen.fill_null(False)

@@ -9,15 +9,16 @@ from typing import Any
 
 import polars as pl
 
-from gcor_cli.errors import GcorError, first_line, scratch_errors
+from gcor_cli.core.errors import GcorError, first_line, scratch_errors
+from gcor_cli.core.limits import MAX_COLUMNS
+from gcor_cli.core.names import distinct_names, listed
+from gcor_cli.core.options import Reading
+from gcor_cli.core.scratch import Scratch
 from gcor_cli.execute import Executor
-from gcor_cli.limits import MAX_COLUMNS
-from gcor_cli.names import listed
-from gcor_cli.scratch import Scratch
-from gcor_cli.settings import Settings
 
 # Bytes of memory allowed for each byte of text. A parsed cell takes up to sixteen, however short.
 PARSED_BYTES = 4
+PANDAS_INDEX = "__index_level_0__"
 
 # A panic is not an Exception.
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
@@ -27,7 +28,7 @@ POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 class Workspace:
     """What a reader works with."""
 
-    settings: Settings
+    reading: Reading
     scratch: Scratch
     executor: Executor
 
@@ -68,6 +69,12 @@ class Sheet:
     """The paths as the user gave them."""
     reopen: Callable[[], "Sheet"] | None = None
 
+    @classmethod
+    def of(cls, scan: pl.LazyFrame, label: str) -> "Sheet":
+        return cls(
+            label, distinct_names(scan.collect_schema().names()), scan, scan.select(pl.len()).collect().item()
+        )
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker is sent the paths and opens them itself: a query plan does not travel well."""
         return self.reopen, ()
@@ -78,13 +85,26 @@ class Sheet:
         return self._through(lambda frame: frame.select(columns), names)
 
     def with_constants(self, constants: Mapping[str, str | None]) -> "Sheet":
-        new = {name: value for name, value in constants.items() if name not in self.names}
+        if not (new := {name: value for name, value in constants.items() if name not in self.names}):
+            return self
         columns = [pl.lit(value, pl.String).alias(f"\0{index}") for index, value in enumerate(new.values())]
         return self._through(lambda frame: frame.with_columns(columns), [*self.names, *new])
 
     def _through(self, step: Callable[[pl.LazyFrame], pl.LazyFrame], names: Sequence[str]) -> "Sheet":
         rescue = self.rescue
         return replace(self, names=names, frame=step(self.frame), rescue=rescue and (lambda: step(rescue())))
+
+
+def scanned(scan: pl.LazyFrame, label: str, by_pyarrow: Callable[[], Sheet] | None) -> Sheet:
+    """A file that carries its own types, without pandas' index. What polars cannot decode, pyarrow may."""
+    try:
+        sheet = replace(Sheet.of(scan, label), rescue=by_pyarrow and cache(lambda: by_pyarrow().frame))
+    except POLARS_ERRORS:
+        if by_pyarrow is None:
+            raise
+        sheet = by_pyarrow()
+    kept = [position for position, name in enumerate(sheet.names) if name != PANDAS_INDEX]
+    return sheet if len(kept) == len(sheet.names) else sheet.select(kept)
 
 
 @contextmanager
@@ -98,7 +118,7 @@ def explained(label: str) -> Iterator[None]:
     except UnicodeError as error:
         raise GcorError(
             f"Cannot read {label}: it is not {getattr(error, 'encoding', 'such').upper()} text. "
-            "Name its encoding with --encoding, such as cp1252, cp932 or utf-16."
+            "Name its encoding with `encoding`, such as cp1252, cp932 or utf-16."
         ) from error
     except (Exception, *POLARS_ERRORS) as error:
         raise GcorError(f"Cannot read {label}: {first_line(error)}.") from error

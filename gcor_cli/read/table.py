@@ -7,13 +7,13 @@ from typing import TypeVar
 
 import polars as pl
 
-from gcor_cli import names
-from gcor_cli.errors import GcorError, first_line
+from gcor_cli.core import names
+from gcor_cli.core.errors import GcorError, first_line
+from gcor_cli.core.options import Kind, Reading
 from gcor_cli.execute import Executor
 from gcor_cli.read.column import Column, typed
 from gcor_cli.read.pieces import Pieces
 from gcor_cli.read.sheet import POLARS_ERRORS, Sheet, explained, require_width
-from gcor_cli.settings import Kind, Settings
 
 Result = TypeVar("Result")
 
@@ -24,31 +24,33 @@ BATCH_CELLS = 2**21
 @dataclass(frozen=True, eq=False)
 class Table:
     sheet: Sheet
-    settings: Settings
+    reading: Reading
     executor: Executor
     positions: Mapping[str, int]
     selected: Sequence[str]
-    """The columns that `--columns` and `--exclude` leave."""
+    """The columns that `columns` and `exclude` leave."""
     forced: Mapping[str, Kind]
     mask: pl.Series | None = None
     """Which of the sheet's rows are in. Types still come from all of them."""
+    kept: dict[tuple[str, Kind | None], Column] | None = None
+    """The typed columns that stay in memory, while the budget lasts. None if none is to be kept."""
 
     @classmethod
-    def of(cls, sheet: Sheet, settings: Settings, executor: Executor) -> "Table":
+    def of(cls, sheet: Sheet, reading: Reading, executor: Executor) -> "Table":
         require_width(sheet.label, len(sheet.names))
         if not sheet.rows:
             raise GcorError(f"{sheet.label} has column names but no rows.")
-        wanted = names.match(settings.columns, sheet.names, "--columns") or sheet.names
-        excluded = set(names.match(settings.exclude, sheet.names, "--exclude"))
+        wanted = names.match(reading.columns, sheet.names, "`columns`") or sheet.names
+        excluded = set(names.match(reading.exclude, sheet.names, "`exclude`"))
         forced: dict[str, Kind] = dict.fromkeys(
-            names.match(settings.numeric, sheet.names, "--numeric"), "numeric"
+            names.match(reading.numeric, sheet.names, "`numeric`"), "numeric"
         )
-        for name in names.match(settings.categorical, sheet.names, "--categorical"):
+        for name in names.match(reading.categorical, sheet.names, "`categorical`"):
             if forced.setdefault(name, "categorical") != "categorical":
-                raise GcorError(f"The column {name!r} is named by both --numeric and --categorical.")
+                raise GcorError(f"The column {name!r} is named by both `numeric` and `categorical`.")
         positions = {name: position for position, name in enumerate(sheet.names)}
         return cls(
-            sheet, settings, executor, positions, [name for name in wanted if name not in excluded], forced
+            sheet, reading, executor, positions, [name for name in wanted if name not in excluded], forced
         )
 
     @property
@@ -59,13 +61,6 @@ class Table:
     def is_held(self) -> bool:
         """Whether a column is read whole, and not in pieces."""
         return self.sheet.rows <= self.executor.budget.whole_cells
-
-    def require_at_most(self, limit: int, job: str, remedy: str) -> None:
-        if len(self.selected) > limit:
-            raise GcorError(
-                f"{len(self.selected):,} columns are too many for {job}; the limit is {limit:,}. "
-                f"Use {remedy}, or choose fewer with --columns."
-            )
 
     def keeping(self, chosen: pl.Series) -> "Table":
         """The table with only those of its present rows for which `chosen` is true."""
@@ -86,9 +81,8 @@ class Table:
         budget = self.executor.budget
 
         def on_batch(batch: Sequence[str]) -> list[Result]:
-            held = (
-                dict(zip(batch, self._fetch(batch, 0, self.sheet.rows), strict=True)) if self.is_held else {}
-            )
+            unread = [name for name in batch if self.is_held and not self._kept(name)]
+            held = dict(zip(unread, self._fetch(unread, 0, self.sheet.rows), strict=True)) if unread else {}
             results = []
             for name in batch:
                 try:
@@ -103,20 +97,31 @@ class Table:
         batches = [wanted[start : start + step] for start in range(0, len(wanted), step)]
         return chain.from_iterable(self.executor.map(on_batch, batches))
 
+    def _kept(self, name: str) -> Column | None:
+        return (self.kept or {}).get((name, self.forced.get(name)))
+
     def _column(self, name: str, held: pl.Series | None) -> Column:
+        column = self._kept(name) or self._typed(name, held)
+        pieces = column.pieces.where(self.mask)
+        pieces = Pieces.of(pieces.whole()) if self.is_held else pieces
+        return replace(column, pieces=pieces, again=column.again.where(self.mask))
+
+    def _typed(self, name: str, held: pl.Series | None) -> Column:
+        forced, store = self.forced.get(name), self.executor.store
         source = Pieces(
             lambda start, stop: self._fetch([name], start, stop)[0],
             self.sheet.rows,
             self.executor.budget.piece_rows,
         )
         raw = source if held is None else Pieces.of(held, len(held))
-        column = typed(name, raw, source, self.settings, self.forced.get(name), self.executor.store)
-        pieces = column.pieces.where(self.mask)
-        return replace(
-            column,
-            pieces=pieces if held is None else Pieces.of(pieces.whole()),
-            again=column.again.where(self.mask),
-        )
+        column = typed(name, raw, source, self.reading, forced, store)
+        if held is None:
+            return column
+        values = column.pieces.whole()
+        column = replace(column, pieces=Pieces.of(values))
+        if self.kept is not None and store.reserve(int(values.estimated_size())):
+            column = self.kept[name, forced] = replace(column, again=column.pieces)
+        return column
 
     def _fetch(self, batch: Sequence[str], start: int, stop: int) -> list[pl.Series]:
         def query(frame: pl.LazyFrame) -> pl.DataFrame:

@@ -5,10 +5,14 @@ from io import StringIO
 
 from rich.console import Console
 
-from gcor_cli.present import Screen
+from gcor_cli.analyses.columns import Columns
+from gcor_cli.analyses.explain import Explanation
+from gcor_cli.analyses.groups import Groups
+from gcor_cli.analyses.matrix import Matrix
+from gcor_cli.analyses.pairs import Pairs
+from gcor_cli.gate.results import Diff, Verdict
 from gcor_cli.present.terminal import columns, explanation, gate, groups, matrix, pairs
 from gcor_cli.present.terminal.parts import Unbroken
-from gcor_cli.results import Columns, Diff, Explanation, Groups, Matrix, Pairs, Verdict
 
 VIEWS = {
     Groups: groups.view,
@@ -23,11 +27,9 @@ VIEWS = {
 UNBOUNDED_WIDTH = 400
 
 
-def render(result: object, screen: Screen) -> Iterator[bytes]:
+def render(result: object, is_terminal: bool) -> Iterator[bytes]:
     buffer = StringIO()
-    console = Console(
-        file=buffer, force_terminal=screen.is_terminal, width=None if screen.is_terminal else UNBOUNDED_WIDTH
-    )
+    console = Console(file=buffer, force_terminal=is_terminal, width=None if is_terminal else UNBOUNDED_WIDTH)
     for part in VIEWS[type(result)](result, console.width):  # type: ignore[operator]
         console.print(part, soft_wrap=isinstance(part, Unbroken))
     yield buffer.getvalue().encode()

@@ -5,9 +5,9 @@ from math import ceil
 
 from rich.text import Text
 
+from gcor_cli.analyses.columns import Columns
 from gcor_cli.present.terminal.parts import ACCENT, GAP, fit, footer, line, share_width, width_of
-from gcor_cli.present.text import printable
-from gcor_cli.results import Columns
+from gcor_cli.present.text import in_flags, printable
 
 HEIGHTS = " ▁▂▃▄▅▆▇█"
 SHAPE_WIDTH = 10
@@ -40,7 +40,7 @@ def view(columns: Columns, width: int) -> Iterator[Text]:
         yield line(
             fit(row["name"], name_width), *aligned(texts), (_sparkline(row["histogram"]), ACCENT), style=style
         )
-        yield from (Text(f"  ↳ {printable(guess)}", style="dim") for guess in row["guesses"])
+        yield from (Text(f"  ↳ {printable(in_flags(guess))}", style="dim") for guess in row["guesses"])
     yield from footer(columns.run)
 
 

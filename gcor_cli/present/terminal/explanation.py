@@ -3,8 +3,11 @@
 from collections.abc import Iterator, Sequence
 from math import isnan, log2
 
+from rich.table import Table
 from rich.text import Text
 
+from gcor_cli.analyses.explain import Explanation
+from gcor_cli.engine.grids import Grid
 from gcor_cli.present import notes
 from gcor_cli.present.terminal import pairs
 from gcor_cli.present.terminal.parts import (
@@ -14,11 +17,10 @@ from gcor_cli.present.terminal.parts import (
     footer,
     heading,
     line,
-    share_width,
+    table,
     width_of,
 )
 from gcor_cli.present.text import printable
-from gcor_cli.results import Explanation, Grid
 
 # Fewer rows than expected are orange, and more are blue. Each step is a doubling, or half of one.
 SCARCE = [f"color(16) on color({background})" for background in (230, 223, 216)]
@@ -26,10 +28,10 @@ NARROW_CELL = 4
 LONGEST_LABEL = 24
 
 
-def view(explanation: Explanation, width: int) -> Iterator[Text]:
+def view(explanation: Explanation, width: int) -> Iterator[Text | Table]:
     pair = explanation.pair
     yield heading(f"x: {pair['x']}   y: {pair['y']}")
-    yield from _table(*notes.score_table(explanation), width)
+    yield _table(*notes.score_table(explanation))
     yield from (Text(printable(sentence)) for sentence in notes.pair_remarks(explanation))
     if explanation.overview.counts.any():
         yield Text()
@@ -37,22 +39,14 @@ def view(explanation: Explanation, width: int) -> Iterator[Text]:
     for title, (titles, rows) in notes.explanation_tables(explanation).items():
         yield Text()
         yield heading(title)
-        yield from _table(titles, rows, width)
+        yield _table(titles, rows)
     yield from footer(
-        explanation.run, pairs.legend(explanation.run.settings.estimator_in_use, set(pair["flags"]))
+        explanation.run, pairs.legend(explanation.run.method.estimator_in_use, set(pair["flags"]))
     )
 
 
-def _table(titles: Sequence[str], rows: Sequence[Sequence[str]], width: int) -> Iterator[Text]:
-    widths = share_width(
-        width - len(GAP) * (len(titles) - 1), [width_of(part) for part in zip(titles, *rows, strict=True)]
-    )
-    for index, cells in enumerate([titles, *rows]):
-        fitted = (
-            fit(cell, size, title not in notes.LABEL_TITLES)
-            for cell, size, title in zip(cells, widths, titles, strict=True)
-        )
-        yield line(*fitted, style="" if index else "dim")
+def _table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    return table(titles, rows, lambda title: title not in notes.LABEL_TITLES)
 
 
 def _heat_map(grid: Grid, width: int) -> Iterator[Text]:

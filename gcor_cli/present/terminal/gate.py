@@ -2,23 +2,21 @@
 
 from collections.abc import Iterator
 
+from rich.table import Table
 from rich.text import Text
 
+from gcor_cli.core.options import TOP_PAIRS
+from gcor_cli.gate.results import Change, Diff, Verdict
 from gcor_cli.present import findings
 from gcor_cli.present.terminal.parts import (
     GAP,
     Unbroken,
-    fit,
     footer,
     heading,
-    line,
     score,
-    share_width,
-    width_of,
+    table,
 )
 from gcor_cli.present.text import counted, printable
-from gcor_cli.results import Diff, Verdict
-from gcor_cli.settings import TOP_PAIRS
 
 
 def verdict_view(verdict: Verdict, width: int) -> Iterator[Text]:
@@ -41,24 +39,21 @@ def verdict_view(verdict: Verdict, width: int) -> Iterator[Text]:
     yield from footer(verdict.run)
 
 
-def diff_view(diff: Diff, width: int) -> Iterator[Text]:
+def diff_view(diff: Diff, width: int) -> Iterator[Text | Table]:
     yield from map(heading, findings.diff_summary(diff))
     yield from (Text(f"{printable(change.message)}.") for change in diff.changes if change.y is None)
     pairs = [change for change in diff.changes if change.y is not None]
     if shown := pairs[:TOP_PAIRS]:
-        xs, ys = [change.x for change in shown], [change.y or "" for change in shown]
-        widths = share_width(width - len("    before  after  direction"), [width_of(xs), width_of(ys)])
         yield Text()
-        yield line(*map(fit, "xy", widths), "before", "after", "change", style="dim")
-        for change, *names in zip(shown, xs, ys, strict=True):
-            assert change.before is not None and change.after is not None
-            what = f"{change.after - change.before:+6.2f}" if change.kind == "moved" else change.kind
-            yield line(
-                *map(fit, names, widths),
-                score(change.before).rjust(6),
-                score(change.after).rjust(5),
-                (what, "bold"),
-            )
+        yield table(
+            ["x", "y", "before", "after", "change"], map(_row, shown), lambda title: title not in "xy"
+        )
     if len(pairs) > len(shown):
         yield Text(f"and {len(pairs) - len(shown):,} more; --format csv lists them all")
     yield from footer(diff.run)
+
+
+def _row(change: Change) -> list[str]:
+    assert change.y is not None and change.before is not None and change.after is not None
+    what = f"{change.after - change.before:+.2f}" if change.kind == "moved" else change.kind
+    return [change.x, change.y, score(change.before), score(change.after), what]

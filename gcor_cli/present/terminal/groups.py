@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
+from gcor_cli.analyses.groups import Groups
 from gcor_cli.present import notes
 from gcor_cli.present.terminal.parts import ACCENT, fit, footer, heading, width_of
 from gcor_cli.present.text import printable
-from gcor_cli.results import Groups
 
 # Past this many columns the tree is left out, and only the groups are listed.
 MOST_LEAVES = 100

@@ -6,11 +6,12 @@ from math import isnan
 import numpy as np
 from rich.text import Text
 
-from gcor_cli.arrays import Floats
+from gcor_cli.analyses.matrix import Matrix
+from gcor_cli.core.arrays import Floats
 from gcor_cli.present import notes
 from gcor_cli.present.terminal import pairs
 from gcor_cli.present.terminal.parts import fit, footer, heading, score, shade, width_of
-from gcor_cli.results import UNBOUNDED, Matrix
+from gcor_cli.stats.measures import UNBOUNDED
 
 SHORT_CELL = len("*95")
 SHORTEST_LABEL = 12

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
+from gcor_cli.analyses.pairs import Pairs
+from gcor_cli.core.options import Estimator
 from gcor_cli.present import notes
 from gcor_cli.present.terminal.parts import (
     ACCENT,
@@ -17,15 +19,13 @@ from gcor_cli.present.terminal.parts import (
     share_width,
     width_of,
 )
-from gcor_cli.results import Pairs
-from gcor_cli.settings import Estimator
 
 BAR_WIDTH = 10
 
 
 def view(pairs: Pairs, width: int) -> Iterator[Text]:
     yield from listing(pairs, width)
-    yield from footer(pairs.run, legend(pairs.run.settings.estimator_in_use, flags_in(pairs)))
+    yield from footer(pairs.run, legend(pairs.run.method.estimator_in_use, flags_in(pairs)))
 
 
 def flags_in(pairs: Pairs | None) -> set[str]:

@@ -1,14 +1,15 @@
 """The pieces that the terminal views share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import isnan
 
 from rich.cells import cell_len, set_cell_size
+from rich.table import Table
 from rich.text import Text
 
+from gcor_cli.engine.run import Run
 from gcor_cli.present import notes
 from gcor_cli.present.text import printable
-from gcor_cli.results import Run
 
 # Each shade sets both colours, so it reads on a light and on a dark terminal.
 SHADES = [
@@ -65,6 +66,15 @@ def line(*cells: str | tuple[str, str], style: str = "") -> Text:
     )
     text.rstrip()
     return text
+
+
+def table(titles: Sequence[str], rows: Iterable[Sequence[str]], is_numeric: Callable[[str], bool]) -> Table:
+    grid = Table(box=None, header_style="dim", pad_edge=False)
+    for title in titles:
+        grid.add_column(Text(title), justify="right" if is_numeric(title) else "left", overflow="fold")
+    for cells in rows:
+        grid.add_row(*(Text(printable(cell)) for cell in cells))
+    return grid
 
 
 def heading(text: str) -> Text:

@@ -1,0 +1,92 @@
+"""How each column was read and binned, or why it is skipped."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from gcor_cli.core.arrays import Floats
+from gcor_cli.core.errors import AmbiguousColumnError
+from gcor_cli.engine.dataset import Dataset
+from gcor_cli.engine.levels import discretize
+from gcor_cli.engine.run import SKIP_REASONS, Run, Skipped
+from gcor_cli.read import Column
+
+HISTOGRAM_BARS = 10
+SCHEMA: dict[str, pl.DataType | type[pl.DataType]] = {
+    "name": pl.String,
+    "kind": pl.String,
+    "status": pl.String,
+    "missing": pl.Int64,
+    "distinct": pl.Int64,
+    "levels": pl.Int64,
+    "guesses": pl.List(pl.String),
+    "histogram": pl.List(pl.Int64),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    run: Run
+    table: pl.DataFrame
+    """A row for each column."""
+
+
+def list_columns(dataset: Dataset) -> Columns:
+    dataset = dataset.over(dataset.selected())
+    table, method, status_of = dataset.table, dataset.method, dataset.status_of()
+    ladder = dataset.ladder(table.rows, method)
+
+    def profile(name: str, load: Callable[[], Column]) -> dict[str, object]:
+        try:
+            column = load()
+        except AmbiguousColumnError as error:
+            return {"name": name, "status": "ambiguous", "guesses": [str(error)]}
+        status = status_of(column)
+        row: dict[str, object] = {
+            "name": name,
+            "kind": None if status in ("empty", "nested") else column.kind,
+            "status": status,
+            "missing": sum(piece.null_count() for piece in column.pieces),
+            "distinct": None if status == "nested" else column.distinct(),
+            "guesses": [*column.guesses, *column.warnings],
+        }
+        if status:
+            return row
+        [levels] = discretize(column, table.rows, ladder[:1])
+        return row | {
+            "status": "constant" if levels.is_constant(method.drops_missing) else "used",
+            "levels": levels.size,
+            "histogram": _histogram(column, levels.present.tolist()),
+        }
+
+    rows = []
+    for row in table.map_untyped(profile, table.selected):
+        rows.append(row)
+        dataset.progress("Reading", len(rows), len(table.selected))
+    skipped = [Skipped(str(row["name"]), str(row["status"])) for row in rows if row["status"] in SKIP_REASONS]
+    constant = [str(row["name"]) for row in rows if row["status"] == "constant"]
+    run = Run(table.rows, ladder, table.reading, method, skipped, constant, table.sheet.notes)
+    return Columns(run, pl.DataFrame(rows, schema=SCHEMA))
+
+
+def _histogram(column: Column, level_counts: list[int]) -> list[int]:
+    """Bars of equal width from the least value to the greatest; or the commonest categories."""
+    if column.kind == "categorical":
+        return sorted(level_counts, reverse=True)[:HISTOGRAM_BARS]
+
+    def finite_halves() -> Iterator[Floats]:
+        # Halved, so that the range of the largest floats does not overflow.
+        for piece in column.pieces:
+            values = piece.drop_nulls().to_physical().cast(pl.Float64).to_numpy()
+            if len(halves := values[np.isfinite(values)] / 2):
+                yield halves
+
+    if not (extremes := [extreme for halves in finite_halves() for extreme in (halves.min(), halves.max())]):
+        return []
+    counts, least, span = np.zeros(HISTOGRAM_BARS, np.int64), min(extremes), max(extremes) - min(extremes)
+    for halves in finite_halves():
+        bars = np.minimum((halves - least) / (span or 1) * HISTOGRAM_BARS, HISTOGRAM_BARS - 1)
+        counts += np.bincount(bars.astype(np.intp), minlength=HISTOGRAM_BARS)
+    return [int(count) for count in counts]

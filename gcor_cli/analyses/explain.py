@@ -1,0 +1,142 @@
+"""Everything about one pair."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import isfinite, prod
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from gcor_cli.analyses.pairs import Query, rank
+from gcor_cli.core.arrays import ratio
+from gcor_cli.core.errors import GcorError
+from gcor_cli.core.options import Measure, Method
+from gcor_cli.engine.correlation import CORRELATIONS, can_rank, straight_line
+from gcor_cli.engine.dataset import Binned, Dataset
+from gcor_cli.engine.grids import OVERVIEW_LEVELS, Grid, axes, grids
+from gcor_cli.engine.levels import ladder_of_k
+from gcor_cli.engine.run import Run
+from gcor_cli.engine.scoring import SCAN_CELL_ROWS, map_tiles
+from gcor_cli.stats.crosstabs import Crosstabs, Estimate
+from gcor_cli.stats.measures import MEASURES, estimator_for
+
+GRID_LEVELS = 512
+DRIVING_CELLS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    run: Run
+    pair: Mapping[str, Any]
+    """The pair's row, as `pairs` would list it."""
+    measures: Mapping[Measure, float | None]
+    """Directed ones run from x to y."""
+    chance: Mapping[str, float | None]
+    """The published scores that unrelated columns with these levels would get."""
+    without_missing: Mapping[str, float | None]
+    r_squared: float | None
+    mse: float | None
+    """Of the least-squares line of y on x."""
+    grid: Grid
+    overview: Grid
+    """The grid with levels merged until it fits a screen."""
+    cells: pl.DataFrame
+    """The cells that add most to ψ."""
+    across_k: pl.DataFrame
+
+
+def explain_pair(dataset: Dataset, x: str, y: str) -> Explanation:
+    wanted = [dataset.find(name, "explain") for name in (x, y)]
+    if wanted[0] == wanted[1]:
+        raise GcorError("explain needs two different columns.")
+    binned = dataset.binned(wanted, _ks_to_compare)
+    for name in wanted:
+        binned.position(name, "explain")
+    own = binned.at(ladder_of_k(binned.run.n, dataset.method))
+    pair = rank(own, Query()).table.row(0, named=True)
+    chosen, numbers, executor = binned.at([pair["k"]]), binned.numbers, binned.executor
+    tabs = _crosstabs(chosen)
+    measures = {name: _measure(tabs, name, dataset.method) for name in MEASURES}
+    for name, correlate in CORRELATIONS.items():
+        if name == "pearson" or can_rank(numbers, executor):
+            measures[name] = _defined(correlate(numbers, np.array([0]), np.array([1]), executor)[0])
+    left, right = numbers
+    r_squared, mse = map(_defined, straight_line(left, right, executor)) if left and right else (None, None)
+    [full], [overview] = (
+        grids(chosen, axes(chosen, most), [(0, 1)]) for most in (GRID_LEVELS, OVERVIEW_LEVELS)
+    )
+    _, kx, ky = tabs.plugin
+    chance, present = Estimate(ratio((kx - 1) * (ky - 1), tabs.n - 1, np.nan), kx, ky), tabs.without_missing()
+    by_chance = {"gcor": chance.gcor(), "pred_xy": chance.pred_xy(), "pred_yx": chance.pred_yx()}
+    return Explanation(
+        run=own.run,
+        pair=pair,
+        measures=measures,
+        chance={name: _defined(values[0]) for name, values in by_chance.items()},
+        without_missing={"n": int(present.n[0]), "gcor_adj": _defined(present.adjusted.gcor()[0])},
+        r_squared=r_squared,
+        mse=mse,
+        grid=full,
+        overview=overview,
+        cells=_driving_cells(full),
+        across_k=_across_k(binned, pair["k"]),
+    )
+
+
+def _ks_to_compare(rows: int, method: Method) -> list[int]:
+    """The run's own values of k first, then a spread of others."""
+    others = [k for k in (2, 3, 4, 8, 16, 32, 64, 256, 1024, 4096) if k <= max(4, rows // 20)]
+    return [*ladder_of_k(rows, method), *others]
+
+
+def _crosstabs(binned: Binned) -> Crosstabs:
+    """Of the second column given the first, at the first k."""
+    [(_, tabs)] = map_tiles(binned, next, target=1)
+    return tabs
+
+
+def _measure(tabs: Crosstabs, name: Measure, method: Method) -> float | None:
+    applies = method if method.estimator in MEASURES[name].estimators else replace(method, estimator="auto")
+    return _defined(MEASURES[name].forward(tabs, tabs.estimate(estimator_for(name, applies)))[0])
+
+
+def _across_k(binned: Binned, own_k: int) -> pl.DataFrame:
+    """Leaves out a k that changes nothing, or that the table cannot support."""
+    by_cells: dict[int, int] = {}
+    for k in sorted(binned.run.ladder):
+        cells = prod(levels.size for levels in binned.levels(k))
+        if k == own_k or (cells not in by_cells and (k <= 4 or cells * SCAN_CELL_ROWS <= binned.run.n)):
+            by_cells[cells] = k
+    rows = []
+    for k in by_cells.values():
+        tabs = _crosstabs(binned.at([k]))
+        scores = tabs.plugin.gcor(), tabs.adjusted.gcor(), tabs.adjusted.pred_xy(), tabs.adjusted.pred_yx()
+        rows.append([k, *(_defined(values[0]) for values in scores)])
+    schema = dict.fromkeys(("gcor", "gcor_adj", "pred_xy_adj", "pred_yx_adj"), pl.Float64)
+    return pl.DataFrame(rows, {"k": pl.Int64, **schema}, orient="row")
+
+
+def _driving_cells(table: Grid) -> pl.DataFrame:
+    """ψ − 1 is the sum of (count − expected)² / (row total · column total) over the cells."""
+    counts, expected = table.counts, table.expected
+    terms = ratio((counts - expected) ** 2, expected * counts.sum(), 0)
+    shares = ratio(terms, np.array(terms.sum()), 0)
+    largest = np.argsort(-shares.round(12), axis=None, kind="stable")[
+        : min(DRIVING_CELLS, np.count_nonzero(shares))
+    ]
+    i, j = np.unravel_index(largest, counts.shape)
+    return pl.DataFrame(
+        {
+            "x": pl.Series([table.x_labels[level] for level in i], dtype=pl.String),
+            "y": pl.Series([table.y_labels[level] for level in j], dtype=pl.String),
+            "count": counts[i, j],
+            "expected": expected[i, j],
+            "lift": table.lift[i, j],
+            "share": shares[i, j],
+        }
+    )
+
+
+def _defined(value: float) -> float | None:
+    return float(value) if isfinite(value) else None

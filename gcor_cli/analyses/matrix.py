@@ -1,0 +1,119 @@
+"""The matrix of one measure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from gcor_cli.analyses.pairs import SIGNIFICANCE, Pairs, Query, Ranking
+from gcor_cli.core import limits
+from gcor_cli.core.arrays import Bools, Floats
+from gcor_cli.core.options import Estimator, Measure, Order
+from gcor_cli.engine.correlation import CORRELATIONS
+from gcor_cli.engine.count import against_itself
+from gcor_cli.engine.dataset import Binned, Dataset
+from gcor_cli.engine.run import Run
+from gcor_cli.engine.scoring import Tested, score, score_and_test
+from gcor_cli.stats import hierarchy
+from gcor_cli.stats.measures import MEASURES, UNBOUNDED, estimator_for
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    run: Run
+    measure: Measure
+    estimator: Estimator
+    """The one that gave the values, which may depend on the measure."""
+    title: str
+    is_directed: bool
+    columns: Sequence[str]
+    values: Floats
+    """The row predicts the column in a directed measure. NaN is undefined."""
+    is_thin: Bools
+    is_chance: Bools
+    top_pairs: Pairs | None
+    """None unless `top` was given, and without it no value is marked as chance."""
+
+    def __getitem__(self, pair: tuple[str, str]) -> float:
+        row, column = map(self.columns.index, pair)
+        return float(self.values[row, column])
+
+    @property
+    def thin(self) -> list[tuple[str, str]]:
+        return [(self.columns[x], self.columns[y]) for x, y in np.argwhere(np.triu(self.is_thin))]
+
+    def strengths(self) -> Floats:
+        """The values from 0 for unrelated to 1 for strongest, for shading."""
+        if self.measure not in UNBOUNDED:
+            return 1 - self.values if self.measure == "distance" else np.abs(self.values)
+        values = self.values - (self.measure == "psi")
+        np.fill_diagonal(values, 0)
+        return values / (np.nanmax(values) or 1)
+
+    def to_polars(self) -> pl.DataFrame:
+        """A column for each of `columns`, and the rows in the same order."""
+        return pl.DataFrame(dict(zip(self.columns, self.values.T, strict=True)), nan_to_null=True)
+
+
+def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int) -> Matrix:
+    """With `top`, also the strongest pairs and which values are at chance level, which cost more."""
+    wanted = dataset.selected()
+    limits.require_columns(
+        len(wanted), limits.MAX_MATRIX_COLUMNS, "a matrix", "`pairs()` with `target` or `top`"
+    )
+    binned = dataset.for_pairs(wanted)
+    definition, shape = MEASURES[measure], (len(binned.columns),) * 2
+    values: Floats = np.empty(shape)
+    # Memory that is never written to costs nothing.
+    is_thin, p, adjusted = np.zeros(shape, bool), np.zeros(shape), np.zeros(shape)
+    ranking = Ranking(binned, Query(top=top)) if top else None
+    if top or order == "cluster" or measure not in CORRELATIONS:
+        for scores in (score_and_test if top else score)(binned, None, measure):
+            scores.fill(values, scores.value_xy, scores.value_yx)
+            scores.fill(is_thin, scores.thin)
+            if order == "cluster":
+                scores.fill(adjusted, scores.gcor_adj)
+            if ranking and isinstance(scores, Tested):
+                scores.fill(p, np.where(scores.has_constant, np.nan, scores.p_value))
+                ranking.add(scores)
+    is_chance = ranking.q_values(p) > SIGNIFICANCE if ranking else np.zeros(shape, bool)
+    if measure in CORRELATIONS:
+        # The marks are about the levels, which these measures do not use.
+        values, is_thin, is_chance = _correlations(binned, measure), *np.zeros((2, *shape), bool)
+    else:
+        np.fill_diagonal(values, _diagonal(binned, measure))
+    names = binned.names
+    if order == "cluster":
+        leaves = hierarchy.tree(names, adjusted).order
+        names, cells = [names[leaf] for leaf in leaves], np.ix_(leaves, leaves)
+        values, is_thin, is_chance = values[cells], is_thin[cells], is_chance[cells]
+    return Matrix(
+        run=binned.run,
+        measure=measure,
+        estimator=estimator_for(measure, dataset.method),
+        title=definition.title,
+        is_directed=definition.backward is not None,
+        columns=names,
+        values=values,
+        is_thin=is_thin,
+        is_chance=is_chance,
+        top_pairs=ranking.result() if ranking else None,
+    )
+
+
+def _correlations(binned: Binned, measure: Measure) -> Floats:
+    values, (x, y) = np.empty((len(binned.columns),) * 2), np.triu_indices(len(binned.columns))
+    values[x, y] = values[y, x] = CORRELATIONS[measure](binned.numbers, x, y, binned.executor)
+    np.fill_diagonal(values, values.diagonal().round())
+    return values
+
+
+def _diagonal(binned: Binned, measure: Measure) -> float | Floats:
+    definition, method = MEASURES[measure], binned.run.method
+    if definition.diagonal is not None:
+        return definition.diagonal
+    own = (against_itself(column, method) for column in binned.levels())
+    return np.concatenate(
+        [definition.forward(tabs, tabs.estimate(estimator_for(measure, method))) for tabs in own]
+    )

@@ -1,0 +1,89 @@
+"""How each rule is spelt, as flags and in the configuration file."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from gcor_cli.core.errors import GcorError
+from gcor_cli.core.options import MAX_DRIFT, MAX_PRED, require_share
+from gcor_cli.present.text import flag_for
+
+if TYPE_CHECKING:
+    from gcor_cli.rules import Rule
+
+
+class Key(NamedTuple):
+    name: str
+    metavar: str
+    """A word for each argument. SCORE is the rule's limit, and the others are texts."""
+    help: str
+    is_repeatable: bool = False
+
+    def option(self) -> Callable[[Any], Any]:
+        types = [
+            {"SCORE": float, "FILE": click.Path(readable=False)}.get(word, str)
+            for word in self.metavar.split()
+        ]
+        return click.option(
+            flag_for(self.name),
+            type=tuple(types) if types[1:] else types[0],
+            multiple=self.is_repeatable,
+            metavar=self.metavar,
+            help=self.help + " Repeatable." * self.is_repeatable,
+        )
+
+
+MAX_DRIFT_KEY = Key("max_drift", "SCORE", f"How far a pair may move.  [default: {MAX_DRIFT}]")
+# For each class in gcor_cli.rules: the key that makes one, and the key of its limit if that is another.
+RULES: dict[str, tuple[Key, ...]] = {
+    "Expected": (Key("require", "X Y SCORE", "Fail if this pair is weaker.", True),),
+    "Independent": (Key("forbid", "X Y SCORE", "Fail if this pair, or pair of globs, is stronger.", True),),
+    "Leak": (
+        Key("target", "NAME", "Look for columns that leak this one.", True),
+        Key(
+            "max_pred",
+            "SCORE",
+            f"Fail if a column predicts the target better than this.  [default: {MAX_PRED}]",
+        ),
+    ),
+    "Redundant": (Key("max_gcor", "SCORE", "Fail if any pair exceeds this."),),
+    "Drift": (Key("baseline", "FILE", "Fail if the table has drifted from this."), MAX_DRIFT_KEY),
+}
+KEYS = {key.name: key for keys in RULES.values() for key in keys}
+RULE_FLAGS = {kind: flag_for(keys[0].name) for kind, keys in RULES.items()}
+
+
+def make_rule(kind: str, value: object, limit: object = None, **label: Any) -> "Rule":
+    """From the values of the kind's keys. `label` is the name and severity."""
+    from gcor_cli import rules
+
+    key, words = RULES[kind][0], RULES[kind][0].metavar.split()
+    values = list(value) if words[1:] and isinstance(value, list | tuple) else [value]
+    texts = [item for item, word in zip(values, words, strict=False) if word != "SCORE"]
+    if len(values) != len(words) or not all(isinstance(text, str) for text in texts):
+        raise GcorError(f"{key.name} must be " + (f"a list: {', '.join(words)}" if words[1:] else "text"))
+    if (limit := values[-1] if words[-1] == "SCORE" else limit) is not None:
+        require_share(RULES[kind][-1].name, limit)
+        label["limit"] = limit
+    rule: Rule = getattr(rules, kind)(*texts, **label)
+    return rule
+
+
+def take_rules(arguments: dict[str, Any], configured: "Sequence[Rule]") -> "list[Rule]":
+    """The rules of the flags and of the file. A flag replaces the file's rule on the same subject."""
+    rules = []
+    for kind, (key, *_) in RULES.items():
+        if key.name in arguments:
+            given = arguments.pop(key.name)
+            rules += [make_rule(kind, value) for value in (given if key.is_repeatable else [given])]
+    replaced = [sorted(rule.subject) for rule in rules]
+    rules += [rule for rule in configured if sorted(rule.subject) not in replaced]
+    for kind, (*_, key) in RULES.items():
+        if (limit := arguments.pop(key.name, None)) is not None:
+            require_share(key.name, limit)
+            if not any(type(rule).__name__ == kind for rule in rules):
+                raise GcorError(f"`{key.name}` needs `{kind}`.")
+            rules = [replace(rule, limit=limit) if type(rule).__name__ == kind else rule for rule in rules]
+    return rules

@@ -1,0 +1,1 @@
+"""What every layer shares. Only `arrays` imports anything heavy, so `--help` can read the rest."""

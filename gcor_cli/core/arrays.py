@@ -1,0 +1,23 @@
+"""The numpy array types that pass between stages, and a few operations on them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def ratio(numerator: Floats | Bools, denominator: Floats, otherwise: float) -> Floats:
+    """The quotient, and `otherwise` where the denominator is 0."""
+    result = np.full(np.broadcast_shapes(numerator.shape, denominator.shape), float(otherwise))
+    np.divide(numerator, denominator, out=result, where=denominator != 0)
+    return result
+
+
+def dot(left: Floats, right: Floats) -> Floats:
+    """The dot product of each row with its counterpart."""
+    products: Floats = np.einsum("pi,pi->p", left, right)
+    return products

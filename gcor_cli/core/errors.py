@@ -1,0 +1,51 @@
+"""The errors that callers are meant to catch."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+URL = re.compile(r"([a-z][a-z0-9+]*://)(?:[^\s?#]*@)?([^\s?#]*)\S*", re.IGNORECASE)
+# polars also quotes a URL without its scheme.
+QUERY = re.compile(r"(?<=\w)(\?|%3F)[\w-]+(=|%3D)\S*")
+NO_ROOM = re.compile("No space left|quota exceeded|File too large|No usable temporary")
+
+
+class GcorError(Exception):
+    """The job cannot be done as asked. The message names the cause and the remedy.
+
+    Messages and notes spell parameters as Python does, in backticks. The command line shows its flags there.
+    """
+
+
+class AmbiguousColumnError(GcorError):
+    """A column's text has two readings that would give different scores."""
+
+
+def missing_extra(feature: str, extra: str) -> GcorError:
+    return GcorError(
+        f"{feature} needs the {extra} extra. In gcor's source folder, run: pip install '.[{extra}]'"
+    )
+
+
+@contextmanager
+def scratch_errors() -> Iterator[None]:
+    """polars reports a full disk in errors of its own classes, so it is known by its words."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, GcorError) or not (cause := NO_ROOM.search(str(error))):
+            raise
+        raise GcorError(
+            f"Cannot write temporary files ({cause[0]}). Point TMPDIR at a disk with more room."
+        ) from error
+
+
+def redacted(text: str) -> str:
+    """Without the user, password and query of any URL, which is where credentials go."""
+    return QUERY.sub("", URL.sub(r"\1\2", text))
+
+
+def first_line(error: BaseException) -> str:
+    """A library's error, cut to what fits in one of our messages."""
+    lines = redacted(getattr(error, "strerror", None) or str(error)).strip().splitlines()
+    return lines[0][:200].rstrip(".") if lines else type(error).__name__

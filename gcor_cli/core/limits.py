@@ -1,0 +1,22 @@
+"""Sizes past which a job is refused at once. docs/reading.md lists them for users."""
+
+from gcor_cli.core.errors import GcorError
+
+MAX_COLUMNS = 100_000
+MAX_PAIRED_COLUMNS = 20_000
+MAX_MATRIX_COLUMNS = 10_000
+MAX_LISTED_COLUMNS = 4_000
+MAX_LISTED_PAIRS = MAX_LISTED_COLUMNS * (MAX_LISTED_COLUMNS - 1) // 2
+MAX_REPORT_COLUMNS = 2_000
+LEAST_MEMORY = 400 * 10**6
+MAX_THREADS = 1024
+MAX_K = 10_000
+MAX_LINE_BYTES = 16 * 2**20
+
+
+def require_columns(count: int, limit: int, job: str, remedy: str) -> None:
+    if count > limit:
+        raise GcorError(
+            f"{count:,} columns are too many for {job}; the limit is {limit:,}. "
+            f"Use {remedy}, or choose fewer with `columns`."
+        )

@@ -1,0 +1,1 @@
+"""The `Dataset`: columns binned once, then counted and scored for any number of questions."""

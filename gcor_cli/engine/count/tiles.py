@@ -1,0 +1,117 @@
+"""Splitting the pairs into tiles: batches whose tables share a shape and are reduced together.
+
+The plan depends on the data alone, never on the engine or the threads, so the sums are
+added in the same order in every run.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from math import isqrt
+
+import numpy as np
+
+from gcor_cli.core.arrays import Ints
+from gcor_cli.engine.levels import Levels, code_type
+from gcor_cli.execute import Stored
+
+# A tile pairs two blocks of columns. These bound its cells, to stay in cache, and its rows
+# times pairs, to spread evenly over threads.
+BLOCK_LEVELS = 512
+TILE_WORK = 2**26
+SPAN_ROWS = 2**20
+# Cells in a block are padded to its widest; this is how much wider that may be than its narrowest.
+PADDING = 1.25
+
+Rungs = Sequence[Sequence[Levels]]
+"""Every column's levels, at each k."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """Pair p is column `xs[i[p]]` against column `ys[j[p]]`, in a table of `height` × `width` cells."""
+
+    xs: Ints
+    ys: Ints
+    i: Ints
+    j: Ints
+    height: int
+    width: int
+    rows: int
+
+    @property
+    def x(self) -> Ints:
+        return self.xs[self.i]
+
+    @property
+    def y(self) -> Ints:
+        return self.ys[self.j]
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.i), self.height, self.width
+
+    def part(self, columns: Sequence[Levels], pairs: Ints) -> "Tile":
+        """Some of these pairs, for the same columns at another k."""
+        xs, i = np.unique(self.x[pairs], return_inverse=True)
+        ys, j = np.unique(self.y[pairs], return_inverse=True)
+        return _tile(columns, xs, ys, i, j)
+
+    def spans(self) -> Iterator[slice]:
+        """The rows, a few at a time: the codes may have to be read from a file."""
+        return (slice(start, start + SPAN_ROWS) for start in range(0, self.rows, SPAN_ROWS))
+
+    def codes(self, columns: Sequence[Levels]) -> list[Stored]:
+        return [columns[position].codes for position in (*self.xs, *self.ys)]
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether holding every cell is cheaper than finding the occupied ones."""
+        cells = self.height * self.width
+        return cells <= max(2**16, min(16 * self.rows, 2**22), self.rows // 8)
+
+
+def all_pairs(ladder: Rungs) -> Iterator[Tile]:
+    columns = ladder[0]
+    for xs, ys in combinations_with_replacement(_blocks(ladder, range(len(columns))), 2):
+        i, j = np.triu_indices(len(xs), 1) if xs is ys else np.divmod(np.arange(len(xs) * len(ys)), len(ys))
+        if len(i):
+            yield _tile(columns, xs, ys, i, j)
+
+
+def pairs_with(ladder: Rungs, target: int) -> Iterator[Tile]:
+    columns = ladder[0]
+    for xs in _blocks(ladder, [position for position in range(len(columns)) if position != target]):
+        yield _tile(columns, xs, np.array([target]), np.arange(len(xs)), np.zeros(len(xs), np.intp))
+
+
+def lone_pair(columns: Sequence[Levels]) -> Tile:
+    """The first column against the last."""
+    zero = np.zeros(1, np.intp)
+    return _tile(columns, zero, zero + len(columns) - 1, zero, zero)
+
+
+def _tile(columns: Sequence[Levels], xs: Ints, ys: Ints, i: Ints, j: Ints) -> Tile:
+    height, width = (max(len(columns[position].counts) for position in block.tolist()) for block in (xs, ys))
+    return Tile(xs, ys, i, j, height, width, len(columns[0].codes))
+
+
+def _blocks(ladder: Rungs, positions: Sequence[int]) -> list[Ints]:
+    """Runs of columns that have about as many levels, at the first k and at the last."""
+    columns = ladder[0]
+    growth = [(last.size // first.size).bit_length() for first, last in zip(columns, ladder[-1], strict=True)]
+    longest = isqrt(TILE_WORK // len(columns[0].codes))
+    blocks: list[list[int]] = []
+    for position in sorted(positions, key=lambda position: (growth[position], columns[position].size)):
+        column = columns[position]
+        if (
+            blocks
+            and len(blocks[-1]) < min(longest, BLOCK_LEVELS // column.size)
+            and column.size <= PADDING * columns[blocks[-1][0]].size + 1
+            and growth[position] == growth[blocks[-1][0]]
+            and code_type(column.size) == code_type(columns[blocks[-1][0]].size)
+        ):
+            blocks[-1].append(position)
+        else:
+            blocks.append([position])
+    return [np.array(block) for block in blocks]

@@ -1,0 +1,229 @@
+"""A table's columns as levels. Each is read and binned when a question first needs it, and then kept."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from gcor_cli.core import names
+from gcor_cli.core.errors import GcorError
+from gcor_cli.core.options import Engine, Kind, Method, grouped
+from gcor_cli.core.progress import Progress
+from gcor_cli.engine.correlation import Numbers
+from gcor_cli.engine.levels import Levels, SkipStatus, discretize, ladder_of_k, skip_status
+from gcor_cli.engine.run import Run, Skipped
+from gcor_cli.execute import Executor
+from gcor_cli.read import Column, Data, Table, open_table
+
+Ladder = Callable[[int, Method], Sequence[int]]
+"""The values of k for so many rows."""
+Variants = Callable[[Column], Iterable[Column]]
+"""Other columns to derive from one while its values are at hand."""
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    name: str
+    kind: Kind
+    dtype: pl.DataType
+    levels: Mapping[int, Levels]
+    """At each k."""
+    numbers: Numbers | None
+    """Its values, if it is numeric."""
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    """Some columns of a dataset, at each k of `run.ladder`. Pairs refer to them by position."""
+
+    dataset: "Dataset"
+    run: Run
+    columns: Sequence[Coded]
+    variants: Sequence[Coded]
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def numbers(self) -> list[Numbers | None]:
+        return [column.numbers for column in self.columns]
+
+    @property
+    def executor(self) -> Executor:
+        return self.dataset.table.executor
+
+    def levels(self, k: int | None = None) -> list[Levels]:
+        return [column.levels[k or self.run.k] for column in self.columns]
+
+    def position(self, name: str, role: str) -> int:
+        """Where a column stands that the job cannot do without."""
+        for skipped in self.run.skipped:
+            if skipped.name == name:
+                raise GcorError(f"{role}: {skipped.sentence}")
+        if name in self.run.constant:
+            raise GcorError(f"{role}: {name!r} is constant, so nothing depends on it.")
+        return self.names.index(name)
+
+    def at(self, ks: Sequence[int]) -> "Binned":
+        return replace(self, run=replace(self.run, ladder=ks))
+
+    def only(self, names: Iterable[str]) -> "Binned":
+        kept = set(names)
+        return replace(self, columns=[column for column in self.columns if column.name in kept])
+
+    def varying(self) -> "Binned":
+        return self.only(set(self.names) - set(self.run.constant))
+
+
+class _Entry(NamedTuple):
+    column: Coded | Skipped
+    variants: list[Coded]
+    warnings: Sequence[str]
+    ks: frozenset[int]
+    made_with: Variants | None
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    table: Table
+    method: Method
+    engine: Engine
+    progress: Progress
+    chosen: Collection[str] = ()
+    """The options that the caller set."""
+    ladder: Ladder = ladder_of_k
+    bins: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """Level counts from another sample, whose shares the first k follows."""
+    never_identifiers: Collection[str] = ()
+    statuses: Mapping[str, SkipStatus | None] | None = None
+    """Which columns to skip, if that was settled before rows were deleted."""
+    # A copy with other rows or another method starts with none of these.
+    _entries: dict[str, _Entry] = field(default_factory=dict, init=False)
+    _complete: dict[frozenset[str], "Dataset"] = field(default_factory=dict, init=False)
+
+    def selected(self, *more: str) -> list[str]:
+        return list(dict.fromkeys([*self.table.selected, *more]))
+
+    def find(self, name: str, role: str) -> str:
+        return names.find(name, self.table.sheet.names, role)
+
+    def where(self, rows: pl.Series) -> "Dataset":
+        """Only these rows, in bins of their own."""
+        return replace(self, table=self.table.keeping(rows))
+
+    def binned(
+        self, wanted: Sequence[str], ladder: Ladder | None = None, variants: Variants | None = None
+    ) -> Binned:
+        own = self.over(wanted)
+        ks = list(dict.fromkeys((ladder or self.ladder)(own.table.rows, self.method)))
+        entries = own._fetch(wanted, ks, variants)
+        columns = [entry.column for entry in entries if isinstance(entry.column, Coded)]
+        skipped = [entry.column for entry in entries if isinstance(entry.column, Skipped)]
+        constant = [
+            column.name for column in columns if column.levels[ks[0]].is_constant(self.method.drops_missing)
+        ]
+        notes = [*self.table.sheet.notes, *(warning for entry in entries for warning in entry.warnings)]
+        run = Run(own.table.rows, ks, self.table.reading, self.method, skipped, constant, notes)
+        return Binned(self, run, columns, [variant for entry in entries for variant in entry.variants])
+
+    def for_pairs(self, wanted: Sequence[str]) -> Binned:
+        """Refuses a table that has no pair."""
+        label = self.table.sheet.label
+        if len(self.table.sheet.names) == 1:
+            raise GcorError(
+                f"{label} has only one column, and a pair needs two. "
+                "If it is CSV with an unusual separator, use `separator`."
+            )
+        binned = self.binned(wanted)
+        if len(binned.columns) < 2:
+            why = " ".join(skipped.sentence for skipped in binned.run.skipped[:2])
+            raise GcorError(
+                f"A pair needs two usable columns, and {label} has {len(binned.columns)}. "
+                f"{why or 'Check `columns` and `exclude`.'}"
+            )
+        return binned
+
+    def over(self, wanted: Sequence[str]) -> "Dataset":
+        """The rows that these columns are analysed on: all of them, unless deletion is casewise."""
+        if self.method.missing != "casewise":
+            return self
+        if (key := frozenset(wanted)) not in self._complete:
+            self._complete[key] = self._complete_rows(wanted)
+        return self._complete[key]
+
+    def status_of(self) -> Callable[[Column], SkipStatus | None]:
+        """Holds nothing of the dataset, since it may travel to a cluster."""
+        settled, kept = self.statuses, self.never_identifiers
+        if settled is not None:
+            return lambda column: settled[column.name]
+        return lambda column: skip_status(replace(column, forced=True) if column.name in kept else column)
+
+    def _complete_rows(self, wanted: Sequence[str]) -> "Dataset":
+        """What to skip is settled first: a skipped column's gaps drop no row."""
+        table, status_of = self.table, self.status_of()
+        statuses, gaps, complete = {}, {}, pl.repeat(True, table.rows, eager=True)
+        for name, status, present in table.map(
+            lambda column: (column.name, status_of(column), column.presence()), wanted
+        ):
+            statuses[name] = status
+            if status is None:
+                complete &= present
+                gaps[name] = table.rows - present.sum()
+        if not complete.any():
+            worst = sorted((name for name in gaps if gaps[name]), key=lambda name: -gaps[name])
+            raise GcorError(
+                "`missing='casewise'` leaves no row. Use `missing='pairwise'`, or `exclude` "
+                f"the emptiest columns: {names.listed(worst, 3)}."
+            )
+        return replace(self.where(complete), statuses=statuses)
+
+    def _fetch(self, wanted: Sequence[str], ks: Sequence[int], variants: Variants | None) -> list[_Entry]:
+        ready = {
+            name
+            for name, entry in self._entries.items()
+            if entry.ks.issuperset(ks) and variants in (None, entry.made_with)
+        }
+        lacking = [name for name in wanted if name not in ready]
+        # With the values of k that they had, so that questions which take turns do not undo each other.
+        had = {k for name in lacking if name in self._entries for k in self._entries[name].ks}
+        work = partial(
+            _entry, self.table.rows, [*ks, *sorted(had - set(ks))], self.bins, self.status_of(), variants
+        )
+        for done, entry in enumerate(self.table.map(work, lacking), start=1):
+            self._entries[entry.column.name] = entry
+            self.progress("Reading", done, len(lacking))
+        return [self._entries[name] for name in wanted]
+
+
+@contextmanager
+def open_dataset(
+    data: Data, options: Mapping[str, Any], progress: Progress, keep: bool = False
+) -> Iterator[Dataset]:
+    """With `keep`, the columns' values stay in memory too, while the budget lasts."""
+    reading, method, resources = grouped(options)
+    with open_table(data, reading, resources, keep or method.missing == "casewise") as table:
+        yield Dataset(table, method, resources.engine, progress, frozenset(options))
+
+
+def _entry(
+    rows: int,
+    ks: Sequence[int],
+    bins: Mapping[str, Sequence[int]],
+    status_of: Callable[[Column], SkipStatus | None],
+    variants: Variants | None,
+    column: Column,
+) -> _Entry:
+    def coded(column: Column) -> Coded:
+        levels = discretize(column, rows, ks, bins.get(column.name, ()))
+        numbers = (
+            Numbers(column.again, (levels[0].lows, levels[0].highs)) if column.kind == "numeric" else None
+        )
+        return Coded(column.name, column.kind, column.dtype, dict(zip(ks, levels, strict=True)), numbers)
+
+    outcome = Skipped(column.name, status) if (status := status_of(column)) else coded(column)
+    derived = [coded(variant) for variant in variants(column)] if variants else []
+    return _Entry(outcome, derived, column.warnings, frozenset(ks), variants)

@@ -1,0 +1,219 @@
+"""One column in, a small integer code for each row out (docs/method.md, "Levels")."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from math import isqrt
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from gcor_cli.core.arrays import Floats, Ints
+from gcor_cli.core.limits import MAX_K
+from gcor_cli.core.options import Method
+from gcor_cli.execute import Sorted, Store, Stored, in_pieces, value_ends
+from gcor_cli.read import Column, Pieces, as_categorical, present
+
+SkipStatus = Literal["identifier", "empty", "nested"]
+
+IDENTIFIER_MIN_DISTINCT = 20
+IDENTIFIER_MIN_SHARE = 0.9
+# What a scan multiplies the automatic k by, while a bin still holds this many rows.
+SCAN_FACTORS = (2, 4, 16, 64)
+SCAN_BIN_ROWS = 20
+SCAN_MOST_K = 4096
+# polars searches ten times faster than numpy, but a call to it costs as much as this many rows.
+POLARS_SEARCH_ROWS = 30_000
+# Up to this many levels, comparing with each beats a search. It saves 3% of a run on a wide table.
+FEW_LEVELS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """Levels follow the order of the values, so row order cannot reach the scores. None is empty."""
+
+    codes: Stored
+    counts: Ints
+    has_missing: bool
+    """Whether the last level holds the missing rows."""
+    lows: NDArray[Any] | pl.Series
+    highs: NDArray[Any] | pl.Series
+    """The least and greatest value in each level but the missing one. Dates are held as their integers."""
+
+    @property
+    def size(self) -> int:
+        return len(self.counts)
+
+    @property
+    def present(self) -> Ints:
+        """The counts of all the levels but the missing one."""
+        return self.counts[: self.size - self.has_missing]
+
+    def is_constant(self, drop_missing: bool) -> bool:
+        return self.size - (drop_missing and self.has_missing) <= 1
+
+
+def ladder_of_k(rows: int, method: Method) -> list[int]:
+    """The values of k to try: one, unless k is scanned."""
+    if method.k not in (None, "scan"):
+        return [int(method.k)]
+    k = max(2, isqrt(rows // method.cell_size))
+    finer = [k * factor for factor in SCAN_FACTORS if method.k == "scan"]
+    # Twice k is always tried, since 2 bins cannot see a U shape.
+    return [k, *(rung for rung in finer if rung <= max(2 * k, min(rows // SCAN_BIN_ROWS, SCAN_MOST_K)))]
+
+
+def ladder_for_rare_targets(rows: int, method: Method) -> list[int]:
+    """A scan that goes on to the finest bins allowed, since a rare target hides inside any wider one."""
+    ladder, finest = ladder_of_k(rows, replace(method, k="scan")), min(rows // SCAN_BIN_ROWS, MAX_K)
+    return [*ladder, finest] if finest > 1.2 * ladder[-1] else ladder
+
+
+def skip_status(column: Column) -> SkipStatus | None:
+    """Why the column cannot be scored, if it cannot."""
+    if column.kind == "nested":
+        return "nested"
+    if column.kind != "categorical" or column.forced or column.most_distinct() <= IDENTIFIER_MIN_DISTINCT:
+        return None if any(piece.count() for piece in column.pieces) else "empty"
+    filled = sum(piece.count() for piece in column.pieces)
+    most = max(IDENTIFIER_MIN_DISTINCT, IDENTIFIER_MIN_SHARE * filled)
+    if column.most_distinct() > most and column.distinct() > most:
+        return "identifier"
+    return None if filled else "empty"
+
+
+def discretize(column: Column, rows: int, ks: Sequence[int], bins: Sequence[int] = ()) -> list[Levels]:
+    """The column's levels at each k. The first follows `bins`, another sample's level counts, if given."""
+    if isinstance(column.dtype, pl.String | pl.Categorical):
+        return [_category_levels(column, rows)] * len(ks)
+    if column.kind == "categorical":
+        # With as many bins as rows, each value has a level of its own.
+        return _ordered_levels(column, rows, [rows], ()) * len(ks)
+    return _ordered_levels(column, rows, ks, bins)
+
+
+def code_type(levels: int) -> np.dtype[Any]:
+    return np.min_scalar_type(max(levels - 1, 0))
+
+
+def merged(codes: Stored, level_of_code: Ints, store: Store) -> Stored:
+    """The codes of coarser levels."""
+    lookup = level_of_code.astype(code_type(int(level_of_code.max()) + 1))
+    return store.keep((lookup.take(piece) for piece in in_pieces(codes)), len(codes), lookup.dtype)
+
+
+def _category_levels(column: Column, rows: int) -> Levels:
+    pieces = column.pieces
+    if column.dtype == pl.String:
+        # An Enum's categories are fixed, so that every piece has the same.
+        words = reduce(
+            lambda seen, piece: pl.concat([seen, piece]).unique(), pieces, pl.Series("values", [], pl.String)
+        )
+        categories = pl.Enum(words.drop_nulls())
+        pieces = pieces.map(lambda piece: piece.cast(categories))
+    counts: Any = 0
+    for piece in pieces:
+        words, indices = as_categorical(piece)
+        counts += np.bincount(indices, minlength=len(words) + 1)
+    order = np.concatenate([words.arg_sort().to_numpy(), [len(words)]])
+    order = order[counts[order] > 0]
+    code_of_word = np.zeros(len(counts), code_type(len(order)))
+    code_of_word[order] = np.arange(len(order))
+    codes = (code_of_word.take(as_categorical(piece)[1]) for piece in pieces)
+    labels = words.gather(order[order < len(words)])
+    return Levels(
+        column.store.keep(codes, rows, code_of_word.dtype), counts[order], bool(counts[-1]), labels, labels
+    )
+
+
+def _ordered_levels(column: Column, rows: int, ks: Sequence[int], bins: Sequence[int]) -> list[Levels]:
+    """Sorts once and searches once, for the finest partition. Each k's levels are unions of its parts."""
+    keys, dtype, value_of_key = _sort_keys(column)
+    ordered = column.store.sort((present(piece) for piece in keys), rows, dtype)
+    has_missing = len(ordered) < rows
+    ends_by_k = [_level_ends(ordered, k) for k in ks]
+    if bins and len(ends_by_k[0]) > 1:
+        ends_by_k[0] = _ends_at_shares(ordered, np.cumsum(bins)[:-1] / sum(bins))
+    finest = ends_by_k[0] if len(ks) == 1 else np.unique(np.concatenate(ends_by_k))
+    bounds = [(ordered.take(np.concatenate([[0], ends])[:-1]), ordered.take(ends - 1)) for ends in ends_by_k]
+    tops = ordered.take(finest - 1)
+    del ordered
+    part_type = code_type(len(tops) + has_missing)
+    parts = column.store.keep((_search(tops, piece, part_type) for piece in keys), rows, part_type)
+
+    found = []
+    for ends, (lows, highs) in zip(ends_by_k, bounds, strict=True):
+        counts = np.diff(np.array([0, *ends.tolist(), *[rows] * has_missing]))
+        codes = parts
+        if len(ends) < len(finest):
+            level_of_part = np.concatenate([np.searchsorted(ends, finest), [len(ends)]])
+            codes = merged(parts, level_of_part[: len(finest) + has_missing], column.store)
+        if value_of_key is not None:
+            lows, highs = value_of_key.gather(lows), value_of_key.gather(highs)
+        found.append(Levels(codes, counts, has_missing, lows, highs))
+    return found
+
+
+def _sort_keys(column: Column) -> tuple[Pieces, np.dtype[Any], Any]:
+    """Numbers that numpy can hold, in exactly the order of the values. For ranks, also each one's value."""
+    pieces, dtype = column.pieces, column.dtype
+    if dtype.is_temporal():
+        return pieces.map(pl.Series.to_physical), np.dtype(np.int32 if dtype == pl.Date else np.int64), None
+    if dtype == pl.Boolean:
+        return pieces.map(lambda piece: piece.cast(pl.UInt8)), np.dtype(np.uint8), None
+    if dtype not in (pl.Decimal, pl.Int128, pl.UInt128):
+        return pieces, np.dtype(str(dtype).lower()), None
+    # Floats tell apart all numbers of up to 15 digits.
+    if not any((piece.to_physical().cast(pl.Float64).abs() >= 1e15).any() for piece in pieces):
+        return pieces.map(lambda piece: piece.cast(pl.Float64)), np.dtype(np.float64), None
+    values = pieces.whole()
+    return Pieces.of(values.rank("dense") - 1), np.dtype(np.uint32), values.drop_nulls().unique().sort()
+
+
+def _level_ends(ordered: Sorted, k: int) -> Ints:
+    """For each level, the position in `ordered` just past its last value."""
+    each_value, distinct = [], 0
+    for ends in value_ends(ordered):
+        each_value.append(ends)
+        if (distinct := distinct + len(ends)) > k:
+            break
+    else:
+        return np.concatenate(each_value)
+    marks = ordered.take((len(ordered) - 1) * np.arange(k + 1) // k)
+    ends = ordered.searchsorted(marks, side="right")
+    # A value under two marks is also cut off from those below it, which gives it a level of its own.
+    tied = np.flatnonzero(marks[:-1] == marks[1:])
+    ends[tied] = ordered.searchsorted(marks[tied])
+    return np.array(sorted(set(ends[1:].tolist()) - {0}))
+
+
+def _ends_at_shares(ordered: Sorted, shares: Floats) -> Ints:
+    """Cuts between values, nearest to each share of the rows.
+
+    Quantile marks jump from one tied value to the next between samples, and scores jump with them.
+    The nearest cut stays put.
+    """
+    size = len(ordered)
+    wanted = shares * size
+    values = ordered.take(np.minimum(wanted.astype(np.intp), size - 1))
+    below, above = ordered.searchsorted(values), ordered.searchsorted(values, side="right")
+    is_below = (below > 0) & ((wanted - below <= above - wanted) | (above == size))
+    return np.unique(np.concatenate([np.where(is_below, below, above), [size]]))
+
+
+def _search(tops: NDArray[Any], keys: pl.Series, dtype: np.dtype[Any]) -> Ints:
+    """For each row, the first of `tops` that is not below its value; for a missing one, past the last."""
+    values = present(keys)
+    if len(values) >= POLARS_SEARCH_ROWS:
+        found = pl.Series(tops).search_sorted(pl.Series(values)).to_numpy()
+    elif len(tops) <= FEW_LEVELS:
+        found = (tops[:, None] < values).sum(axis=0, dtype=np.uint8)
+    else:
+        found = np.searchsorted(tops, values)
+    if not keys.has_nulls():
+        return found
+    codes = np.full(len(keys), len(tops), dtype)
+    codes[keys.is_not_null().to_numpy()] = found
+    return codes

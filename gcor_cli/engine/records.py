@@ -1,0 +1,57 @@
+"""Typed records of arrays, with an item in each for each pair."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gcor_cli.core.arrays import Bools, Floats, Ints
+
+Fields = TypeVar("Fields", bound="PerPair")
+
+SIDES = re.compile("xy|yx|(?:^|(?<=^k))[xy]$")
+
+
+@dataclass(frozen=True, eq=False)
+class PerPair:
+    x: Ints
+    y: Ints
+    """The positions of the two columns."""
+    k: Ints
+    slot: Ints
+    """Where the pair stands in its tile."""
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def __getitem__(self, chosen: Ints | Bools | slice) -> Self:
+        return type(self)(**{name: values[chosen] for name, values in vars(self).items()})
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])})
+
+    def in_column_order(self) -> Self:
+        """With x as the earlier column. Fields named for a side or a direction trade places to suit."""
+        arrays, swap = vars(self), self.x > self.y
+        mirrors = {name: name.translate(str.maketrans("xy", "yx")) for name in arrays if SIDES.search(name)}
+        return replace(
+            self, **{name: np.where(swap, arrays[mirror], arrays[name]) for name, mirror in mirrors.items()}
+        )
+
+    def fill(self, matrix: NDArray[Any], forward: NDArray[Any], backward: NDArray[Any] | None = None) -> None:
+        """Puts a field into a square matrix over the columns, in which the row predicts the column."""
+        matrix[self.x, self.y], matrix[self.y, self.x] = forward, forward if backward is None else backward
+
+
+def best_of(rungs: Sequence[Fields], key: Callable[[Fields], Floats]) -> Fields:
+    """Each pair of a tile at the k where `key` is greatest. The first rung has every pair."""
+    best = rungs[0][rungs[0].slot] if len(rungs) > 1 else rungs[0]
+    for rung in rungs[1:]:
+        better = rung[key(rung).round(12) > np.fmax(key(best)[rung.slot].round(12), -1)]
+        for name, values in vars(best).items():
+            values[better.slot] = vars(better)[name]
+    return best

@@ -1,0 +1,40 @@
+"""What a result was computed from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gcor_cli.core.options import Method, Reading
+
+SKIP_REASONS = {
+    "identifier": "nearly every value is different; `categorical` keeps it",
+    "empty": "it has no value",
+    "nested": "it holds lists or records",
+}
+
+
+@dataclass(frozen=True)
+class Skipped:
+    name: str
+    reason: str
+    """One of `identifier`, `empty` and `nested`."""
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.name!r} is skipped as {self.reason} ({SKIP_REASONS[self.reason]})."
+
+
+@dataclass(frozen=True)
+class Run:
+    n: int
+    ladder: Sequence[int]
+    """The values of k that were tried: one, unless k was scanned."""
+    reading: Reading
+    method: Method
+    skipped: Sequence[Skipped]
+    constant: Sequence[str]
+    notes: Sequence[str]
+    """What the reader left out or had doubts about."""
+
+    @property
+    def k(self) -> int:
+        return self.ladder[0]

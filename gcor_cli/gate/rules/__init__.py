@@ -1,0 +1,1 @@
+"""A module for each rule: its parameters, what it needs of the data, its judgement and its wording."""

@@ -1,0 +1,26 @@
+"""Columns that must be related."""
+
+from dataclasses import dataclass
+
+from gcor_cli.core.errors import GcorError
+from gcor_cli.gate.case import Case
+from gcor_cli.gate.results import Outcome
+from gcor_cli.gate.rules.rule import PairRule
+
+
+@dataclass(frozen=True)
+class Expected(PairRule):
+    """The gCor of `x` and `y` must reach `limit`."""
+
+    kind = "expected"
+
+    def judge(self, case: Case) -> Outcome:
+        survey, binned = case.survey, case.survey.binned
+        x, y = (binned.position(binned.dataset.find(name, self.role), self.role) for name in (self.x, self.y))
+        if x == y:
+            raise GcorError(f"{self.role} needs two different columns.")
+        if not survey.is_judged[x, y]:
+            raise self.too_few_rows(self.x, self.y)
+        return Outcome(
+            self, 1, [] if survey.score[x, y] >= self.limit else [case.finding(self, x, y, "under")]
+        )

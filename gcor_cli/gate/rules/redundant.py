@@ -1,0 +1,18 @@
+"""No two columns may carry the same information."""
+
+from dataclasses import dataclass
+
+from gcor_cli.gate.case import Case
+from gcor_cli.gate.results import Outcome
+from gcor_cli.gate.rules.rule import Rule
+
+
+@dataclass(frozen=True)
+class Redundant(Rule):
+    """No pair's gCor may exceed `limit`."""
+
+    kind = "redundant"
+
+    def judge(self, case: Case) -> Outcome:
+        survey = case.survey
+        return case.exceeding(self, case.unexempt(survey.binned.names) & survey.varies & survey.is_judged)

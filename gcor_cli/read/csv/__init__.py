@@ -1,0 +1,1 @@
+"""The layout of delimited text: its separator, header and footer."""

@@ -1,0 +1,94 @@
+"""A text column as its distinct words, so that cleaning and parsing are done once a word, not once a row."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from gcor_cli.core.arrays import Ints
+
+MISSING_IN_TEXT = ["NA", "N/A", "NULL", "?", "\\N"]
+MISSING_AMONG_VALUES = {
+    *("", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "\\n"),
+    *("?", "-", "--", "–", "—", ".", ".."),
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+}
+WIDTH_FORMS = "[\u00a0\u3000\uff01-\uff9f]"
+PROBE_ROWS = 4096
+
+
+def is_text(values: pl.Series) -> bool:
+    return isinstance(values.dtype, pl.String | pl.Categorical | pl.Enum)
+
+
+def new_categorical() -> pl.Categorical:
+    """With categories of its own: polars' default ones are shared by the whole process."""
+    return pl.Categorical(pl.Categories.random())
+
+
+def as_categorical(values: pl.Series) -> tuple[pl.Series, Ints]:
+    """The words, and each row's index among them. A null's index is the number of words."""
+    if values.dtype == pl.String:
+        values = values.cast(new_categorical())
+    dtype = values.dtype
+    assert isinstance(dtype, pl.Categorical | pl.Enum)
+    words = dtype.categories if isinstance(dtype, pl.Enum) else dtype.categories.to_series()
+    indices = values.to_physical()
+    if indices.has_nulls():
+        indices = indices.cast(pl.UInt32).fill_null(len(words))
+    return words, indices.to_numpy()
+
+
+def normalized(text: pl.Series) -> pl.Series:
+    """One spelling for accents however composed, and for wide and narrow forms. m² is still not m2."""
+    if _is_ascii(text):
+        return text
+    return text.str.normalize("NFKC").zip_with(text.str.contains(WIDTH_FORMS), text.str.normalize("NFC"))
+
+
+def to_ascii(text: pl.Series) -> pl.Series:
+    """Full-width digits, no-break spaces and typographic minus signs as their plain forms."""
+    return text if _is_ascii(text) else text.str.normalize("NFKC").str.replace("[−–]", "-")
+
+
+def _is_ascii(text: pl.Series) -> bool:
+    # Normalizing is slow, and ASCII needs none.
+    return not text.str.contains(r"[^\x00-\x7f]").any()
+
+
+class Words:
+    """`text` holds the words without the spaces around them. A null is an empty word."""
+
+    def __init__(self, values: pl.Series) -> None:
+        self._indices: Ints | None = None
+        self._counts: Ints | None = None
+        probe = values if len(values) < PROBE_ROWS else values.gather_every(len(values) // PROBE_ROWS + 1)
+        # When most rows differ, finding the distinct words costs more than it saves.
+        if values.dtype != pl.String or probe.n_unique() < 0.9 * probe.count():
+            words, indices = as_categorical(values)
+            self._indices = indices.astype(np.min_scalar_type(len(words)))
+            self._counts = np.bincount(self._indices, minlength=len(words) + 1)
+            values = words.clone().append(pl.Series([""]))
+        # polars takes the UTF-8 in a Parquet file on trust, and panics on it later.
+        b" ".join(filter(None, values[:200].cast(pl.Binary).to_list())).decode()
+        self.text = (values.fill_null("") if values.has_nulls() else values).str.strip_chars()
+        self.rows = len(values if self._indices is None else self._indices)
+        self._parsed: dict[object, tuple[pl.Series, pl.Series]] = {}
+
+    @property
+    def are_distinct(self) -> bool:
+        return self._indices is not None
+
+    def count(self, chosen: pl.Series) -> int:
+        """How many rows hold one of the chosen words."""
+        return int(chosen.sum() if self._counts is None else self._counts[chosen.to_numpy()].sum())
+
+    def parsed(
+        self, parse: Callable[[pl.Series], tuple[pl.Series, pl.Series]]
+    ) -> tuple[pl.Series, pl.Series]:
+        if parse not in self._parsed:
+            self._parsed[parse] = parse(self.text)
+        return self._parsed[parse]
+
+    def by_row(self, by_word: pl.Series) -> pl.Series:
+        return by_word if self._indices is None else by_word.gather(self._indices)

@@ -1,0 +1,87 @@
+"""Many pairs' contingency tables, held whole or as their occupied cells.
+
+Formulas see both alike: they transform `counts` cell by cell, by any function that keeps 0
+at 0, and then take weighted sums.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from gcor_cli.core.arrays import Floats, Ints, dot
+
+
+class Cells(ABC):
+    counts: Floats
+
+    @abstractmethod
+    def row_sums(self, terms: Floats, y_weights: Floats) -> Floats:
+        """Σⱼ termsᵢⱼ · y_weightsⱼ, for each pair and each level i of x."""
+
+    @abstractmethod
+    def column_sums(self, terms: Floats, x_weights: Floats) -> Floats:
+        """Σᵢ termsᵢⱼ · x_weightsᵢ, for each pair and each level j of y."""
+
+    @abstractmethod
+    def products(self, x_terms: Sequence[Floats], y_terms: Sequence[Floats]) -> Floats:
+        """Σₘ x_termsₘᵢ · y_termsₘⱼ for each cell, in the shape of `counts`."""
+
+    @abstractmethod
+    def as_array(self) -> Ints:
+        """Every cell's count."""
+
+    def total(self, terms: Floats, x_weights: Floats, y_weights: Floats) -> Floats:
+        """Σᵢⱼ termsᵢⱼ · x_weightsᵢ · y_weightsⱼ, for each pair."""
+        return dot(self.row_sums(terms, y_weights), x_weights)
+
+
+class DenseCells(Cells):
+    # Long sums use einsum, not matmul: BLAS adds in an order that depends on its thread count.
+
+    def __init__(self, counts: Ints) -> None:
+        self.counts = counts.astype(np.float64)
+
+    def row_sums(self, terms: Floats, y_weights: Floats) -> Floats:
+        sums: Floats = np.einsum("pij,pj->pi", terms, y_weights)
+        return sums
+
+    def column_sums(self, terms: Floats, x_weights: Floats) -> Floats:
+        sums: Floats = np.einsum("pij,pi->pj", terms, x_weights)
+        return sums
+
+    def products(self, x_terms: Sequence[Floats], y_terms: Sequence[Floats]) -> Floats:
+        if len(x_terms) == 1:
+            return x_terms[0][:, :, None] * y_terms[0][:, None, :]
+        return np.stack(x_terms, axis=2) @ np.stack(y_terms, axis=1)
+
+    def as_array(self) -> Ints:
+        return self.counts.astype(np.int64)
+
+
+class SparseCells(Cells):
+    def __init__(self, shape: tuple[int, int, int], occupied: Ints, counts: Ints) -> None:
+        """`occupied` are positions in the flattened `shape`, in ascending order."""
+        self.counts = counts.astype(np.float64)
+        self._pairs, self._height, self._width = shape
+        self._x_level, y_level = np.divmod(occupied.astype(np.intp), self._width)
+        self._y_level = self._x_level // self._height * self._width + y_level
+
+    def row_sums(self, terms: Floats, y_weights: Floats) -> Floats:
+        return self._gather(self._x_level, self._height, terms * y_weights.take(self._y_level))
+
+    def column_sums(self, terms: Floats, x_weights: Floats) -> Floats:
+        return self._gather(self._y_level, self._width, terms * x_weights.take(self._x_level))
+
+    def products(self, x_terms: Sequence[Floats], y_terms: Sequence[Floats]) -> Floats:
+        terms = (x.take(self._x_level) * y.take(self._y_level) for x, y in zip(x_terms, y_terms, strict=True))
+        return sum(terms, np.zeros_like(self.counts))
+
+    def as_array(self) -> Ints:
+        counts = np.zeros((self._pairs * self._height, self._width), np.int64)
+        counts[self._x_level, self._y_level % self._width] = self.counts
+        return counts.reshape(self._pairs, self._height, self._width)
+
+    def _gather(self, level: Ints, levels: int, terms: Floats) -> Floats:
+        sums = np.bincount(level, terms, minlength=self._pairs * levels)
+        return sums.astype(np.float64, copy=False).reshape(self._pairs, levels)

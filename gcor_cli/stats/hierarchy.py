@@ -1,0 +1,51 @@
+"""The structure among the columns, from the distance √(1 − gCor²) between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gcor_cli.core.arrays import Floats
+
+# Finding the best order of the leaves takes cubic time.
+MOST_LEAVES_TO_ARRANGE = 400
+
+
+@dataclass(frozen=True)
+class Tree:
+    names: Sequence[str]
+    order: Sequence[int]
+    """The leaves from first to last, as positions in `names`."""
+    merges: Sequence[tuple[int, int, float]]
+    """Two nodes, and the gCor at which they join. Merge i makes node `len(names) + i`."""
+
+
+def tree(names: Sequence[str], gcor: Floats, method: str = "average") -> Tree:
+    """`gcor` holds adjusted scores. An undefined one counts as unrelated."""
+    from scipy.cluster import hierarchy
+
+    if len(names) < 2:
+        return Tree(names, list(range(len(names))), [])
+    distances = _distances(gcor)[np.triu_indices(len(names), 1)]
+    linkage = hierarchy.linkage(distances, method, optimal_ordering=len(names) <= MOST_LEAVES_TO_ARRANGE)
+    merges = [
+        (int(left), int(right), float(np.sqrt(1 - min(height, 1) ** 2))) for left, right, height, _ in linkage
+    ]
+    return Tree(names, hierarchy.leaves_list(linkage).tolist(), merges)
+
+
+def scaling_map(gcor: Floats) -> Floats:
+    """Classical scaling: a point in the plane for each column, with related columns close."""
+    squares = _distances(gcor) ** 2
+    centred = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
+    values, vectors = np.linalg.eigh(-centred / 2)
+    points: Floats = vectors[:, [-1, -2]] * np.sqrt(np.maximum(values[[-1, -2]], 0))
+    # An eigenvector's sign is arbitrary, and the map should not flip between runs.
+    points *= np.where(points[np.abs(points).argmax(axis=0), [0, 1]] < 0, -1, 1)
+    return points
+
+
+def _distances(gcor: Floats) -> Floats:
+    distances: Floats = np.sqrt(1 - np.nan_to_num(gcor).round(12) ** 2)
+    np.fill_diagonal(distances, 0)
+    return distances

@@ -1,0 +1,69 @@
+"""A 95% interval for the adjusted gCor, by inverting a test.
+
+If the population's ψ − 1 is θ, then φ − E has a mean of about θ and a variance of about V + c·θ: V is the
+variance under shuffling, and c comes from the delta method. So √(φ − E + V/c) has the variance c/4 whatever
+θ is, and the interval is symmetric on that scale.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gcor_cli.core.arrays import Floats, dot, ratio
+from gcor_cli.stats.crosstabs import Crosstabs, adjust
+from gcor_cli.stats.margins import Margins
+from gcor_cli.stats.significance import Null
+
+Z_95 = 1.959964
+# Bin edges come from the sample too, which the table cannot show. On simulated normals that widens
+# the spread by this share of ρ⁴.
+EDGE_NOISE = 0.25
+
+
+def interval(tabs: Crosstabs, null: Null, z: float = Z_95) -> tuple[Floats, Floats]:
+    n, x_support, y_support = tabs.n, tabs.x.support, tabs.y.support
+    # A perfect table has no variance by the delta method, so that of one misplaced row is added.
+    one_row = ratio(2 * (1 + tabs.adjusted.excess), n, 0) ** 2
+    strength = np.nan_to_num(tabs.adjusted.excess / (1 + tabs.adjusted.excess))
+    edge_noise = (1 + EDGE_NOISE * strength**2) ** 2
+    slope = ratio(_delta_variance(tabs) * edge_noise + one_row, tabs.phi + ratio(np.ones_like(n), n, 0), 0)
+    offset = ratio(null.variance, slope, 0)
+    centre = np.sqrt(np.maximum(tabs.phi - tabs.chance + slope / 4, 0) + offset)
+    low, high = (np.maximum(centre + side * z * np.sqrt(slope) / 2, 0) ** 2 - offset for side in (-1, 1))
+    return (
+        adjust(tabs.chance + low, tabs.chance, x_support, y_support).gcor(),
+        adjust(tabs.chance + high, tabs.chance, x_support, y_support).gcor(),
+    )
+
+
+def _delta_variance(tabs: Crosstabs) -> Floats:
+    """The variance over rows of n · ∂φ/∂nᵢⱼ, which is 2(L − fᵢgⱼ) − αᵢ − βⱼ.
+
+    L = n·nᵢⱼ·wᵢ·wⱼ is the cell's lift, f and g are the levels' rows over their floored rows, and α and β
+    are what a row changes through the margins. With no floor, it is 2L less its two levels' mean lifts.
+    """
+    cells, x, y, n = tabs.cells, tabs.x, tabs.y, tabs.n
+    counts, squares = cells.counts, cells.counts**2
+    is_floored = x.is_floored.any() or y.is_floored.any()
+
+    def through_margin(own: Margins, other: Margins, sums: Callable[[Floats, Floats], Floats]) -> Floats:
+        other_fill = other.counts * other.floored_weights
+        expected = own.counts * ratio(dot(other_fill, other.counts), n, 0)[:, None]
+        observed = sums(counts, other_fill) if is_floored else expected
+        share_of_phi = n[:, None] * sums(squares, other.floored_weights) - own.counts * (
+            2 * observed - expected
+        )
+        has_own_weight = own.floored_weights == own.weights
+        change: Floats = 2 * (observed - expected) + has_own_weight * own.weights * share_of_phi
+        return own.floored_weights * change
+
+    alpha, beta = through_margin(x, y, cells.row_sums), through_margin(y, x, cells.column_sums)
+    x_fill, y_fill = x.counts * x.floored_weights, y.counts * y.floored_weights
+    x_present, y_present = np.sign(x.counts), np.sign(y.counts)
+    influence = cells.products([2 * n[:, None] * x.floored_weights], [y.floored_weights])
+    influence *= counts
+    influence -= cells.products([2 * x_fill, alpha, x_present], [y_fill, y_present, beta])
+    weighted = np.multiply(counts, influence, out=squares)
+    mean = ratio(cells.total(weighted, x_present, y_present), n, 0) if is_floored else 0
+    weighted *= influence
+    return ratio(np.maximum(cells.total(weighted, x_present, y_present) - n * mean**2, 0), n**2, 0)

@@ -1,0 +1,119 @@
+"""Every measure, by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gcor_cli.core.arrays import Floats, dot, ratio
+from gcor_cli.core.errors import GcorError
+from gcor_cli.core.options import Estimator, Measure, Method
+from gcor_cli.stats.crosstabs import Crosstabs, Estimate, contingency
+from gcor_cli.stats.margins import Margins
+from gcor_cli.stats.rho import rho
+
+Formula = Callable[[Crosstabs, Estimate], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    title: str
+    forward: Formula
+    backward: Formula | None = None
+    """From y to x, if the measure has a direction."""
+    diagonal: float | None = 1
+    """None where it is the measure of a column against itself."""
+    estimators: tuple[Estimator, ...] = ("plugin",)
+    """Those that apply. `auto` means the first, so a textbook measure keeps its textbook value."""
+
+
+def level_trend(tabs: Crosstabs) -> Floats:
+    """Spearman's correlation of the levels. Meaningful where both are ordered and missing is dropped."""
+
+    def centred_ranks(margins: Margins) -> Floats:
+        ranks = margins.counts.cumsum(axis=1) - (margins.counts + margins.n[:, None]) / 2
+        return np.where(margins.counts > 0, ranks, 0)
+
+    x, y = centred_ranks(tabs.x), centred_ranks(tabs.y)
+    spread = np.sqrt(dot(tabs.x.counts, x**2) * dot(tabs.y.counts, y**2))
+    return ratio(tabs.cells.total(tabs.cells.counts, x, y), spread, np.nan)
+
+
+def _cramers_v(excess: Floats, kx: Floats, ky: Floats) -> Floats:
+    return np.sqrt(np.minimum(ratio(excess, np.maximum(np.minimum(kx, ky) - 1, 0), np.nan), 1))
+
+
+def _cramers_v_corrected(tabs: Crosstabs, estimate: Estimate) -> Floats:
+    """Bergsma (2013)."""
+    excess, kx, ky = estimate
+    rows = np.maximum(tabs.n - 1, 1)
+    unbiased = np.maximum(excess - (kx - 1) * (ky - 1) / rows, 0)
+    return _cramers_v(unbiased, kx - (kx - 1) ** 2 / rows, ky - (ky - 1) ** 2 / rows)
+
+
+def _count_logs(counts: Floats) -> Floats:
+    terms = np.maximum(counts, 1)
+    np.log(terms, out=terms)
+    terms *= counts
+    return terms
+
+
+def _entropy(count_logs: Floats, n: Floats) -> Floats:
+    return ratio(_count_logs(n) - count_logs, n, np.nan)
+
+
+def _level_entropy(margins: Margins) -> Floats:
+    return _entropy(_count_logs(margins.counts).sum(axis=1), margins.n)
+
+
+def _mutual_information(tabs: Crosstabs, estimate: Estimate) -> Floats:
+    x, y, cells = tabs.x, tabs.y, tabs.cells
+    joint = _entropy(cells.total(_count_logs(cells.counts), np.sign(x.counts), np.sign(y.counts)), tabs.n)
+    return np.where(estimate.excess == 0, 0, np.maximum(_level_entropy(x) + _level_entropy(y) - joint, 0))
+
+
+def _uncertainty(information: Floats, predicted: Margins) -> Floats:
+    return np.minimum(ratio(information, _level_entropy(predicted), 1), 1)
+
+
+def _not_from_the_table(tabs: Crosstabs, estimate: Estimate) -> Floats:
+    return np.full_like(tabs.n, np.nan)
+
+
+ANY: tuple[Estimator, ...] = ("auto", "plugin", "corrected", "adjusted")
+OF_PSI: tuple[Estimator, ...] = ("plugin", "corrected", "adjusted")
+
+MEASURES: dict[Measure, Definition] = {
+    "gcor": Definition("gCor", lambda _, e: e.gcor(), estimators=ANY),
+    "pred": Definition("Pred", lambda _, e: e.pred_xy(), lambda _, e: e.pred_yx(), estimators=ANY),
+    "distance": Definition("Distance", lambda _, e: np.sqrt(1 - e.gcor() ** 2), diagonal=0, estimators=ANY),
+    "rho": Definition("rho", lambda _, e: rho(e), estimators=("adjusted",)),
+    "psi": Definition("ψ", lambda _, e: 1 + e.excess, diagonal=None, estimators=OF_PSI),
+    "chi2": Definition("χ²", lambda s, e: s.n * e.excess, diagonal=None, estimators=OF_PSI),
+    "contingency": Definition(
+        "Contingency", lambda _, e: contingency(e.excess), diagonal=None, estimators=OF_PSI
+    ),
+    "cramers-v": Definition("Cramér's V", lambda _, e: _cramers_v(*e), estimators=OF_PSI),
+    "cramers-v-corrected": Definition("Cramér's V, corrected", _cramers_v_corrected),
+    "mutual-information": Definition("Mutual information, nats", _mutual_information, diagonal=None),
+    "uncertainty": Definition(
+        "Uncertainty coefficient",
+        lambda s, e: _uncertainty(_mutual_information(s, e), s.y),
+        lambda s, e: _uncertainty(_mutual_information(s, e), s.x),
+    ),
+    "linfoot": Definition(
+        "Linfoot", lambda s, e: np.sqrt(-np.expm1(-2 * _mutual_information(s, e))), diagonal=None
+    ),
+    "pearson": Definition("Pearson", _not_from_the_table),
+    "spearman": Definition("Spearman", _not_from_the_table),
+}
+UNBOUNDED = ("psi", "chi2", "mutual-information")
+
+
+def estimator_for(measure: Measure, method: Method) -> Estimator:
+    estimators = MEASURES[measure].estimators
+    if method.estimator == "auto":
+        return method.estimator_in_use if "auto" in estimators else estimators[0]
+    if method.estimator not in estimators:
+        raise GcorError(f"`estimator={method.estimator!r}` does not apply to `measure={measure!r}`.")
+    return method.estimator
