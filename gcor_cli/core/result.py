@@ -1,0 +1,43 @@
+"""What every result can do for its caller: show itself, become a data frame, and be saved."""
+
+from __future__ import annotations
+
+import os
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
+
+class Result:
+    """A dataclass that extends this needs `repr=False`, or it would print every field."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {_present('notebook').headline(self)}>"
+
+    def _repr_html_(self) -> str:
+        return str(_present("notebook").as_html(self))
+
+    def to_polars(self) -> pl.DataFrame:
+        """The result as one flat table."""
+        table: pl.DataFrame = _present("notebook").table_of(self)
+        return table
+
+    def to_pandas(self) -> pd.DataFrame:
+        """`to_polars`, for pandas. A matrix has its columns' names as the index."""
+        return _present("notebook").as_pandas(self)
+
+    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """Writes the file that the command would, whole or not at all.
+
+        `format` is one of the command's. Without it, the extension of `path` decides.
+        """
+        _present("saving").save(self, path, format)
+
+
+def _present(module: str) -> ModuleType:
+    # The one call that goes up the layers. Only a caller who holds a finished result makes it.
+    return import_module(f"gcor_cli.present.{module}")
