@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 import gcor_cli
+from gcor_cli.read import rows
 
 TABLE = pl.read_csv(BIKES, try_parse_dates=True).gather_every(8)
 
@@ -166,6 +167,35 @@ def test_where(condition, expression):
 )
 def test_a_bad_where(gcor, condition, phrase):
     assert gcor(BIKES, "--where", condition).is_refusal(phrase)
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "hour IN (SELECT x FROM read_csv('other.csv'))",
+        "hour = ANY(select x from read_csv('other.csv'))",
+        "EXISTS (FROM read_csv('other.csv'))",
+        "EXISTS (-- it's\nFROM read_csv('other.csv'))",
+        "hour IN (/* ' */ WITH t AS (SELECT * FROM read_csv('other.csv')) SELECT x FROM t)",
+        "hour IN (SELECT x FROM read_csv('absent.csv'))",
+    ],
+)
+def test_where_sees_only_the_table(gcor, write, condition):
+    write("x\n3\n4\n", "other.csv")
+    assert gcor(BIKES, "--where", condition).is_refusal("no subquery")
+
+
+def test_where_may_hold_the_words_of_a_query():
+    table = TABLE.with_columns(table="hour", note=pl.lit("(select one from the list)"))
+    condition = "(\"table\" > 5) AND note LIKE '(select%' AND EXTRACT(month FROM date) = 3"
+    expected = TABLE.filter(pl.col("hour") > 5, pl.col("date").dt.month() == 3)
+    assert gcor_cli.matrix(table, where=condition).run.n == expected.height
+
+
+def test_a_sample_is_even_across_blocks(monkeypatch):
+    monkeypatch.setattr(rows, "SAMPLE_BLOCK", 30)
+    drawn = np.array([pl.concat(rows._drawn(100, 40, seed)) for seed in range(500)])
+    assert set(drawn.sum(axis=1)) == {40} and np.abs(drawn.mean(axis=0) - 0.4).max() < 0.09
 
 
 def test_a_sample_is_seeded_and_follows_where():

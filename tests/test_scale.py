@@ -14,6 +14,7 @@ from conftest import BIKES, assert_same_output
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import Resources
 from gcor_cli.execute import budget
 from gcor_cli.execute.budget import Budget
@@ -97,12 +98,32 @@ def test_sorting_in_a_file(pieces):
         )
 
 
-def test_the_default_budget_respects_a_container(monkeypatch, tmp_path):
+@pytest.mark.parametrize("name", ["memory.max", "memory.high", "memory/memory.limit_in_bytes"])
+def test_the_default_budget_respects_a_container(monkeypatch, tmp_path, write, name):
     monkeypatch.setattr(budget, "CGROUPS", tmp_path)
-    (tmp_path / "memory.max").write_text("max\n")
+    write("max\n", name)
     assert budget.available() > 500 * 10**6
-    (tmp_path / "memory.max").write_text("500000000\n")
+    write("500000000\n", name)
     assert Budget.of(Resources()) == Budget.of(Resources(memory="400M"))
+
+
+def test_the_threads_respect_a_container(monkeypatch, tmp_path, write):
+    monkeypatch.setattr(budget, "CGROUPS", tmp_path)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
+    write("max 100000\n", "cpu.max")
+    write("-1\n", "cpu/cpu.cfs_quota_us")
+    write("100000\n", "cpu/cpu.cfs_period_us")
+    assert budget.cores() == 64
+    write("800000\n", "cpu/cpu.cfs_quota_us")
+    assert budget.cores() == 8
+    write("250000 100000\n", "cpu.max")
+    assert Budget.of(Resources(memory="16G")).workers == 3
+
+
+def test_a_refusal_names_a_budget_that_is_enough():
+    with pytest.raises(GcorError, match=r"The job needs about 1\.5G of memory, and the budget is 400M"):
+        Budget.of(Resources(memory="400M")).require(1_234_000_000, "The job")
+    Budget.of(Resources(memory="1.5G")).require(1_234_000_000, "The job")
 
 
 @pytest.mark.parametrize("size", ["2", "lots", "100M"])

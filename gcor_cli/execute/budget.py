@@ -2,11 +2,14 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from math import ceil
 from pathlib import Path
 
+from gcor_cli.core.errors import GcorError
 from gcor_cli.core.limits import LEAST_MEMORY
 from gcor_cli.core.options import Resources, bytes_in
 
@@ -29,6 +32,8 @@ class Budget:
     """Bytes that each worker may use at a time."""
     kept: int
     """Bytes for what lasts from one stage to the next."""
+    total: int = sys.maxsize
+    """Bytes for the whole process."""
 
     @classmethod
     def of(cls, resources: Resources) -> "Budget":
@@ -38,11 +43,16 @@ class Budget:
             else bytes_in(resources.memory)
         )
         usable = total - FIXED_BYTES
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        workers = max(
-            1, min(resources.threads or cores or 1, int(usable * WORKING_SHARE / LEAST_WORKER_BYTES))
-        )
-        return cls(workers, int(usable * WORKING_SHARE / workers), int(usable * KEPT_SHARE))
+        workers = max(1, min(resources.threads or cores(), int(usable * WORKING_SHARE / LEAST_WORKER_BYTES)))
+        return cls(workers, int(usable * WORKING_SHARE / workers), int(usable * KEPT_SHARE), total)
+
+    def require(self, size: int, job: str, remedy: str = "choose fewer `columns`") -> None:
+        """Refuses a job that must hold so many bytes at once, unless they fit beside the libraries."""
+        if (needed := FIXED_BYTES + size) > self.total:
+            raise GcorError(
+                f"{job} needs about {_spelt(needed)} of memory, and the budget is {_spelt(self.total)}. "
+                f"Set `memory='{_spelt(needed)}'`, or {remedy}."
+            )
 
     @property
     def whole_cells(self) -> int:
@@ -55,6 +65,11 @@ class Budget:
         return min(self.whole_cells // 4, LONGEST_PIECE)
 
 
+def _spelt(size: int) -> str:
+    """Rounded up, and as `memory` takes it."""
+    return f"{ceil(size / 10**7) * 10}M" if size < 10**9 else f"{ceil(size / 10**8) / 10:g}G"
+
+
 def available() -> int:
     """The least of what the machine has free and what the containers around this process allow."""
     amounts = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
@@ -63,16 +78,30 @@ def available() -> int:
             1024 * int(size)
             for size in re.findall(r"MemAvailable:\s*(\d+)", Path("/proc/meminfo").read_text())
         ]
-    for limit in _container_limits():
-        with suppress(OSError, ValueError):
-            amounts.append(int(limit.read_text()))
+    for name in ("memory.max", "memory.high", "memory.limit_in_bytes"):
+        amounts += [limit for (limit,) in _container_limits("memory", name)]
     return min(amounts)
 
 
-def _container_limits() -> Iterator[Path]:
-    """Of this process's control group and those above it, in both versions of the interface."""
+def cores() -> int:
+    """Those that this process may run on, or fewer if a container allows it less time than they have."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    quotas = [
+        *_container_limits("cpu", "cpu.max"),
+        *_container_limits("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"),
+    ]
+    return min([usable, *(ceil(quota / period) for quota, period in quotas if quota > 0)])
+
+
+def _container_limits(controller: str, *files: str) -> Iterator[list[int]]:
+    """The numbers in these files, for each control group around this process that sets them."""
+    groups = {"/"}
     with suppress(OSError):
-        for group in {"/", *re.findall(r":(?:memory)?:(/.*)", Path("/proc/self/cgroup").read_text())}:
-            for folder in (path := Path(group.lstrip("/")), *path.parents):
-                yield CGROUPS / folder / "memory.max"
-                yield CGROUPS / "memory" / folder / "memory.limit_in_bytes"
+        listing = Path("/proc/self/cgroup").read_text()
+        groups.update(re.findall(rf"(?m)^\d+:(?:[^:]*\b{controller}\b[^:]*)?:(/.*)", listing))
+    paths = [Path(group.lstrip("/")) for group in groups]
+    for folder in {folder for path in paths for folder in (path, *path.parents)}:
+        # The first version of the interface has a tree for each controller.
+        for root in (CGROUPS, CGROUPS / controller):
+            with suppress(OSError, ValueError):
+                yield [int(word) for file in files for word in (root / folder / file).read_text().split()]

@@ -1,6 +1,7 @@
 """Choosing rows: `where`, then `sample`."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,13 @@ from gcor_cli.read.sheet import POLARS_ERRORS
 from gcor_cli.read.table import Table
 from gcor_cli.read.text.words import is_text
 
-ACROSS_ROWS = re.compile(r"\bover\s*\(|\(\s*select\b", re.IGNORECASE)
+WINDOW = re.compile(r"\bover\s*(\(|/\*|--)", re.IGNORECASE)
+# The words that can open a query. After a value on the same line, FROM is part of EXTRACT and its kin.
+QUERY_WORD = re.compile(
+    r"""(?P<harmless>[\w'")] +from\b)|\b(?:select|from|values|table|insert|update|delete|merge)\b""",
+    re.IGNORECASE,
+)
+SAMPLE_BLOCK = 2**21
 
 
 def choose_rows(table: Table) -> Table:
@@ -22,10 +29,44 @@ def choose_rows(table: Table) -> Table:
         if not table.rows:
             raise GcorError(f"`where`: none of the {table.sheet.rows:,} rows satisfies {reading.where}")
     if reading.sample is not None and reading.sample < table.rows:
-        chosen = np.zeros(table.rows, bool)
-        chosen[np.random.default_rng(reading.seed).choice(table.rows, reading.sample, replace=False)] = True
-        table = table.keeping(pl.Series(chosen))
+        table = table.keeping(pl.concat(_drawn(table.rows, reading.sample, reading.seed)))
     return table
+
+
+def _drawn(rows: int, wanted: int, seed: int) -> Iterator[pl.Series]:
+    """Whether each row is in the sample, a block at a time: one draw would hold a number for every row."""
+    random = np.random.default_rng(seed)
+    for start in range(0, rows, SAMPLE_BLOCK):
+        block = min(SAMPLE_BLOCK, rows - start)
+        if not (later := rows - start - block):
+            taken = wanted
+        elif later < 10**9:
+            taken = random.hypergeometric(block, later, wanted)
+        else:
+            # Past numpy's limit, where the two distributions all but agree.
+            taken = min(max(random.binomial(block, wanted / (block + later)), wanted - later), wanted)
+        chosen = np.zeros(block, bool)
+        chosen[random.choice(block, taken, replace=False)] = True
+        wanted -= taken
+        yield pl.Series(chosen)
+
+
+def _require_no_query(condition: str) -> None:
+    """A subquery can read any file or URL, and polars opens those as soon as it parses one.
+
+    So it first parses a copy in which the words that open a query are plain names. That makes no
+    difference within quotes or to a column so named, and leaves a subquery without a meaning.
+    """
+    disarmed = QUERY_WORD.sub(lambda word: word["harmless"] or f"{word[0]}_", condition)
+    try:
+        pl.sql_expr(disarmed)
+    except POLARS_ERRORS as error:
+        if disarmed == condition:
+            raise
+        raise GcorError(
+            "`where` must be one condition on the table's own columns, with no subquery. "
+            "A window can take the place of one: x > AVG(x) OVER ()"
+        ) from error
 
 
 def _satisfying(table: Table, condition: str) -> pl.Series:
@@ -38,14 +79,15 @@ def _satisfying(table: Table, condition: str) -> pl.Series:
         return frame.sql(f'SELECT *, ({condition}\n) AS "\0" FROM self')["\0"]
 
     try:
+        _require_no_query(condition)
         mentioned = dict.fromkeys(pl.sql_expr(condition).meta.root_names())
         used = [names.find(name, table.sheet.names, "`where`") for name in mentioned]
         sources = table.map(lambda column: column.again, used or table.sheet.names[:1])
         columns = dict(zip(used or ["_"], sources, strict=True))
         first = next(iter(columns.values()))
         fits = first.length * len(columns) <= table.executor.budget.whole_cells
-        if not fits and ACROSS_ROWS.search(condition):
-            raise GcorError("`where`: a window or a subquery needs whole columns, and so a larger `memory`.")
+        if not fits and WINDOW.search(condition):
+            raise GcorError("`where`: a window needs whole columns, and so a larger `memory`.")
         step = first.length if fits else first.step // len(columns) + 1
         chosen = pl.concat(table.executor.map(on_rows, replace(first, step=step).spans()))
     except POLARS_ERRORS as error:

@@ -31,6 +31,8 @@ class Workspace:
     reading: Reading
     scratch: Scratch
     executor: Executor
+    is_part: bool = False
+    """Whether other files hold more of the rows. Then text must stay text: this file cannot tell its type."""
 
     def parser_for(self, text: Path) -> Callable[[pl.LazyFrame], pl.LazyFrame]:
         """Runs a query over a text file once: into memory if that fits, and else into a temporary file.

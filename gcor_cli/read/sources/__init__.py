@@ -54,6 +54,7 @@ def local_files(paths: Sequence[PathName]) -> list[str]:
 
 
 def open_files(files: Sequence[File], workspace: Workspace) -> Sheet:
+    workspace = replace(workspace, is_part=len(files) > 1)
     sheet = stack([_open_file(file, workspace).with_constants(dict(file.partition)) for file in files])
     # Each batch of columns would open every file again, so many files are read once if they fit.
     if len(files) > FEW_FILES and workspace.executor.store.reserve(
