@@ -23,7 +23,6 @@ build/peers/installed: benchmarks/peers.txt
 build/simulate/installed: benchmarks/simulate.txt pyproject.toml
 	$(PYTHON) -m venv build/simulate
 	build/simulate/bin/python -m pip install --quiet --editable . --requirement $<
-	-build/simulate/bin/python -m pip install --quiet minepy 2>/dev/null
 	touch $@
 
 demo: .venv/installed

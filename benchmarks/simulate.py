@@ -2,20 +2,14 @@
 
 import os
 import time
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
-import gcor_cli
-from benchmarks import figures, gate_studies, studies
+from benchmarks import figures, gate_studies, real_studies, studies
 from benchmarks.harness import at_least, at_most, heading, main, row
 
 SIZES = (100, 1_000, 10_000, 100_000)
-# The noise at which each shape is hard but not hopeless to see in 500 rows.
-POWER_NOISE = {"line": 45, "parabola": 30, "wave": 25, "diamond": 2, "cross": 9, "ring": 9}
-POWER_ROWS = 500
 POWER_DRAWS = 200
 
 
@@ -68,7 +62,7 @@ def intervals():
 
 
 def scan():
-    heading("Scanning k, 200 draws", "Case", "Automatic k, median", "Scan, median", "Scan, least")
+    heading("Scanning k, 200 draws", "Case", "Default, median", "Scan, median", "Scan, least")
     for name, score, target in (
         ("Noisy parabola of 100 rows: adjusted gCor", studies.parabola_score, 0.6),
         ("Target is the top 1% of x, 10,000 rows: adjusted Pred", studies.rare_target_score, 0.9),
@@ -84,9 +78,9 @@ def _statistics():
     from scipy import stats
 
     def ours(**options):
-        return lambda x, y: -gcor_cli.pairs(pl.DataFrame({"x": x, "y": y}), **options).table["p_value"].item()
+        return lambda x, y: -studies.p_value(x, y, **options)
 
-    statistics = {
+    return {
         "gcor": ours(),
         "gcor -k scan": ours(k="scan"),
         "Pearson": lambda x, y: abs(np.corrcoef(x, y)[0, 1]),
@@ -94,26 +88,22 @@ def _statistics():
         "Chatterjee's ξ": lambda x, y: stats.chatterjeexi(x, y).statistic,
         "phik": lambda x, y: phik.phik_from_array(x, y, num_vars=["x", "y"]),
     }
-    if find_spec("minepy"):
-        from minepy import pstats
-
-        statistics["MIC"] = lambda x, y: pstats(np.stack([x, y]), est="mic_e")[0][0]
-    return statistics
 
 
 def power():
     heading(
-        f"Percent detected at a 5% false alarm rate, n = {POWER_ROWS}",
+        f"Percent detected at a 5% false alarm rate, n = {studies.POWER_ROWS}",
         "Method",
-        *POWER_NOISE,
+        *studies.POWER_NOISE,
         "ms for a pair of 10,000 rows",
     )
     for method, statistic in _statistics().items():
         cells = []
-        for name, noise in POWER_NOISE.items():
-            random = np.random.default_rng(1)
-            samples = [studies.shape(name, random, POWER_ROWS, noise) for _ in range(POWER_DRAWS)]
+        for name in studies.POWER_NOISE:
+            random, samples = np.random.default_rng(2), studies.shape_samples(name, POWER_DRAWS)
             threshold = np.quantile([statistic(x, random.permutation(y)) for x, y in samples], 0.95)
+            # gcor is held to the false alarm rate that it states.
+            threshold = -0.05 if method.startswith("gcor") else threshold
             cells.append(f"{100 * np.mean([statistic(x, y) > threshold for x, y in samples]):.0f}")
         x, y = studies.shape("ring", random, 10_000)
         seconds = []
@@ -151,4 +141,4 @@ def draw():
 
 
 if __name__ == "__main__":
-    main([false_alarms, intervals, scan, power, gate, draw])
+    main([false_alarms, intervals, scan, power, real_studies.real_tables, gate, draw])

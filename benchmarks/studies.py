@@ -47,9 +47,10 @@ def normal_draws(n, draws, **options):
 
 def coverage(draws):
     """For each ρ, the share of intervals that hold the population's gCor at the k used."""
-    k = draws["k"][0]
-    excess = normal_excess(k, k, draws["true_rho"].to_numpy())
-    truth = pl.Series(np.sqrt(excess / (1 + excess) / (1 - 1 / k)))
+    cases = draws.select("k", "true_rho").unique().rows()
+    excess = {(k, rho): normal_excess(k, k, np.array([rho]))[0] for k, rho in cases}
+    own = pl.Series([excess[case] for case in draws.select("k", "true_rho").rows()])
+    truth = (own / (1 + own) / (1 - 1 / draws["k"])).sqrt()
     covered = draws.with_columns(covered=(pl.col("ci_low") <= truth) & (truth <= pl.col("ci_high")))
     return covered.group_by("true_rho").agg(pl.mean("covered")).sort("true_rho")["covered"]
 
@@ -85,3 +86,17 @@ def shape(name, random, n, noise=1.0):
     }[name]
     blur = random.normal(0, 0.1, (2, n))
     return x + blur[0] * (name in ("ring", "four clusters")), y + noise * blur[1]
+
+
+# The noise at which each shape is hard but not hopeless to see in 500 rows.
+POWER_NOISE = {"line": 45, "parabola": 30, "wave": 25, "diamond": 2, "cross": 9, "ring": 9}
+POWER_ROWS = 500
+
+
+def shape_samples(name, draws):
+    random = np.random.default_rng(1)
+    return [shape(name, random, POWER_ROWS, POWER_NOISE[name]) for _ in range(draws)]
+
+
+def p_value(x, y, **options):
+    return gcor_cli.pairs(pl.DataFrame({"x": x, "y": y}), **options).table["p_value"].item()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from fractions import Fraction
+from itertools import pairwise
 from math import nan, sqrt
 
 
@@ -30,34 +31,75 @@ def phi(xs, ys, floor):
     )
 
 
-def estimate(xs, ys, estimator, min_support):
-    """ψ, kx and ky, or None where they are undefined."""
-    n, kx, ky = len(xs), len(set(xs)), len(set(ys))
-    if n == 0:
+def direction(xs, ys, min_support):
+    """τ and L for x → y, or None where they are undefined."""
+    n, cells, rows, columns = len(xs), Counter(zip(xs, ys, strict=True)), Counter(xs), Counter(ys)
+    if len(rows) == n or any(n - max(side.values()) < min(5, Fraction(n, 20)) for side in (rows, columns)):
         return None
-    psi = 1 + phi(xs, ys, 0)
-    if estimator == "plugin":
-        return psi, kx, ky
-    if estimator == "corrected":
-        return max(1, psi - Fraction((kx - 1) * (ky - 1), n)), kx, ky
-    floor = min(min_support, Fraction(n, 20))
-    ax, ay = (
-        sum(Fraction(r * (n - r), n) / max(r, floor) for r in Counter(side).values()) for side in (xs, ys)
+    present = [c for y, c in columns.items() if y is not None]
+    floor = Fraction(sum(c * c for c in present), 4 * sum(present))
+    w = {y: Fraction(c) / max(c, floor, Fraction(n, 5) * (y is None)) ** 2 for y, c in columns.items()}
+    found = sum(
+        w[y] * (sum(Fraction(cells[x, y] ** 2, r) for x, r in rows.items()) - Fraction(c * c, n))
+        for y, c in columns.items()
     )
-    sx, sy = phi(xs, xs, floor), phi(ys, ys, floor)
-    chance, most = ax * ay / max(n - 1, 1), min(sx, sy)
-    if most <= chance:
-        return None
-    return 1 + most * min(1, max(0, (phi(xs, ys, floor) - chance) / (most - chance))), 1 + sx, 1 + sy
+    most, chance = (
+        sum(w[y] * c * (1 - Fraction(c, n)) for y, c in columns.items()),
+        Fraction(len(rows) - 1, n - 1),
+    )
+    support = min(Fraction(min_support), Fraction(n, 20))
+    gx, gy = (sum(m * min(Fraction(1), m / support) for m in side.values()) / n for side in (rows, columns))
+    return max(0, (found / most - chance) / (1 - chance)), max(1, most * gx * gy)
+
+
+def paired(x, y, k, missing):
+    rows = [
+        row for row in zip(levels(x, k), levels(y, k), strict=True) if missing == "keep" or None not in row
+    ]
+    return [row[0] for row in rows], [row[1] for row in rows]
 
 
 def scores(x, y, k, estimator, missing="keep", min_support=20):
     """gCor and Pred(x → y)."""
-    rows = [
-        row for row in zip(levels(x, k), levels(y, k), strict=True) if missing == "keep" or None not in row
-    ]
-    found = estimate([row[0] for row in rows], [row[1] for row in rows], estimator, min_support)
-    if found is None:
+    xs, ys = paired(x, y, k, missing)
+    n, kx, ky = len(xs), len(set(xs)), len(set(ys))
+    if n == 0:
         return nan, nan
-    psi, kx, ky = found
-    return scaled(psi, sqrt(kx * ky)), scaled(psi, ky)
+    if estimator != "adjusted":
+        psi = max(1, 1 + phi(xs, ys, 0) - Fraction((kx - 1) * (ky - 1), n) * (estimator == "corrected"))
+        return scaled(psi, sqrt(kx * ky)), scaled(psi, ky)
+    if not ((there := direction(xs, ys, min_support)) and (back := direction(ys, xs, min_support))):
+        return nan, nan
+    psi = 1 + sqrt(there[0] * there[1] * back[0] * back[1])
+    return scaled(psi, sqrt((1 + there[1]) * (1 + back[1]))), scaled(1 + there[0] * there[1], 1 + there[1])
+
+
+def explained(x, y, k, missing="keep"):
+    """The pooled R² of y's indicators given x's level, less chance."""
+    xs, ys = paired(x, y, k, missing)
+    if not (xs and direction(xs, ys, 20) and direction(ys, xs, 20)):
+        return nan
+    n, counts = len(xs), Counter(level for level in ys if level is not None)
+    if any(isinstance(value, str) for value in y):
+        indicators = [(1, [level == own for level in ys]) for own in set(ys)]
+    else:
+        order = sorted(counts, key=dict(zip(levels(y, k), y, strict=True)).get)
+        around = [counts[low] + counts[high] for low, high in pairwise(order)]
+        indicators = [(Fraction(1, 6), [level is None for level in ys])]
+        for cut, rows in enumerate(around, start=1):
+            mean = Fraction(sum(counts[level] for level in order[:cut]), counts.total())
+            indicators.append(
+                (
+                    Fraction(rows, sum(around)),
+                    [mean if level is None else level in order[:cut] for level in ys],
+                )
+            )
+    between = total = 0
+    for weight, values in indicators:
+        mean = Fraction(sum(values)) / n
+        total += weight * sum((value - mean) ** 2 for value in values)
+        for level, rows in Counter(xs).items():
+            own = Fraction(sum(value for value, at in zip(values, xs, strict=True) if at == level)) / rows
+            between += weight * rows * (own - mean) ** 2
+    chance = Fraction(len(set(xs)) - 1, n - 1)
+    return float(max(0, (between / total - chance) / (1 - chance)))

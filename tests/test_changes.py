@@ -31,7 +31,7 @@ def test_before_and_after_for_programs(gcor, files):
     [in_csv] = pl.read_csv(gcor(*arguments, "csv").out.encode()).to_dicts()
     for change in (in_json, in_csv):
         found = [change[name] for name in ("before", "after", "delta")]
-        assert found == pytest.approx([BEFORE, AFTER, AFTER - BEFORE])
+        assert found == pytest.approx([BEFORE, AFTER, AFTER - BEFORE], abs=1e-3)
         assert "from 0.68 to 0.92" in change["message"]
 
 

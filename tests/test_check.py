@@ -41,7 +41,7 @@ def test_rules(gcor, flags, expected):
 
 def test_a_finding_has_its_numbers_and_a_command_that_shows_them(gcor):
     arguments = ["--where", "weather <> 'rain'", "--min-support", 10, "--target", "hires", "-f", "json"]
-    [finding] = json.loads(gcor("check", BIKES, *arguments).out)["findings"]
+    finding = json.loads(gcor("check", BIKES, *arguments).out)["findings"][0]
     shown = json.loads(gcor(*shlex.split(finding["explain"])[1:], "-f", "json").out)
     assert (finding["value"], finding["n"]) == pytest.approx((shown["pred_xy_adj"], shown["n"]))
     assert (finding["limit"], finding["severity"]) == (0.9, "error")

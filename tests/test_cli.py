@@ -26,7 +26,10 @@ def test_matrix_json(gcor):
     assert (document["measure"], document["estimator"], document["missing"]) == ("gcor", "auto", "keep")
     assert document["skipped"] == [{"name": "record", "reason": "identifier"}]
     assert document["matrix"] == [list(row[1:]) for row in pl.read_csv(gcor(BIKES).out.encode()).rows()]
-    assert (len(document["top_pairs"]), document["thin"]) == (20, [])
+    assert (len(document["top_pairs"]), document["thin"]) == (
+        20,
+        [["weather", "wind_ms"], ["wind_ms", "rain_mm"]],
+    )
 
 
 def test_pairs_in_csv_and_json_are_complete_and_agree(gcor):

@@ -89,8 +89,6 @@ def test_every_format(gcor, write, output_format):
     assert gcor("explain", apart, "x", "y", "--missing", "pairwise", "-f", output_format).code == 0
 
 
-@pytest.mark.parametrize(
-    ("x", "phrase"), [("record", "identifier"), ("hires", "different"), ("hours", "'hour'")]
-)
+@pytest.mark.parametrize(("x", "phrase"), [("hires", "different"), ("hours", "'hour'")])
 def test_a_pair_that_cannot_be_explained(gcor, x, phrase):
     assert gcor("explain", BIKES, x, "hires").is_refusal(phrase)

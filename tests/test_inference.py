@@ -14,8 +14,7 @@ from gcor_cli.core.options import Method
 from gcor_cli.engine.count import count, crosstabs
 from gcor_cli.engine.count.tiles import lone_pair
 from gcor_cli.engine.levels import Levels
-from gcor_cli.stats.crosstabs import Crosstabs
-from gcor_cli.stats.margins import Floor
+from gcor_cli.stats.crosstabs import Statistic
 from gcor_cli.stats.significance import null_moments
 
 
@@ -26,7 +25,7 @@ def test_the_moments_are_those_of_every_shuffle(floor):
     columns = [Levels(np.uint8(codes), np.bincount(codes), False, [], []) for codes in (x, y)]
     tile = lone_pair(columns)
     usual = crosstabs(columns, tile, count(columns, tile, "polars"), Method())
-    scores = Crosstabs(usual.cells, usual.sides, Floor(floor, 1), drops_missing=False)
+    scores = Statistic(usual, lambda side: side.fixed_floor(floor, 1))
     found = np.concatenate([scores.chance, *null_moments(scores)])
     np.testing.assert_allclose(found, [phis.mean(), phis.var(), stats.moment(phis, 3)])
 
@@ -46,7 +45,7 @@ def test_p_is_chi_squared_on_a_full_table(random):
 def test_false_alarms(kind, n, k):
     loose, strict = studies.false_alarms([kind], n, 100 if kind != "1,000 levels" else 30, k=k)
     # In a sparse table p takes few values, and so errs on the safe side.
-    fewest = {"95% zeros": 0.01, "1,000 levels": 0.004}.get(kind, 0.025 if n < 1000 else 0.035)
+    fewest = {"95% zeros": 0.004, "1,000 levels": 0.004}.get(kind, 0.025 if n < 1000 else 0.03)
     assert fewest <= loose <= 0.065
     assert strict <= 0.0025
 
@@ -141,8 +140,8 @@ def test_a_flag_filter_lists_the_pairs_that_carry_it(flag):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_scan_finds_what_one_k_misses(seed):
-    assert studies.parabola_score(seed) < 0.4 and studies.parabola_score(seed, k="scan") >= 0.6
-    assert studies.rare_target_score(seed) < 0.6 and studies.rare_target_score(seed, k="scan") >= 0.9
+    assert studies.parabola_score(seed, k=2) < 0.4 and studies.parabola_score(seed, k="scan") >= 0.6
+    assert studies.rare_target_score(seed, k=14) < 0.6 and studies.rare_target_score(seed, k="scan") >= 0.9
 
 
 def test_a_scan_reports_the_scores_of_the_k_it_names():

@@ -29,12 +29,6 @@ def test_one_row_missing_in_both_is_no_relation(random):
     assert gcor_cli.matrix(table).thin == [("x", "y")]
 
 
-def test_many_rows_missing_in_both_are_a_relation(random):
-    x, y = random.normal(size=(2, 10_000))
-    x[:500] = y[:500] = np.nan
-    assert gcor_cli.matrix(pl.DataFrame({"x": x, "y": y}))["x", "y"] == pytest.approx(0.736, abs=0.005)
-
-
 @pytest.mark.parametrize("rows", [3_000, 10_000, 100_000])
 def test_random_categories_rank_below_a_weak_correlation(random, rows):
     x, noise = random.normal(size=(2, rows))

@@ -10,7 +10,6 @@ from scipy.stats.contingency import association, crosstab
 from sklearn.metrics import homogeneity_score, mutual_info_score
 
 import gcor_cli
-from gcor_cli.stats.crosstabs import Estimate
 from gcor_cli.stats.rho import normal_excess, rho
 
 
@@ -95,7 +94,7 @@ def test_rho_inverts_the_normals_psi(kx, ky, true):
         np.stack(np.meshgrid(*edges), axis=-1)
     )
     excess = max(0, (np.diff(np.diff(corners), axis=0) ** 2).sum() * kx * ky - 1)
-    assert rho(Estimate(*np.array([[excess], [kx], [ky]]))) == pytest.approx(true, abs=5e-4)
+    assert rho(*np.array([[excess], [kx], [ky]])) == pytest.approx(true, abs=5e-4)
 
 
 def test_psi_tends_to_four_thirds():

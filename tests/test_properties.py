@@ -7,6 +7,7 @@ import pytest
 import reference
 from hypothesis import given
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
 import gcor_cli
 
@@ -48,6 +49,16 @@ def test_scores_match_the_naive_reference(table, k, missing, estimator, engine):
     assert_matches_reference(table, k, estimator, missing, engine=engine)
 
 
+@pytest.mark.parametrize("is_dense", [True, False])
+@given(table=tables(), k=ks, missing=modes)
+def test_the_explained_share_matches_the_naive_reference(monkeypatch, is_dense, table, k, missing):
+    monkeypatch.setattr("gcor_cli.engine.count.tiles.Tile.is_dense", is_dense)
+    found = gcor_cli.matrix(table, measure="explained", k=k, missing=missing)
+    for x, y in permutations(table.columns, 2):
+        expected = reference.explained(table[x].to_list(), table[y].to_list(), k, missing)
+        assert found[x, y] == pytest.approx(expected, abs=1e-9, nan_ok=True)
+
+
 @given(tables(), ks, modes)
 def test_auto_is_plugin_but_for_thin_pairs(table, k, missing):
     auto, plugin, adjusted = (
@@ -56,7 +67,7 @@ def test_auto_is_plugin_but_for_thin_pairs(table, k, missing):
     )
     for x, y in permutations(table.columns, 2):
         is_undefined = np.isnan(adjusted[x, y]) and not {x, y} & set(auto.run.constant)
-        expected = adjusted if plugin[x, y] - adjusted[x, y] > 0.2 or is_undefined else plugin
+        expected = adjusted if plugin[x, y] ** 2 - adjusted[x, y] ** 2 > 0.05 or is_undefined else plugin
         np.testing.assert_equal(auto[x, y], expected[x, y])
 
 
@@ -170,4 +181,4 @@ def test_many_tiles_give_the_scores_of_lone_pairs(random):
         alone = gcor_cli.pairs(table.select(row["x"], row["y"]), k=200).table.row(0, named=True)
         fields = ["gcor", "pred_xy", "pred_yx_adj"]
         assert [alone[field] for field in fields] == pytest.approx([row[field] for field in fields], abs=1e-9)
-    assert gcor_cli.pairs(table, k=200, top=7).table.equals(listed.head(7))
+    assert_frame_equal(gcor_cli.pairs(table, k=200, top=7).table, listed.head(7), rel_tol=0, abs_tol=1e-12)

@@ -45,6 +45,23 @@ def test_the_column_that_determines_the_others_is_kept(random):
     assert (group.keep, group.drop) == (["city"], ["region"])
 
 
+def advice(table, **options):
+    [group] = gcor_cli.groups(pl.DataFrame(table), **options).groups
+    return group.keep, group.drop
+
+
+def test_a_pocket_is_no_reason_to_drop_a_column(random):
+    x, y = random.random((2, 100_000))
+    assert advice({"x": x, "y": np.where(x < 0.1, x, 0.1 + y)}, min_score=0.8) == (["x", "y"], [])
+
+
+def test_the_complete_and_plain_column_is_kept(random):
+    x, plane = random.normal(size=5000), random.integers(300, size=5000)
+    assert advice({"gappy": np.where(np.arange(5000) % 50, x, np.nan), "whole": x}) == (["whole"], ["gappy"])
+    assert advice({"row": range(5000), "year": np.arange(5000) // 1000}) == (["year"], ["row"])
+    assert advice({"plane": plane, "carrier": plane % 8}, categorical="*") == (["carrier", "plane"], [])
+
+
 def test_a_chain_of_links_is_not_a_group(random):
     walk = pl.DataFrame(random.normal(size=(5000, 1)) + random.normal(0, 0.3, (5000, 12)).cumsum(axis=1))
     scores, found = gcor_cli.matrix(walk, estimator="adjusted"), gcor_cli.groups(walk).groups
@@ -73,7 +90,7 @@ def test_the_map_keeps_distances_that_fit_a_plane():
 
 
 def test_a_targets_bounds_are_on_the_scale_of_pred():
-    result = gcor_cli.pairs(IRIS, target="Species")
+    result = gcor_cli.pairs(IRIS, target="Species", k=2)
     low, high = result.bounds
     pred, gcor_high = result.table.select("pred_xy_adj", "ci_high").to_numpy().T
     assert (low < pred).all() and (pred < high).all() and (high < gcor_high).all()

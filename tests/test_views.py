@@ -52,7 +52,7 @@ def test_a_listed_pair(gcor, shops_csv):
     lines = gcor("pairs", shops_csv, "-k", 3, "-f", "table").lines
     assert {"x y gCor x→y y→x", "shop sale ██████▊ 0.68 0.74 0.64"} <= set(lines)
     lines = gcor("pairs", shops_csv, "--target", "shop", "-k", 3, "-f", "table").lines
-    assert {"x Pred gCor", "sale ██████▍ 0.64 0.68"} <= set(lines)
+    assert {"adj. adj.", "x Pred gCor expl", "sale ██████▍ 0.64 0.68 0.22"} <= set(lines)
 
 
 @pytest.mark.parametrize("output_format", ["table", "markdown"])
@@ -63,10 +63,10 @@ def test_explain_scores(gcor, shops_csv, output_format):
     )
     # By chance, ψ = 1 + 2/199.
     assert {
-        "score adjusted by chance",
-        f"gCor 0.681 {both:.3f} 0.130",
-        f"Pred x→y 0.741 {forward:.3f} 0.141",
-        f"Pred y→x 0.642 {backward:.3f} 0.122",
+        "published by chance adjusted",
+        f"gCor 0.681 0.130 {both:.3f}",
+        f"Pred x→y 0.741 0.141 {forward:.3f}",
+        f"Pred y→x 0.642 0.122 {backward:.3f}",
     } <= set(gcor("explain", shops_csv, "shop", "sale", "-k", 3, "-f", output_format).lines)
 
 

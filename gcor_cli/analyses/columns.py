@@ -8,6 +8,7 @@ import polars as pl
 
 from gcor_cli.core.arrays import Floats
 from gcor_cli.core.errors import AmbiguousColumnError
+from gcor_cli.core.result import Result
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.levels import discretize
 from gcor_cli.engine.run import SKIP_REASONS, Run, Skipped
@@ -26,8 +27,8 @@ SCHEMA: dict[str, pl.DataType | type[pl.DataType]] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Columns:
+@dataclass(frozen=True, eq=False, repr=False)
+class Columns(Result):
     run: Run
     table: pl.DataFrame
     """A row for each column."""

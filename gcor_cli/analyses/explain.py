@@ -1,6 +1,6 @@
 """Everything about one pair."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import isfinite, prod
 from typing import Any
@@ -12,26 +12,31 @@ from gcor_cli.analyses.pairs import Query, rank
 from gcor_cli.core.arrays import ratio
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import Measure, Method
+from gcor_cli.core.result import Result
 from gcor_cli.engine.correlation import CORRELATIONS, can_rank, straight_line
 from gcor_cli.engine.dataset import Binned, Dataset
 from gcor_cli.engine.grids import OVERVIEW_LEVELS, Grid, axes, grids
-from gcor_cli.engine.levels import ladder_of_k
+from gcor_cli.engine.ladders import ladder_for_ranking
+from gcor_cli.engine.passes import SCAN_CELL_ROWS, map_tiles
 from gcor_cli.engine.run import Run
-from gcor_cli.engine.scoring import SCAN_CELL_ROWS, map_tiles
-from gcor_cli.stats.crosstabs import Crosstabs, Estimate
+from gcor_cli.stats.adjusted import cell_shares
+from gcor_cli.stats.crosstabs import Crosstabs
+from gcor_cli.stats.estimate import Estimate
 from gcor_cli.stats.measures import MEASURES, estimator_for
 
 GRID_LEVELS = 512
 DRIVING_CELLS = 5
 
 
-@dataclass(frozen=True, eq=False)
-class Explanation:
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation(Result):
     run: Run
     pair: Mapping[str, Any]
     """The pair's row, as `pairs` would list it."""
     measures: Mapping[Measure, float | None]
     """Directed ones run from x to y."""
+    published: Mapping[str, float | None]
+    """gCor and Pred by the published estimator, even if the pair is thin."""
     chance: Mapping[str, float | None]
     """The published scores that unrelated columns with these levels would get."""
     without_missing: Mapping[str, float | None]
@@ -42,7 +47,7 @@ class Explanation:
     overview: Grid
     """The grid with levels merged until it fits a screen."""
     cells: pl.DataFrame
-    """The cells that add most to ψ."""
+    """The cells that add most to the adjusted gCor."""
     across_k: pl.DataFrame
 
 
@@ -50,13 +55,13 @@ def explain_pair(dataset: Dataset, x: str, y: str) -> Explanation:
     wanted = [dataset.find(name, "explain") for name in (x, y)]
     if wanted[0] == wanted[1]:
         raise GcorError("explain needs two different columns.")
-    binned = dataset.binned(wanted, _ks_to_compare)
+    binned = _with_identifiers_in_order(dataset.binned(wanted, _ks_to_compare, ["order"]), wanted)
     for name in wanted:
         binned.position(name, "explain")
-    own = binned.at(ladder_of_k(binned.run.n, dataset.method))
+    own = binned.at(ladder_for_ranking(binned.run.n, dataset.method))
     pair = rank(own, Query()).table.row(0, named=True)
     chosen, numbers, executor = binned.at([pair["k"]]), binned.numbers, binned.executor
-    tabs = _crosstabs(chosen)
+    tabs = _crosstabs(chosen if dataset.method.k == "scan" else own)
     measures = {name: _measure(tabs, name, dataset.method) for name in MEASURES}
     for name, correlate in CORRELATIONS.items():
         if name == "pearson" or can_rank(numbers, executor):
@@ -66,28 +71,49 @@ def explain_pair(dataset: Dataset, x: str, y: str) -> Explanation:
     [full], [overview] = (
         grids(chosen, axes(chosen, most), [(0, 1)]) for most in (GRID_LEVELS, OVERVIEW_LEVELS)
     )
-    _, kx, ky = tabs.plugin
-    chance, present = Estimate(ratio((kx - 1) * (ky - 1), tabs.n - 1, np.nan), kx, ky), tabs.without_missing()
-    by_chance = {"gcor": chance.gcor(), "pred_xy": chance.pred_xy(), "pred_yx": chance.pred_yx()}
+    _, kx, ky, *_ = tabs.plugin
+    chance, present = (
+        Estimate.symmetric(ratio((kx - 1) * (ky - 1), tabs.n - 1, np.nan), kx, ky),
+        _crosstabs(chosen).without_missing(),
+    )
     return Explanation(
         run=own.run,
         pair=pair,
         measures=measures,
-        chance={name: _defined(values[0]) for name, values in by_chance.items()},
+        published=_three_scores(tabs.plugin),
+        chance=_three_scores(chance),
         without_missing={"n": int(present.n[0]), "gcor_adj": _defined(present.adjusted.gcor()[0])},
         r_squared=r_squared,
         mse=mse,
         grid=full,
         overview=overview,
-        cells=_driving_cells(full),
+        cells=_driving_cells(full, chosen),
         across_k=_across_k(binned, pair["k"]),
     )
+
+
+def _with_identifiers_in_order(binned: Binned, wanted: Sequence[str]) -> Binned:
+    """An identifier's values say nothing, but their order may, as when a leak is being explained."""
+    columns, run = {column.name: column for column in (*binned.columns, *binned.variants)}, binned.run
+    notes = [
+        f"{column.name!r} is an identifier, so it is binned in its sorted order."
+        for column in binned.variants
+    ]
+    run = replace(
+        run, skipped=[own for own in run.skipped if own.name not in columns], notes=[*run.notes, *notes]
+    )
+    return replace(binned, run=run, columns=[columns[name] for name in wanted if name in columns])
+
+
+def _three_scores(estimate: Estimate) -> dict[str, float | None]:
+    scores = {"gcor": estimate.gcor(), "pred_xy": estimate.pred_xy(), "pred_yx": estimate.pred_yx()}
+    return {name: _defined(values[0]) for name, values in scores.items()}
 
 
 def _ks_to_compare(rows: int, method: Method) -> list[int]:
     """The run's own values of k first, then a spread of others."""
     others = [k for k in (2, 3, 4, 8, 16, 32, 64, 256, 1024, 4096) if k <= max(4, rows // 20)]
-    return [*ladder_of_k(rows, method), *others]
+    return [*ladder_for_ranking(rows, method), *others]
 
 
 def _crosstabs(binned: Binned) -> Crosstabs:
@@ -117,11 +143,10 @@ def _across_k(binned: Binned, own_k: int) -> pl.DataFrame:
     return pl.DataFrame(rows, {"k": pl.Int64, **schema}, orient="row")
 
 
-def _driving_cells(table: Grid) -> pl.DataFrame:
-    """ψ − 1 is the sum of (count − expected)² / (row total · column total) over the cells."""
+def _driving_cells(table: Grid, binned: Binned) -> pl.DataFrame:
     counts, expected = table.counts, table.expected
-    terms = ratio((counts - expected) ** 2, expected * counts.sum(), 0)
-    shares = ratio(terms, np.array(terms.sum()), 0)
+    gaps = [levels.has_missing and not binned.run.method.drops_missing for levels in binned.levels()]
+    shares = cell_shares(counts, expected, *gaps)
     largest = np.argsort(-shares.round(12), axis=None, kind="stable")[
         : min(DRIVING_CELLS, np.count_nonzero(shares))
     ]

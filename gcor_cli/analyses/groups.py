@@ -2,18 +2,29 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import polars as pl
 
 from gcor_cli.core import limits, names
-from gcor_cli.core.arrays import Floats
+from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.core.options import as_texts
+from gcor_cli.core.result import Result
 from gcor_cli.engine.dataset import Binned, Dataset
+from gcor_cli.engine.levels import Levels
+from gcor_cli.engine.passes import Rung, map_pairs
+from gcor_cli.engine.records import PerPair
 from gcor_cli.engine.run import Run
 from gcor_cli.engine.scoring import score
 from gcor_cli.stats import hierarchy
+from gcor_cli.stats.explained import explained_xy, explained_yx
 from gcor_cli.stats.hierarchy import Tree
+
+# A column may be dropped only if a kept one explains this much of it.
+MOST_OF_IT = 0.6
+# With more categories than this, a column is hard to read and to model.
+MANY_CATEGORIES = 100
 
 
 @dataclass(frozen=True)
@@ -24,8 +35,8 @@ class Group:
     """The least adjusted gCor between any two of its columns."""
 
 
-@dataclass(frozen=True, eq=False)
-class Groups:
+@dataclass(frozen=True, eq=False, repr=False)
+class Groups(Result):
     run: Run
     least: float
     groups: Sequence[Group]
@@ -50,33 +61,67 @@ class Groups:
 def find_groups(dataset: Dataset, least: float, keep: Sequence[str]) -> Groups:
     limits.require_columns(len(dataset.selected()), limits.MAX_MATRIX_COLUMNS, "clustering", "`exclude`")
     protected = names.match(as_texts("keep", keep), dataset.table.sheet.names, "`keep`")
-    binned = dataset.for_pairs(dataset.selected()).varying()
-    gcor, pred = np.eye(len(binned.columns)), np.eye(len(binned.columns))
+    binned = dataset.for_pairs(dataset.selected(), dataset.ranking_ladder).varying()
+    gcor, k = np.eye(len(binned.columns)), np.zeros((len(binned.columns),) * 2, np.uint16)
     for scores in score(binned):
         scores.fill(gcor, scores.gcor_adj)
-        scores.fill(pred, scores.pred_xy_adj, scores.pred_yx_adj)
-    return groups_among(binned, gcor, pred, least, protected)
+        scores.fill(k, scores.k)
+    return groups_among(binned, gcor, k, least, protected)
 
 
-def groups_among(
-    binned: Binned, gcor: Floats, pred: Floats, least: float, protected: Collection[str]
-) -> Groups:
+def groups_among(binned: Binned, gcor: Floats, k: Ints, least: float, protected: Collection[str]) -> Groups:
     """By complete linkage, so every pair within a group scores at least `least`: no chain of weaker links."""
-    titles, dendrogram = binned.names, hierarchy.tree(binned.names, gcor, "complete")
-    missing = np.array([levels.counts[-1] * levels.has_missing for levels in binned.levels()])
-    members = {leaf: [leaf] for leaf in range(len(titles))}
-    for node, (left, right, weakest) in enumerate(dendrogram.merges, start=len(titles)):
+    size, tree = len(binned.columns), hierarchy.tree(binned.names, gcor, "complete")
+    members = {leaf: [leaf] for leaf in range(size)}
+    for node, (left, right, weakest) in enumerate(tree.merges, start=size):
         if weakest >= least - 1e-9:
             members[node] = members.pop(left) + members.pop(right)
-    found = []
-    for node, positions in members.items():
-        if len(positions) > 1:
-            # The best stand-in predicts the others best. Near ties go to the fuller, then the earlier column.
-            merit = np.nan_to_num(pred[np.ix_(positions, positions)]).mean(axis=1).round(2)
-            ranked = [
-                titles[positions[at]] for at in np.lexsort((np.array(positions), missing[positions], -merit))
-            ]
-            keep = [name for name in ranked if name in protected] or ranked[:1]
-            weakest = dendrogram.merges[node - len(titles)][2]
-            found.append(Group(keep, [name for name in ranked if name not in keep], weakest))
-    return Groups(binned.run, least, found, dendrogram)
+    members = {node: positions for node, positions in members.items() if len(positions) > 1}
+    explained = np.eye(size)
+    if members:
+        x, y = np.array([pair for positions in members.values() for pair in combinations(positions, 2)]).T
+        shares = map_pairs(binned, _shares, x, y, k[x, y])
+        shares.fill(explained, np.nan_to_num(shares.explained_xy), np.nan_to_num(shares.explained_yx))
+    found = [
+        Group(*_advice(binned, positions, explained, protected), tree.merges[node - size][2])
+        for node, positions in members.items()
+    ]
+    return Groups(binned.run, least, found, tree)
+
+
+@dataclass(frozen=True, eq=False)
+class _Shares(PerPair):
+    explained_xy: Floats
+    explained_yx: Floats
+
+
+def _shares(rung: Rung) -> _Shares:
+    pairs, tabs = rung
+    return _Shares(**vars(pairs), explained_xy=explained_xy(tabs), explained_yx=explained_yx(tabs))
+
+
+def _advice(
+    binned: Binned, positions: Sequence[int], explained: Floats, protected: Collection[str]
+) -> tuple[list[str], list[str]]:
+    """What to keep and what to drop. The best stand-ins go first, and one that none explains is kept."""
+    names = {position: binned.columns[position].name for position in positions}
+
+    def demerits(position: int) -> tuple[float, ...]:
+        levels = binned.columns[position].levels[binned.run.k]
+        gaps, merit = levels.counts[-1] * levels.has_missing, explained[position, positions].mean()
+        return names[position] not in protected, _is_unwieldy(levels), gaps, -round(merit, 2), position
+
+    ranked, kept = sorted(positions, key=demerits), list[int]()
+    for position in ranked:
+        if names[position] in protected or explained[kept, position].max(initial=0) < MOST_OF_IT:
+            kept.append(position)
+    return [names[position] for position in kept], [names[other] for other in ranked if other not in kept]
+
+
+def _is_unwieldy(levels: Levels) -> bool:
+    """Whether it has very many categories, or counts the rows."""
+    if not levels.is_ordered:
+        return levels.size > MANY_CATEGORIES
+    lows, highs = (pl.Series(side).cast(pl.Float64).to_numpy() for side in (levels.lows, levels.highs))
+    with np.errstate(invalid="ignore", over="ignore"):
+        return bool((highs - lows + 1 == levels.present).all())

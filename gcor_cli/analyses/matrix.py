@@ -10,17 +10,18 @@ from gcor_cli.analyses.pairs import SIGNIFICANCE, Pairs, Query, Ranking
 from gcor_cli.core import limits
 from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.options import Estimator, Measure, Order
+from gcor_cli.core.result import Result
 from gcor_cli.engine.correlation import CORRELATIONS
 from gcor_cli.engine.count import against_itself
 from gcor_cli.engine.dataset import Binned, Dataset
 from gcor_cli.engine.run import Run
-from gcor_cli.engine.scoring import Tested, score, score_and_test
+from gcor_cli.engine.scoring import score
 from gcor_cli.stats import hierarchy
 from gcor_cli.stats.measures import MEASURES, UNBOUNDED, estimator_for
 
 
-@dataclass(frozen=True, eq=False)
-class Matrix:
+@dataclass(frozen=True, eq=False, repr=False)
+class Matrix(Result):
     run: Run
     measure: Measure
     estimator: Estimator
@@ -32,8 +33,9 @@ class Matrix:
     """The row predicts the column in a directed measure. NaN is undefined."""
     is_thin: Bools
     is_chance: Bools
+    is_coarse: Bools
     top_pairs: Pairs | None
-    """None unless `top` was given, and without it no value is marked as chance."""
+    """None unless `top` was given, and without it no value is marked as chance or coarse."""
 
     def __getitem__(self, pair: tuple[str, str]) -> float:
         row, column = map(self.columns.index, pair)
@@ -62,32 +64,38 @@ def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int) -> M
     limits.require_columns(
         len(wanted), limits.MAX_MATRIX_COLUMNS, "a matrix", "`pairs()` with `target` or `top`"
     )
-    binned = dataset.for_pairs(wanted)
+    binned = dataset.for_pairs(wanted, dataset.ranking_ladder if top or order == "cluster" else None)
     definition, shape = MEASURES[measure], (len(binned.columns),) * 2
     values: Floats = np.empty(shape)
     # Memory that is never written to costs nothing.
-    is_thin, p, adjusted = np.zeros(shape, bool), np.zeros(shape), np.zeros(shape)
+    (is_thin, is_coarse), (p, adjusted) = np.zeros((2, *shape), bool), np.zeros((2, *shape))
     ranking = Ranking(binned, Query(top=top)) if top else None
     if top or order == "cluster" or measure not in CORRELATIONS:
-        for scores in (score_and_test if top else score)(binned, None, measure):
+        for scores in score(binned, None, measure, tested=bool(top)):
             scores.fill(values, scores.value_xy, scores.value_yx)
             scores.fill(is_thin, scores.thin)
             if order == "cluster":
                 scores.fill(adjusted, scores.gcor_adj)
-            if ranking and isinstance(scores, Tested):
+            if ranking:
+                scores.fill(is_coarse, scores.coarse)
                 scores.fill(p, np.where(scores.has_constant, np.nan, scores.p_value))
                 ranking.add(scores)
     is_chance = ranking.q_values(p) > SIGNIFICANCE if ranking else np.zeros(shape, bool)
     if measure in CORRELATIONS:
         # The marks are about the levels, which these measures do not use.
-        values, is_thin, is_chance = _correlations(binned, measure), *np.zeros((2, *shape), bool)
+        values, (is_thin, is_chance, is_coarse) = _correlations(binned, measure), np.zeros((3, *shape), bool)
     else:
         np.fill_diagonal(values, _diagonal(binned, measure))
     names = binned.names
     if order == "cluster":
         leaves = hierarchy.tree(names, adjusted).order
         names, cells = [names[leaf] for leaf in leaves], np.ix_(leaves, leaves)
-        values, is_thin, is_chance = values[cells], is_thin[cells], is_chance[cells]
+        values, is_thin, is_chance, is_coarse = (
+            values[cells],
+            is_thin[cells],
+            is_chance[cells],
+            is_coarse[cells],
+        )
     return Matrix(
         run=binned.run,
         measure=measure,
@@ -98,6 +106,7 @@ def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int) -> M
         values=values,
         is_thin=is_thin,
         is_chance=is_chance,
+        is_coarse=is_coarse,
         top_pairs=ranking.result() if ranking else None,
     )
 

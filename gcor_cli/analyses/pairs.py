@@ -10,20 +10,24 @@ from gcor_cli.core import limits
 from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import FLAGS, Flag, require_choice, require_count, require_share
+from gcor_cli.core.result import Result
 from gcor_cli.engine.correlation import pearson
 from gcor_cli.engine.dataset import Binned, Dataset
+from gcor_cli.engine.details import details
+from gcor_cli.engine.ladders import ladder_for_target
 from gcor_cli.engine.run import Run
-from gcor_cli.engine.scoring import Tested, ranked_by, score_and_test
+from gcor_cli.engine.scoring import Scores, ranked_by, score
 from gcor_cli.stats.rho import rho
 from gcor_cli.stats.significance import q_values
 
 SIGNIFICANCE = 0.05
 # How far gCor must lie above |Pearson| and |Spearman| for a pair to be called nonlinear.
 NONLINEAR_GAP = 0.2
+DIRECTIONS = {1.0: "rising", -1.0: "falling", 0.0: "neither"}
 
 
-@dataclass(frozen=True, eq=False)
-class Pairs:
+@dataclass(frozen=True, eq=False, repr=False)
+class Pairs(Result):
     run: Run
     table: pl.DataFrame
     """A row for each pair, strongest first."""
@@ -55,21 +59,22 @@ class Query:
 def list_pairs(dataset: Dataset, query: Query) -> Pairs:
     if query.target is not None:
         target = dataset.find(query.target, "`target`")
-        return rank(dataset.for_pairs(dataset.selected(target)), replace(query, target=target))
+        binned = dataset.having(target).for_pairs(dataset.selected(target), ladder_for_target)
+        return rank(binned, replace(query, target=target))
     wanted = dataset.selected()
     limits.require_columns(len(wanted), limits.MAX_PAIRED_COLUMNS, "scoring every pair", "`target`")
     if (query.top, query.min_score, query.max_q) == (None, None, None) and not query.flags:
         limits.require_columns(
             len(wanted), limits.MAX_LISTED_COLUMNS, "listing every pair", "`top`, `min_score` or `target`"
         )
-    return rank(dataset.for_pairs(wanted), query)
+    return rank(dataset.for_pairs(wanted, dataset.ranking_ladder), query)
 
 
 def rank(binned: Binned, query: Query) -> Pairs:
     ranking = Ranking(binned, query)
     target = None if query.target is None else binned.position(query.target, "`target`")
-    for tested in score_and_test(binned, target):
-        ranking.add(tested)
+    for scores in score(binned, target, tested=True):
+        ranking.add(scores)
     return ranking.result()
 
 
@@ -79,20 +84,23 @@ class Ranking:
     def __init__(self, binned: Binned, query: Query) -> None:
         self._binned, self._query = binned, query
         self._is_numeric = np.array([column.kind == "numeric" for column in binned.columns])
+        self._has_gaps = np.array([levels.has_missing for levels in binned.levels()])
         size = len(binned.columns)
         self._p_values = np.empty(size * (size - 1) // 2 if query.target is None else size)
         self._scored = self._held = self._dropped = 0
-        self._parts: list[Tested] = []
+        self._parts: list[Scores] = []
         # Some filters must wait for every p-value, and no pair can be written off before them.
-        self._may_prune = query.top is not None and query.max_q is None and not query.flags
+        self._may_prune = (
+            query.top is not None and query.max_q is None and {"thin", "coarse"}.issuperset(query.flags)
+        )
         self._cutoff = -np.inf
 
-    def add(self, pairs: Tested) -> None:
+    def add(self, pairs: Scores) -> None:
         p = pairs.p_value[~pairs.has_constant]
         self._p_values[self._scored : self._scored + len(p)] = p
         self._scored += len(p)
 
-        is_wanted = ~pairs.has_constant & self._passes(pairs, pairs.p_value, None)
+        is_wanted = ~pairs.has_constant & self._may_pass(pairs, pairs.p_value)
         kept = pairs[is_wanted & (self._strength(pairs) >= self._cutoff)]
         self._parts.append(kept.in_column_order() if self._query.target is None else kept)
         self._held += len(kept)
@@ -112,74 +120,90 @@ class Ranking:
 
     def result(self) -> Pairs:
         query, binned = self._query, self._binned
-        pairs = self._sorted()[: query.top if self._may_prune else None]
-        q, linear = self.q_values(pairs.p_value), pearson(binned.numbers, pairs.x, pairs.y, binned.executor)
-        passing = np.flatnonzero(self._passes(pairs, q, linear))
-        total = self._held + self._dropped if self._may_prune else len(passing)
-        listed = passing[: query.top]
-        # The interval inverts a smooth test. Where the sharper one finds nothing, it must hold 0.
-        pairs = replace(pairs, ci_low=pairs.ci_low * (pairs.p_value <= SIGNIFICANCE))[listed]
-        bounds = np.stack([pairs.ci_low, pairs.ci_high])
-        bounds = bounds if query.target is None else pairs.adjusted.as_pred_xy(bounds)
-        return Pairs(binned.run, self._listing(pairs, q[listed], linear[listed]), total, query.target, bounds)
+        pairs = self._sorted()
+        q = self.q_values(pairs.p_value)
+        is_wanted = self._may_pass(pairs, q) & ((q > SIGNIFICANCE) | ("chance" not in query.flags))
+        total = self._dropped + int(is_wanted.sum())
+        # These two flags come from the details, so any of the pairs may yet be the strongest to carry them.
+        is_settled = not {"missingness", "nonlinear"} & set(query.flags)
+        chosen = np.flatnonzero(is_wanted)[: query.top if is_settled else None]
+        table, bounds = self._listing(pairs[chosen], q[chosen])
+        if not is_settled:
+            has_flags = table.select(
+                pl.all_horizontal(pl.col("flags").list.contains(flag) for flag in query.flags)
+            )
+            listed = np.flatnonzero(has_flags.to_series())
+            total, table, bounds = len(listed), table[listed[: query.top]], bounds[:, listed[: query.top]]
+        return Pairs(binned.run, table, total, query.target, bounds)
 
-    def _passes(self, pairs: Tested, q: Floats, linear: Floats | None) -> Bools:
-        """Before the end, q is known to be at least p and Pearson's r is unknown: only sure failures fail."""
+    def _may_pass(self, pairs: Scores, q: Floats) -> Bools:
+        """Before the end, q is only known to be at least p. So only sure failures fail."""
         query = self._query
         passes = self._strength(pairs) >= (-1 if query.min_score is None else query.min_score)
         if query.max_q is not None:
             passes &= q <= query.max_q
-        flags = self._flags(pairs, q, 0 if linear is None else linear) if query.flags else {}
+        necessary = {
+            "thin": pairs.thin,
+            "coarse": pairs.coarse,
+            "missingness": self._has_gaps[pairs.x] | self._has_gaps[pairs.y],
+            "nonlinear": (q <= SIGNIFICANCE) & self._is_numeric[pairs.x] & self._is_numeric[pairs.y],
+        }
         for flag in query.flags:
-            passes &= flags[flag] | (flag == "chance" and linear is None)
+            passes &= necessary.get(flag, True)
         return passes
 
-    def _flags(self, pairs: Tested, q: Floats, linear: Floats | float) -> dict[Flag, Bools]:
-        is_real = q <= SIGNIFICANCE
-        gap = pairs.gcor_present - np.fmax(np.abs(pairs.trend), np.abs(linear))
-        return {
-            "thin": pairs.thin,
-            "chance": ~is_real,
-            "missingness": is_real & (2 * np.fmax(pairs.gcor_present, 0) < pairs.gcor_adj),
-            "nonlinear": is_real
-            & self._is_numeric[pairs.x]
-            & self._is_numeric[pairs.y]
-            & (gap > NONLINEAR_GAP),
-        }
-
-    def _sorted(self) -> Tested:
-        pairs = Tested.joined(self._parts)
+    def _sorted(self) -> Scores:
+        pairs = Scores.joined(self._parts)
         return pairs[np.lexsort((pairs.y, pairs.x, -self._strength(pairs)))]
 
-    def _strength(self, pairs: Tested) -> Floats:
+    def _strength(self, pairs: Scores) -> Floats:
         # Rounded, so that equal scores tie and keep the order of the columns. Undefined comes last.
         strength: Floats = np.fmax(ranked_by(pairs, self._query.target).round(12), -1)
         return strength
 
-    def _listing(self, pairs: Tested, q: Floats, linear: Floats) -> pl.DataFrame:
-        flags = self._flags(pairs, q, linear)
+    def _listing(self, pairs: Scores, q: Floats) -> tuple[pl.DataFrame, Floats]:
+        binned, is_real = self._binned, q <= SIGNIFICANCE
+        more, linear = details(binned, pairs), pearson(binned.numbers, pairs.x, pairs.y, binned.executor)
+        bend = more.gcor_present - np.fmax(np.abs(more.trend), np.abs(linear))
+        flags: dict[Flag, Bools] = {
+            "thin": pairs.thin,
+            "chance": ~is_real,
+            "missingness": np.logical_and(more.mostly_gaps, np.logical_or(is_real, more.surely_gaps)),
+            "nonlinear": is_real
+            & self._is_numeric[pairs.x]
+            & self._is_numeric[pairs.y]
+            & (bend > NONLINEAR_GAP),
+            "coarse": pairs.coarse,
+        }
         bits = np.packbits([flags[flag] for flag in FLAGS], axis=0, bitorder="little")[0]
         flag_sets = [
             [flag for bit, flag in enumerate(FLAGS) if mask >> bit & 1] for mask in range(2 ** len(FLAGS))
         ]
-        names = pl.Series(self._binned.names, dtype=pl.String)
+        # The interval inverts a smooth test. Where the sharper one finds nothing, it must hold 0.
+        is_nonzero = pairs.p_value <= SIGNIFICANCE
+        names = pl.Series(binned.names, dtype=pl.String)
         columns = {
             "x": names.gather(pairs.x),
             "y": names.gather(pairs.y),
             "n": pairs.n.astype(np.int64),
-            "gcor": pairs.gcor,
+            "gcor": more.gcor,
             "gcor_adj": pairs.gcor_adj,
-            "pred_xy": pairs.pred_xy,
+            "pred_xy": more.pred_xy,
             "pred_xy_adj": pairs.pred_xy_adj,
-            "pred_yx": pairs.pred_yx,
+            "pred_yx": more.pred_yx,
             "pred_yx_adj": pairs.pred_yx_adj,
-            "rho": rho(pairs.adjusted),
+            "rho": rho(more.excess, more.kx, more.ky),
             "pearson": linear,
-            "ci_low": pairs.ci_low,
-            "ci_high": pairs.ci_high,
+            "ci_low": more.gcor_low * is_nonzero,
+            "ci_high": more.gcor_high,
             "p_value": pairs.p_value,
             "q_value": q,
             "k": pairs.k,
             "flags": pl.Series(flag_sets, dtype=pl.List(pl.String)).gather(bits),
+            "explained_xy": more.explained_xy,
+            "explained_yx": more.explained_yx,
+            "direction": pl.Series(more.direction).replace_strict(DIRECTIONS, default=None),
         }
-        return pl.DataFrame(columns, nan_to_null=True)
+        has_target = self._query.target is not None
+        low, high = (more.pred_low, more.pred_high) if has_target else (more.gcor_low, more.gcor_high)
+        return pl.DataFrame(columns, nan_to_null=True), np.stack([low * is_nonzero, high])

@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 
 from gcor_cli.analyses.groups import Groups, groups_among
-from gcor_cli.analyses.pairs import SIGNIFICANCE, Pairs, Query, Ranking, rank
+from gcor_cli.analyses.pairs import Pairs, Query, list_pairs, rank
 from gcor_cli.core import limits
 from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import FLAGS, REDUNDANT
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.grids import OVERVIEW_LEVELS, Axis, axes, grids
+from gcor_cli.engine.records import PerPair
 from gcor_cli.engine.run import Run
-from gcor_cli.engine.scoring import score_and_test
 from gcor_cli.gate.case import NamePair
 from gcor_cli.gate.check import Checklist
 from gcor_cli.gate.results import Verdict
@@ -68,23 +68,22 @@ def make_report(
         checklist = Checklist(rules, allow, strict)
         verdict = checklist.judge(dataset := checklist.pin(dataset))
     target = target and dataset.find(target, "`target`")
-    binned = dataset.for_pairs(dataset.selected(*filter(None, [target])))
-    predictors = None if target is None else rank(binned, Query(target=target))
-    binned = binned.varying()
+    predictors = None if target is None else list_pairs(dataset, Query(target=target))
+    binned = dataset.for_pairs(dataset.selected(*filter(None, [target])), dataset.ranking_ladder).varying()
     if len(names := binned.names) < 2:
         raise GcorError("A report needs two columns that vary.")
-    ranking = Ranking(binned, Query())
-    gcor, adjusted, pred, adjusted_pred, p = np.ones((5, len(names), len(names)))
-    for tested in score_and_test(binned):
-        ranking.add(tested)
-        tested.fill(gcor, tested.gcor)
-        tested.fill(adjusted, tested.gcor_adj)
-        tested.fill(pred, tested.pred_xy, tested.pred_yx)
-        tested.fill(adjusted_pred, tested.pred_xy_adj, tested.pred_yx_adj)
-        tested.fill(p, tested.p_value)
-    pairs = ranking.result().table.with_columns(
-        pl.col("x", "y").cast(pl.Enum(names)).to_physical().cast(pl.Int64)
+    pairs = rank(binned, Query()).table
+    pairs = pairs.with_columns(pl.col("x", "y").cast(pl.Enum(names)).to_physical().cast(pl.Int64))
+    cells = PerPair(
+        pairs["x"].to_numpy(), pairs["y"].to_numpy(), pairs["k"].to_numpy(), np.arange(len(pairs))
     )
+    (gcor, adjusted, pred), k = np.ones((3, len(names), len(names))), np.zeros((len(names),) * 2, np.uint16)
+    is_chance = np.zeros(k.shape, bool)
+    cells.fill(gcor, pairs["gcor"].to_numpy())
+    cells.fill(adjusted, pairs["gcor_adj"].to_numpy())
+    cells.fill(pred, pairs["pred_xy"].to_numpy(), pairs["pred_yx"].to_numpy())
+    cells.fill(k, cells.k)
+    cells.fill(is_chance, pairs["flags"].list.contains("chance").to_numpy())
     listed = _listed(pairs, None if target is None else names.index(target))
     sides, shown = axes(binned, OVERVIEW_LEVELS), listed.filter("has_grid").select("x", "y").rows()
     counts = {}
@@ -102,13 +101,13 @@ def make_report(
         gcor=gcor,
         adjusted=adjusted,
         pred=pred,
-        is_chance=~(ranking.q_values(p) <= SIGNIFICANCE) & ~np.eye(len(names), dtype=bool),
+        is_chance=is_chance,
         pairs=listed.drop("has_grid"),
         flag_counts={flag: int(pairs["flags"].list.contains(flag).sum()) for flag in FLAGS},
         grids=counts,
         tree=hierarchy.tree(names, adjusted),
         points=hierarchy.scaling_map(adjusted),
-        groups=groups_among(binned, adjusted, adjusted_pred, REDUNDANT, ()),
+        groups=groups_among(binned, adjusted, k, REDUNDANT, ()),
         predictors=predictors,
         verdict=verdict,
     )

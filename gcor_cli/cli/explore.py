@@ -57,7 +57,11 @@ def matrix(job: Job) -> None:
     "--flag", "flags", type=click.Choice(FLAGS), multiple=True, help="List those with this flag. Repeatable."
 )
 @click.option(
-    "--target", metavar="NAME", help="Score only the pairs with this column, by how well they predict it."
+    "--target",
+    metavar="NAME",
+    multiple=True,
+    callback=options.only_one,
+    help="Score only the pairs with this column, by how well they predict it.",
 )
 @shared(DATA_FORMATS + IMAGE_FORMATS)
 def pairs(job: Job) -> None:
@@ -129,7 +133,13 @@ def groups(job: Job) -> None:
 
 @click.command()
 @options.files
-@click.option("--target", metavar="NAME", help="Show what predicts this column.")
+@click.option(
+    "--target",
+    metavar="NAME",
+    multiple=True,
+    callback=options.only_one,
+    help="Show what predicts this column.",
+)
 @click.option(
     "--values/--no-values", default=True, help="Whether labels and bin edges from the data may appear."
 )

@@ -94,3 +94,10 @@ running = together(
 allow = click.option(
     "--allow", type=(str, str), multiple=True, metavar="X Y", help="Exempt this pair. Repeatable."
 )
+
+
+def only_one(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
+    """For a flag that some commands let repeat: click would keep the last in silence."""
+    if len(values) > 1:
+        raise click.BadParameter("this command takes only one.")
+    return values[0] if values else None

@@ -21,3 +21,9 @@ def dot(left: Floats, right: Floats) -> Floats:
     """The dot product of each row with its counterpart."""
     products: Floats = np.einsum("pi,pi->p", left, right)
     return products
+
+
+def grouped_by(keys: Ints) -> list[Ints]:
+    """The positions of each distinct key, in order."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []

@@ -13,11 +13,12 @@ Missing = Literal["keep", "pairwise", "casewise"]
 Estimator = Literal["auto", "plugin", "corrected", "adjusted"]
 Engine = Literal["auto", "polars", "dense"]
 Decimal = Literal["point", "comma"]
-Kind = Literal["numeric", "temporal", "categorical", "nested"]
+Kind = Literal["numeric", "temporal", "categorical", "nested", "ordered"]
 Measure = Literal[
     "gcor",
     "pred",
     "distance",
+    "explained",
     "rho",
     "psi",
     "chi2",
@@ -31,7 +32,7 @@ Measure = Literal[
     "spearman",
 ]
 Order = Literal["table", "cluster"]
-Flag = Literal["thin", "chance", "missingness", "nonlinear"]
+Flag = Literal["thin", "chance", "missingness", "nonlinear", "coarse"]
 FLAGS: tuple[Flag, ...] = get_args(Flag)
 
 # How many pairs a table for people shows unless told otherwise.

@@ -13,15 +13,12 @@ from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import Engine, Kind, Method, grouped
 from gcor_cli.core.progress import Progress
 from gcor_cli.engine.correlation import Numbers
-from gcor_cli.engine.levels import Levels, SkipStatus, discretize, ladder_of_k, skip_status
+from gcor_cli.engine.ladders import Ladder, ladder_for_ranking, ladder_of_k
+from gcor_cli.engine.levels import Levels, SkipStatus, discretize, skip_status
 from gcor_cli.engine.run import Run, Skipped
+from gcor_cli.engine.views import View, seen_as
 from gcor_cli.execute import Executor
 from gcor_cli.read import Column, Data, Table, open_table
-
-Ladder = Callable[[int, Method], Sequence[int]]
-"""The values of k for so many rows."""
-Variants = Callable[[Column], Iterable[Column]]
-"""Other columns to derive from one while its values are at hand."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +30,7 @@ class Coded:
     """At each k."""
     numbers: Numbers | None
     """Its values, if it is numeric."""
+    view: View = "values"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +41,7 @@ class Binned:
     run: Run
     columns: Sequence[Coded]
     variants: Sequence[Coded]
+    """The same columns in the other views that were asked for."""
 
     @property
     def names(self) -> list[str]:
@@ -84,7 +83,7 @@ class _Entry(NamedTuple):
     variants: list[Coded]
     warnings: Sequence[str]
     ks: frozenset[int]
-    made_with: Variants | None
+    views: frozenset[View]
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,23 +103,37 @@ class Dataset:
     # A copy with other rows or another method starts with none of these.
     _entries: dict[str, _Entry] = field(default_factory=dict, init=False)
     _complete: dict[frozenset[str], "Dataset"] = field(default_factory=dict, init=False)
+    _having: dict[str, "Dataset | None"] = field(default_factory=dict, init=False)
 
     def selected(self, *more: str) -> list[str]:
         return list(dict.fromkeys([*self.table.selected, *more]))
 
     def find(self, name: str, role: str) -> str:
+        if not isinstance(name, str):
+            raise GcorError(f"{role} takes one column's name, not {name!r}.")
         return names.find(name, self.table.sheet.names, role)
 
     def where(self, rows: pl.Series) -> "Dataset":
         """Only these rows, in bins of their own."""
         return replace(self, table=self.table.keeping(rows))
 
+    def having(self, name: str) -> "Dataset":
+        """Only the rows in which this column is not missing, if there are any."""
+        if name not in self._having:
+            [rows] = self.table.map(Column.presence, [name])
+            self._having[name] = self.where(rows) if 0 < rows.sum() < len(rows) else None
+        return self._having[name] or self
+
+    def ranking_ladder(self, rows: int, method: Method) -> Sequence[int]:
+        """The dataset's own ladder, and finer bins if nobody chose k."""
+        return (ladder_for_ranking if method.k is None else self.ladder)(rows, method)
+
     def binned(
-        self, wanted: Sequence[str], ladder: Ladder | None = None, variants: Variants | None = None
+        self, wanted: Sequence[str], ladder: Ladder | None = None, views: Collection[View] = ()
     ) -> Binned:
         own = self.over(wanted)
         ks = list(dict.fromkeys((ladder or self.ladder)(own.table.rows, self.method)))
-        entries = own._fetch(wanted, ks, variants)
+        entries = own._fetch(wanted, ks, frozenset(views))
         columns = [entry.column for entry in entries if isinstance(entry.column, Coded)]
         skipped = [entry.column for entry in entries if isinstance(entry.column, Skipped)]
         constant = [
@@ -128,9 +141,14 @@ class Dataset:
         ]
         notes = [*self.table.sheet.notes, *(warning for entry in entries for warning in entry.warnings)]
         run = Run(own.table.rows, ks, self.table.reading, self.method, skipped, constant, notes)
-        return Binned(self, run, columns, [variant for entry in entries for variant in entry.variants])
+        return Binned(
+            self,
+            run,
+            columns,
+            [variant for entry in entries for variant in entry.variants if variant.view in views],
+        )
 
-    def for_pairs(self, wanted: Sequence[str]) -> Binned:
+    def for_pairs(self, wanted: Sequence[str], ladder: Ladder | None = None) -> Binned:
         """Refuses a table that has no pair."""
         label = self.table.sheet.label
         if len(self.table.sheet.names) == 1:
@@ -138,7 +156,7 @@ class Dataset:
                 f"{label} has only one column, and a pair needs two. "
                 "If it is CSV with an unusual separator, use `separator`."
             )
-        binned = self.binned(wanted)
+        binned = self.binned(wanted, ladder)
         if len(binned.columns) < 2:
             why = " ".join(skipped.sentence for skipped in binned.run.skipped[:2])
             raise GcorError(
@@ -181,17 +199,15 @@ class Dataset:
             )
         return replace(self.where(complete), statuses=statuses)
 
-    def _fetch(self, wanted: Sequence[str], ks: Sequence[int], variants: Variants | None) -> list[_Entry]:
+    def _fetch(self, wanted: Sequence[str], ks: Sequence[int], views: frozenset[View]) -> list[_Entry]:
         ready = {
-            name
-            for name, entry in self._entries.items()
-            if entry.ks.issuperset(ks) and variants in (None, entry.made_with)
+            name for name, entry in self._entries.items() if entry.ks.issuperset(ks) and entry.views >= views
         }
         lacking = [name for name in wanted if name not in ready]
         # With the values of k that they had, so that questions which take turns do not undo each other.
         had = {k for name in lacking if name in self._entries for k in self._entries[name].ks}
         work = partial(
-            _entry, self.table.rows, [*ks, *sorted(had - set(ks))], self.bins, self.status_of(), variants
+            _entry, self.table.rows, [*ks, *sorted(had - set(ks))], self.bins, self.status_of(), views
         )
         for done, entry in enumerate(self.table.map(work, lacking), start=1):
             self._entries[entry.column.name] = entry
@@ -214,16 +230,18 @@ def _entry(
     ks: Sequence[int],
     bins: Mapping[str, Sequence[int]],
     status_of: Callable[[Column], SkipStatus | None],
-    variants: Variants | None,
+    views: frozenset[View],
     column: Column,
 ) -> _Entry:
-    def coded(column: Column) -> Coded:
+    def coded(column: Column, view: View = "values") -> Coded:
         levels = discretize(column, rows, ks, bins.get(column.name, ()))
         numbers = (
             Numbers(column.again, (levels[0].lows, levels[0].highs)) if column.kind == "numeric" else None
         )
-        return Coded(column.name, column.kind, column.dtype, dict(zip(ks, levels, strict=True)), numbers)
+        return Coded(
+            column.name, column.kind, column.dtype, dict(zip(ks, levels, strict=True)), numbers, view
+        )
 
     outcome = Skipped(column.name, status) if (status := status_of(column)) else coded(column)
-    derived = [coded(variant) for variant in variants(column)] if variants else []
-    return _Entry(outcome, derived, column.warnings, frozenset(ks), variants)
+    derived = [coded(other, view) for view in sorted(views) if (other := seen_as(view, column, status))]
+    return _Entry(outcome, derived, column.warnings, frozenset(ks), views)

@@ -1,9 +1,8 @@
 """One column in, a small integer code for each row out (docs/method.md, "Levels")."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
-from math import isqrt
 from typing import Any, Literal
 
 import numpy as np
@@ -11,8 +10,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Floats, Ints
-from gcor_cli.core.limits import MAX_K
-from gcor_cli.core.options import Method
 from gcor_cli.execute import Sorted, Store, Stored, in_pieces, value_ends
 from gcor_cli.read import Column, Pieces, as_categorical, present
 
@@ -20,10 +17,6 @@ SkipStatus = Literal["identifier", "empty", "nested"]
 
 IDENTIFIER_MIN_DISTINCT = 20
 IDENTIFIER_MIN_SHARE = 0.9
-# What a scan multiplies the automatic k by, while a bin still holds this many rows.
-SCAN_FACTORS = (2, 4, 16, 64)
-SCAN_BIN_ROWS = 20
-SCAN_MOST_K = 4096
 # polars searches ten times faster than numpy, but a call to it costs as much as this many rows.
 POLARS_SEARCH_ROWS = 30_000
 # Up to this many levels, comparing with each beats a search. It saves 3% of a run on a wide table.
@@ -41,6 +34,7 @@ class Levels:
     lows: NDArray[Any] | pl.Series
     highs: NDArray[Any] | pl.Series
     """The least and greatest value in each level but the missing one. Dates are held as their integers."""
+    is_ordered: bool = False
 
     @property
     def size(self) -> int:
@@ -53,22 +47,6 @@ class Levels:
 
     def is_constant(self, drop_missing: bool) -> bool:
         return self.size - (drop_missing and self.has_missing) <= 1
-
-
-def ladder_of_k(rows: int, method: Method) -> list[int]:
-    """The values of k to try: one, unless k is scanned."""
-    if method.k not in (None, "scan"):
-        return [int(method.k)]
-    k = max(2, isqrt(rows // method.cell_size))
-    finer = [k * factor for factor in SCAN_FACTORS if method.k == "scan"]
-    # Twice k is always tried, since 2 bins cannot see a U shape.
-    return [k, *(rung for rung in finer if rung <= max(2 * k, min(rows // SCAN_BIN_ROWS, SCAN_MOST_K)))]
-
-
-def ladder_for_rare_targets(rows: int, method: Method) -> list[int]:
-    """A scan that goes on to the finest bins allowed, since a rare target hides inside any wider one."""
-    ladder, finest = ladder_of_k(rows, replace(method, k="scan")), min(rows // SCAN_BIN_ROWS, MAX_K)
-    return [*ladder, finest] if finest > 1.2 * ladder[-1] else ladder
 
 
 def skip_status(column: Column) -> SkipStatus | None:
@@ -86,7 +64,7 @@ def skip_status(column: Column) -> SkipStatus | None:
 
 def discretize(column: Column, rows: int, ks: Sequence[int], bins: Sequence[int] = ()) -> list[Levels]:
     """The column's levels at each k. The first follows `bins`, another sample's level counts, if given."""
-    if isinstance(column.dtype, pl.String | pl.Categorical):
+    if isinstance(column.dtype, pl.String | pl.Categorical) and column.kind == "categorical":
         return [_category_levels(column, rows)] * len(ks)
     if column.kind == "categorical":
         # With as many bins as rows, each value has a level of its own.
@@ -152,7 +130,7 @@ def _ordered_levels(column: Column, rows: int, ks: Sequence[int], bins: Sequence
             codes = merged(parts, level_of_part[: len(finest) + has_missing], column.store)
         if value_of_key is not None:
             lows, highs = value_of_key.gather(lows), value_of_key.gather(highs)
-        found.append(Levels(codes, counts, has_missing, lows, highs))
+        found.append(Levels(codes, counts, has_missing, lows, highs, column.kind != "categorical"))
     return found
 
 
@@ -163,6 +141,12 @@ def _sort_keys(column: Column) -> tuple[Pieces, np.dtype[Any], Any]:
         return pieces.map(pl.Series.to_physical), np.dtype(np.int32 if dtype == pl.Date else np.int64), None
     if dtype == pl.Boolean:
         return pieces.map(lambda piece: piece.cast(pl.UInt8)), np.dtype(np.uint8), None
+    if dtype == pl.String:
+        # id9 comes before id10.
+        text = pl.concat(pieces).alias("text")
+        stem, words = pl.col("text").str.replace("[0-9]+$", ""), text.drop_nulls().unique().to_frame()
+        ordered = words.sort(stem, pl.col("text").str.len_bytes(), "text").to_series()
+        return Pieces.of(text.cast(pl.Enum(ordered)).to_physical()), np.dtype(np.uint32), ordered
     if dtype not in (pl.Decimal, pl.Int128, pl.UInt128):
         return pieces, np.dtype(str(dtype).lower()), None
     # Floats tell apart all numbers of up to 15 digits.

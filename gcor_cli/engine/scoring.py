@@ -1,30 +1,28 @@
-"""Counting and scoring, tile by tile. Each tile is reduced at once, so the tables are never all held."""
+"""Every pair's scores, and the one policy that chooses a pair's k."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
 from gcor_cli.core.arrays import Bools, Floats
-from gcor_cli.core.options import Measure, Method
-from gcor_cli.engine.count import choose_engine, count, crosstabs
-from gcor_cli.engine.count.tiles import Tile, all_pairs, pairs_with
+from gcor_cli.core.options import Measure
 from gcor_cli.engine.dataset import Binned
+from gcor_cli.engine.ladders import COARSE_K, FINE_K
+from gcor_cli.engine.passes import Rung, map_tiles
 from gcor_cli.engine.records import PerPair, best_of
-from gcor_cli.stats.crosstabs import Crosstabs, Estimate
-from gcor_cli.stats.interval import interval
-from gcor_cli.stats.measures import MEASURES, estimator_for, level_trend
-from gcor_cli.stats.significance import null_moments, p_values
+from gcor_cli.engine.run import Run
+from gcor_cli.stats.crosstabs import Crosstabs
+from gcor_cli.stats.measures import MEASURES, estimator_for
+from gcor_cli.stats.significance import chi_squared_tail, combined, p_values
+from gcor_cli.stats.trends import smooth_statistics
 
-Reduced = TypeVar("Reduced")
-Scored = TypeVar("Scored", bound="Scores")
-Rung = tuple[PerPair, Crosstabs]
-"""Some pairs of a tile, and their tables at one k."""
-
-# A scan goes on while the pair's table has this many rows for each cell.
-SCAN_CELL_ROWS = 5
+# Unless k is scanned, a finer k must gain this much, and be this significant after paying for the search.
+LEAST_GAIN = 0.1
+FINER_SIGNIFICANCE = 0.01
+# A target's score this high is near the limit for a leak, and there any gain counts.
+NEAR_LEAK = 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,138 +30,93 @@ class Scores(PerPair):
     n: Floats
     has_constant: Bools
     thin: Bools
+    coarse: Bools
     value_xy: Floats
     value_yx: Floats
-    """The measure that was asked for."""
+    """The measure that was asked for. Unless k is scanned, it is at the first k."""
     gcor_adj: Floats
     pred_xy_adj: Floats
     pred_yx_adj: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Tested(Scores):
-    """With all that a listing needs from the tables, which are gone by the time the list is made."""
-
-    gcor: Floats
-    pred_xy: Floats
-    pred_yx: Floats
-    ci_low: Floats
-    ci_high: Floats
     p_value: Floats
-    excess: Floats
-    kx: Floats
-    ky: Floats
-    gcor_present: Floats
-    trend: Floats
-    """This and the last leave out the missing rows."""
-
-    @property
-    def adjusted(self) -> Estimate:
-        return Estimate(self.excess, self.kx, self.ky)
+    """NaN unless it was asked for."""
 
 
-def score(binned: Binned, target: int | None = None, measure: Measure = "gcor") -> Iterator[Scores]:
+def score(
+    binned: Binned, target: int | None = None, measure: Measure = "gcor", tested: bool = False
+) -> Iterator[Scores]:
     """Every pair, or those with the target as y, a tile at a time."""
-    method = binned.run.method
-    return map_tiles(
-        binned, lambda rungs: _at_best_k([_scores(rung, measure, method) for rung in rungs], target), target
-    )
-
-
-def score_and_test(binned: Binned, target: int | None = None, measure: Measure = "gcor") -> Iterator[Tested]:
-    return map_tiles(binned, partial(_test_tile, target, measure, binned.run.method), target)
-
-
-def map_tiles(
-    binned: Binned,
-    reduce: Callable[[Iterator[Rung]], Reduced],
-    target: int | None = None,
-    scan_rows: int | None = None,
-) -> Iterator[Reduced]:
-    """`scan_rows` makes a scan go as far as it would in a table of that many rows."""
-    run, size = binned.run, len(binned.columns)
-    if size < 2:
-        return
-    ladder = [binned.levels(k) for k in run.ladder]
-    total = size * (size - 1) // 2 if target is None else size - 1
-    engine = choose_engine(binned.dataset.engine, run.n, total * len(ladder))
-    sizes = [np.array([column.size for column in columns]) for columns in ladder]
-
-    def rungs(tile: Tile) -> Iterator[Rung]:
-        for step, (k, columns) in enumerate(zip(run.ladder, ladder, strict=True)):
-            before, cells = (sizes[at][tile.x] * sizes[at][tile.y] for at in (step - 1, step))
-            is_worthwhile = (cells > before) & (
-                (cells * SCAN_CELL_ROWS <= (scan_rows or run.n)) | (step == 1)
-            )
-            if len(slots := np.flatnonzero(is_worthwhile | (step == 0))):
-                part = tile.part(columns, slots) if step else tile
-                pairs = PerPair(part.x, part.y, np.full(len(slots), k), slots)
-                yield pairs, crosstabs(columns, part, count(columns, part, engine), run.method)
-
-    done = 0
-    for pairs, reduced in binned.executor.map(
-        lambda tile: (len(tile.i), reduce(rungs(tile))),
-        all_pairs(ladder) if target is None else pairs_with(ladder, target),
-        lambda tile: [codes for columns in ladder for codes in tile.codes(columns)],
-    ):
-        done += pairs
-        binned.dataset.progress("Counting", done, total)
-        yield reduced
+    return map_tiles(binned, _Scorer(binned.run, target, measure, tested), target)
 
 
 def ranked_by(scores: Scores, target: int | str | None) -> Floats:
     return scores.gcor_adj if target is None else scores.pred_xy_adj
 
 
-def _at_best_k(rungs: Sequence[Scored], target: int | None) -> Scored:
-    """The one policy for a pair's k. Thin describes the published score, which belongs to the first k."""
-    return replace(best_of(rungs, partial(ranked_by, target=target)), thin=rungs[0].thin)
+@dataclass(frozen=True, eq=False)
+class _Scorer:
+    run: Run
+    target: int | None
+    measure: Measure
+    tested: bool
 
+    def __call__(self, rungs: Iterator[Rung]) -> Scores:
+        scored: list[Scores] = []
+        # Tests for smooth shapes make up for few bins. They are taken from each pair's finest small grid.
+        seeks_shapes = self.tested and len(self.run.ladder) > 1 and self.run.k < COARSE_K
+        for pairs, tabs in rungs:
+            scores = self._scores(pairs, tabs)
+            if self.tested or (
+                scored and self.run.method.k != "scan" and self._gains(scores, scored[0]).any()
+            ):
+                scores = replace(scores, p_value=p_values(tabs))
+            if not scored:
+                shapes = np.full((2, 6 * seeks_shapes, len(pairs)), np.nan)
+            if seeks_shapes and pairs.k[0] <= FINE_K:
+                shapes[:, :, pairs.slot] = smooth_statistics(tabs)
+            scored.append(scores)
+        best = self._at_own_k(scored)
+        if not self.tested:
+            return replace(best, p_value=scored[0].p_value)
+        p = np.full((len(scored), len(best)), np.nan)
+        for row, scores in zip(p, scored, strict=True):
+            row[scores.slot] = scores.p_value
+        smooth = chi_squared_tail(*shapes)
+        # A straight line is the commonest shape, so its test has three shares of the false alarms.
+        return replace(best, p_value=combined(np.concatenate([p, smooth, smooth[:1], smooth[:1]])))
 
-def _test_tile(target: int | None, measure: Measure, method: Method, rungs: Iterator[Rung]) -> Tested:
-    tested = [_tested(rung, measure, method) for rung in rungs]
-    least, tries = np.ones(len(tested[0])), np.zeros(len(tested[0]))
-    for rung in tested:
-        least[rung.slot] = np.minimum(least[rung.slot], rung.p_value)
-        tries[rung.slot] += 1
-    # The p-value pays for the search.
-    return replace(_at_best_k(tested, target), p_value=np.minimum(least * tries, 1))
+    def _at_own_k(self, scored: Sequence[Scores]) -> Scores:
+        """Thin describes the published score, which belongs to the first k."""
+        first, key = scored[0], partial(ranked_by, target=self.target)
+        if len(scored) == 1 or self.run.method.k == "scan":
+            return replace(best_of(scored, key), thin=first.thin)
+        tries = np.bincount(np.concatenate([scores.slot for scores in scored]))
+        finer = [
+            scores[self._gains(scores, first) & (scores.p_value * tries[scores.slot] <= FINER_SIGNIFICANCE)]
+            for scores in scored[1:]
+        ]
+        best = best_of([first, *finer], key)
+        coarse = (best.k != first.k) & ~(key(best) - key(first) < LEAST_GAIN)
+        return replace(best, thin=first.thin, coarse=coarse, value_xy=first.value_xy, value_yx=first.value_yx)
 
+    def _gains(self, finer: Scores, first: Scores) -> Bools:
+        score, before = ranked_by(finer, self.target), np.fmax(ranked_by(first, self.target)[finer.slot], 0)
+        gains: Bools = score - before >= LEAST_GAIN
+        return gains if self.target is None else gains | (score >= NEAR_LEAK)
 
-def _scores(rung: Rung, measure: Measure, method: Method) -> Scores:
-    pairs, tabs = rung
-    definition, estimate = MEASURES[measure], tabs.estimate(estimator_for(measure, method))
-    forward = definition.forward(tabs, estimate)
-    return Scores(
-        **vars(pairs),
-        n=tabs.n,
-        has_constant=tabs.has_constant,
-        thin=tabs.thin,
-        value_xy=forward,
-        value_yx=definition.backward(tabs, estimate) if definition.backward else forward,
-        gcor_adj=tabs.adjusted.gcor(),
-        pred_xy_adj=tabs.adjusted.pred_xy(),
-        pred_yx_adj=tabs.adjusted.pred_yx(),
-    )
-
-
-def _tested(rung: Rung, measure: Measure, method: Method) -> Tested:
-    _, tabs = rung
-    reported, null, present = (
-        tabs.estimate(method.estimator_in_use),
-        null_moments(tabs),
-        tabs.without_missing(),
-    )
-    low, high = interval(tabs, null)
-    return Tested(
-        **vars(_scores(rung, measure, method)),
-        **tabs.adjusted._asdict(),
-        gcor=reported.gcor(),
-        pred_xy=reported.pred_xy(),
-        pred_yx=reported.pred_yx(),
-        ci_low=low,
-        ci_high=high,
-        p_value=p_values(tabs, null),
-        gcor_present=present.adjusted.gcor(),
-        trend=level_trend(present),
-    )
+    def _scores(self, pairs: PerPair, tabs: Crosstabs) -> Scores:
+        definition = MEASURES[self.measure]
+        estimate = tabs.estimate(estimator_for(self.measure, self.run.method))
+        forward = definition.forward(tabs, estimate)
+        return Scores(
+            **vars(pairs),
+            n=tabs.n,
+            has_constant=tabs.has_constant,
+            thin=tabs.thin,
+            coarse=np.zeros(len(pairs), bool),
+            value_xy=forward,
+            value_yx=definition.backward(tabs, estimate) if definition.backward else forward,
+            gcor_adj=tabs.adjusted.gcor(),
+            pred_xy_adj=tabs.adjusted.pred_xy(),
+            pred_yx_adj=tabs.adjusted.pred_yx(),
+            p_value=np.full(len(pairs), np.nan),
+        )

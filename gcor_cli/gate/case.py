@@ -1,20 +1,18 @@
 """What rules ask of a table, and what they are then given to judge."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
 
 import numpy as np
 
 from gcor_cli.core import names
 from gcor_cli.core.arrays import Bools
-from gcor_cli.engine.dataset import Binned, Ladder, Variants
+from gcor_cli.engine.dataset import Binned
+from gcor_cli.engine.ladders import Ladder
+from gcor_cli.engine.views import View
 from gcor_cli.gate.baseline import Baseline
-from gcor_cli.gate.results import Finding, Outcome
-from gcor_cli.gate.survey import Survey
-
-if TYPE_CHECKING:
-    from gcor_cli.gate.rules.rule import Rule
+from gcor_cli.gate.pairings import Pairings
 
 NamePair = tuple[str, str]
 
@@ -30,16 +28,21 @@ class Needs:
     targets: Sequence[str] = ()
     """Columns to score all the others against."""
     ladder: Ladder | None = None
-    variants: Variants | None = None
+    views: Collection[View] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
     binned: Binned
     """Every column that a rule needs, at every k that one needs."""
-    survey: Survey
+    paired: Binned
+    """Those to score against each other, on the run's own ladder."""
     allow: Sequence[NamePair]
     baseline: Baseline | None
+
+    @cached_property
+    def pairings(self) -> Pairings:
+        return Pairings.of(self.paired)
 
     def between(self, x: str, y: str, columns: Sequence[str]) -> Bools:
         """The pairs of `columns` that two names or globs mean."""
@@ -56,18 +59,6 @@ class Case:
     def exempt_with(self, name: str) -> set[str]:
         either_way = (pair for x, y in self.allow for pair in ((x, y), (y, x)))
         return {other for x, y in either_way if name in self._meant(y) for other in self._meant(x)}
-
-    def exceeding(self, rule: "Rule", chosen: Bools) -> Outcome:
-        chosen, score = np.triu(chosen, 1), self.survey.score
-        xs, ys = np.nonzero(chosen & (score > rule.limit))
-        order = np.argsort(-score[xs, ys].round(12), kind="stable")
-        return Outcome(rule, int(chosen.sum()), [self.finding(rule, xs[at], ys[at], "over") for at in order])
-
-    def finding(self, rule: "Rule", x: int, y: int, side: str) -> Finding:
-        survey, value = self.survey, float(self.survey.score[x, y])
-        first, second = (survey.binned.columns[position].name for position in (x, y))
-        message = f"{first!r} and {second!r} score {value:.3f}, {side} the limit of {rule.limit:g}"
-        return Finding(rule, first, second, value, int(survey.n[x, y]), message, {"k": int(survey.k[x, y])})
 
     def _meant(self, pattern: str) -> list[str]:
         return names.match([pattern], self.binned.dataset.table.sheet.names, "")

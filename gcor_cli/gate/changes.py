@@ -8,8 +8,9 @@ import numpy as np
 from gcor_cli.core.arrays import Bools
 from gcor_cli.core.errors import GcorError
 from gcor_cli.gate.baseline import Baseline, ColumnRecord, PairScores
+from gcor_cli.gate.pairings import FEWEST_ROWS
 from gcor_cli.gate.results import Change
-from gcor_cli.gate.survey import FALSE_ALARM, FEWEST_ROWS
+from gcor_cli.gate.survey import FALSE_ALARM
 
 PairFilter = Callable[[Sequence[str]], Bools]
 """Given names, the matrix of which of their pairs count."""

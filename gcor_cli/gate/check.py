@@ -11,7 +11,7 @@ from gcor_cli.gate.case import Case, NamePair, Needs
 from gcor_cli.gate.results import Verdict
 from gcor_cli.gate.rules.drift import Drift
 from gcor_cli.gate.rules.rule import Rule
-from gcor_cli.gate.survey import Survey, pinned, require_rows
+from gcor_cli.gate.survey import pinned, require_rows
 
 
 class Checklist:
@@ -37,7 +37,7 @@ class Checklist:
                     f"{outcome.rule.role} has no pair to judge: "
                     "each is constant, allowed, or has too few rows that vary."
                 )
-        return Verdict(case.survey.binned.run, dataset.table.sheet.sources, outcomes, self.strict)
+        return Verdict(case.paired.run, dataset.table.sheet.sources, outcomes, self.strict)
 
     def _prepare(self, dataset: Dataset) -> Case:
         needs = [rule.needs(dataset) for rule in self.rules]
@@ -51,21 +51,19 @@ class Checklist:
         most = limits.MAX_LISTED_COLUMNS if self.baseline else limits.MAX_MATRIX_COLUMNS
         limits.require_columns(len(paired), most, "these rules", "`Leak` alone")
 
-        ladders = [dataset.ladder, *(need.ladder for need in needs if need.ladder)]
+        ladders = [dataset.ranking_ladder, *(need.ladder for need in needs if need.ladder)]
         binned = dataset.binned(
             [name for name in selected if name in paired or targets or dataset.method.missing == "casewise"],
             lambda rows, method: [k for ladder in ladders for k in ladder(rows, method)],
-            next((need.variants for need in needs if need.variants), None),
+            {view for need in needs for view in need.views},
         )
         require_rows(binned.run.n, self.baseline)
         skipped = {column.name: column for column in binned.run.skipped}
         for role, matched in named:
             if all(name in skipped for name in matched):
                 raise GcorError(f"{role}: {skipped[matched[0]].sentence}")
-        own = binned.at(dataset.ladder(binned.run.n, dataset.method)).only(paired)
-        return Case(
-            binned, Survey.of(own, self.baseline is not None, self.baseline), self.allow, self.baseline
-        )
+        own = binned.at(dataset.ranking_ladder(binned.run.n, dataset.method)).only(paired)
+        return Case(binned, own, self.allow, self.baseline)
 
 
 def _among(selected: Sequence[str], dataset: Dataset, role: str, pattern: str) -> list[str]:

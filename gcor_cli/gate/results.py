@@ -35,9 +35,15 @@ class Finding:
     n: int
     message: str
     method: Mapping[str, Any] = field(default_factory=dict)
-    """The options under which `explain` shows the same value."""
+    """The options, beyond the run's own, under which `explain` shows the same value."""
     changes: Sequence[Change] = ()
     """For drift: every changed pair that x accounts for."""
+    is_warning: bool = False
+    """Whether it only warns, whatever its rule's severity."""
+
+    @property
+    def severity(self) -> str:
+        return "warn" if self.is_warning else self.rule.severity
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,8 @@ class Outcome:
     judged: int
     """How many pairs the rule was held against."""
     findings: Sequence[Finding]
+    nearest: Finding | None = None
+    """With no findings: what came closest to being one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +74,7 @@ class Verdict:
         return not any(map(self.fails_on, self.findings))
 
     def fails_on(self, finding: Finding) -> bool:
-        return self.strict or finding.rule.severity == "error"
+        return self.strict or finding.severity == "error"
 
 
 @dataclass(frozen=True, eq=False)

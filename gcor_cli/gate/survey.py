@@ -10,16 +10,15 @@ from gcor_cli.core import limits
 from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.errors import GcorError
 from gcor_cli.engine.dataset import Binned, Dataset
+from gcor_cli.engine.passes import Rung, map_tiles
 from gcor_cli.engine.records import PerPair, best_of
-from gcor_cli.engine.scoring import Rung, Scores, map_tiles, score
 from gcor_cli.gate.baseline import Baseline, ColumnRecord, PairScores
-from gcor_cli.stats.crosstabs import Crosstabs
-from gcor_cli.stats.interval import interval
-from gcor_cli.stats.margins import Floor
-from gcor_cli.stats.measures import level_trend
-from gcor_cli.stats.significance import null_moments
+from gcor_cli.gate.pairings import FEWEST_ROWS
+from gcor_cli.stats.crosstabs import Crosstabs, Statistic
+from gcor_cli.stats.estimate import Estimate, snapped
+from gcor_cli.stats.interval import signal_bounds
+from gcor_cli.stats.trends import level_trend
 
-FEWEST_ROWS = 30
 # In a table this much smaller than its baseline, the pinned k leaves about two rows for each cell.
 GREATEST_SHRINKAGE = 25
 # The chance that noise alone takes any pair of a table outside its range.
@@ -40,40 +39,25 @@ class Noisy(PerPair):
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """Matrices over the binned columns."""
+    """Matrices over the binned columns, by the estimator that version 1 of the baseline format holds."""
 
     binned: Binned
     n: Ints
     k: Ints
-    score: Floats
-    noise: Floats
-    """The other fields of `PairScores`, if they were asked for."""
+    pairs: PairScores
 
     @classmethod
-    def of(cls, binned: Binned, with_noise: bool, like: Baseline | None = None) -> "Survey":
+    def of(cls, binned: Binned, like: Baseline | None = None) -> "Survey":
         shape = (len(binned.columns),) * 2
-        n, k, scores = np.zeros(shape, np.uint32), np.zeros(shape, np.uint16), np.full(shape, np.nan)
-        noise = np.full((4 * with_noise, *shape), np.nan)
-        tiles: Iterator[Noisy | Scores] = _with_noise(binned, like) if with_noise else score(binned)
-        for pairs in tiles:
+        n, k, matrices = np.zeros(shape, np.uint32), np.zeros(shape, np.uint16), np.full((5, *shape), np.nan)
+        for pairs in _with_noise(binned, like):
             pairs.fill(n, pairs.n)
             pairs.fill(k, pairs.k)
-            pairs.fill(scores, pairs.gcor_adj)
-            if isinstance(pairs, Noisy):
-                for matrix, values in zip(
-                    noise, (pairs.steady, pairs.low, pairs.high, pairs.direction), strict=True
-                ):
-                    pairs.fill(matrix, values)
-        return cls(binned, n, k, scores, noise)
-
-    @property
-    def varies(self) -> Bools:
-        varies = ~np.isin(self.binned.names, self.binned.run.constant)
-        return np.outer(varies, varies)
-
-    @property
-    def is_judged(self) -> Bools:
-        return (self.n >= FEWEST_ROWS) & ~np.isnan(self.score)
+            for matrix, values in zip(
+                matrices, (pairs.gcor_adj, pairs.steady, pairs.low, pairs.high, pairs.direction), strict=True
+            ):
+                pairs.fill(matrix, values)
+        return cls(binned, n, k, PairScores(*matrices))
 
     def as_baseline(self) -> Baseline:
         run, forced = self.binned.run, self.binned.dataset.table.forced
@@ -94,7 +78,7 @@ class Survey:
         records.sort(key=lambda record: record.name)
         position = {name: index for index, name in enumerate(self.binned.names)}
         order = np.array([position[record.name] for record in records if record.is_used], np.intp)
-        pairs = PairScores(self.score, *self.noise).among(order)
+        pairs = self.pairs.among(order)
         return Baseline(run.n, run.ladder, run.method.missing, run.method.min_support, records, pairs)
 
 
@@ -119,7 +103,7 @@ def make_baseline(dataset: Dataset, like: Baseline | None = None) -> Baseline:
     limits.require_columns(len(wanted), limits.MAX_LISTED_COLUMNS, "a baseline", "`exclude`")
     binned = dataset.binned(wanted) if like else dataset.for_pairs(wanted)
     require_rows(binned.run.n, like)
-    baseline = Survey.of(binned, True, like).as_baseline()
+    baseline = Survey.of(binned, like).as_baseline()
     if like is None and len(baseline.used) < 2:
         label = dataset.table.sheet.label
         raise GcorError(f"A baseline needs two columns that vary, and {label} has {len(baseline.used)}.")
@@ -142,7 +126,7 @@ def _with_noise(binned: Binned, like: Baseline | None) -> Iterator[Noisy]:
     # The usual floor is a number of rows, under which a rare level weighs more in a larger table. This one
     # is a share: one cell's, or an eighth of a bin's.
     k = max(binned.run.ladder[:2])
-    floor = Floor(np.inf, 1 / (k * min(k, 8)))
+    floor = 1 / (k * min(k, 8))
     is_ordered = np.array([column.kind != "categorical" for column in binned.columns])
 
     def reduce(rungs: Iterator[Rung]) -> Noisy:
@@ -156,16 +140,20 @@ def _with_noise(binned: Binned, like: Baseline | None) -> Iterator[Noisy]:
     return map_tiles(binned, reduce, scan_rows=like.n if like else None)
 
 
-def _noisy(pairs: PerPair, tabs: Crosstabs, floor: Floor, z: float, is_ordered: Bools) -> Noisy:
-    floored = Crosstabs(tabs.cells, tabs.sides, floor, tabs.drops_missing)
-    steady, (low, high) = floored.adjusted.gcor(), interval(floored, null_moments(floored), z)
+def _noisy(pairs: PerPair, tabs: Crosstabs, floor: float, z: float, is_ordered: Bools) -> Noisy:
+    floored = Statistic(tabs, lambda side: side.fixed_floor(np.inf, floor))
+    estimate = _estimate(floored, signal := floored.phi - floored.chance)
+    steady = estimate.gcor()
+    low, high = (
+        _estimate(floored, bound).gcor() for bound in signal_bounds(floored, signal, estimate.excess, z)
+    )
     # With only a few rows outside one level, a single row can decide the score.
-    varying_rows = np.minimum(*(side.n - side.counts.max(axis=1) for side in (tabs.x, tabs.y)))
+    varying_rows = np.minimum(*(side.n - side.counts.max(axis=1) for side in (floored.x, floored.y)))
     is_judged = (varying_rows >= FEWEST_ROWS / 3) & (tabs.n >= FEWEST_ROWS) & ~np.isnan(steady)
     return Noisy(
         **vars(pairs),
         n=tabs.n,
-        gcor_adj=tabs.adjusted.gcor(),
+        gcor_adj=_score(tabs),
         steady=np.where(is_judged, steady, np.nan),
         low=np.where(is_judged, low, 0),
         high=np.where(is_judged, high, 1),
@@ -175,8 +163,20 @@ def _noisy(pairs: PerPair, tabs: Crosstabs, floor: Floor, z: float, is_ordered: 
     )
 
 
+def _score(tabs: Crosstabs) -> Floats:
+    statistic = Statistic(tabs, lambda side: side.fixed_floor(tabs.min_support))
+    return _estimate(statistic, statistic.phi - statistic.chance).gcor()
+
+
+def _estimate(statistic: Statistic, signal: Floats) -> Estimate:
+    x, y, chance = statistic.x.support, statistic.y.support, statistic.chance
+    most = np.minimum(x, y)
+    room = np.where(most - chance > 1e-9 * most, most - chance, np.nan)
+    return Estimate.symmetric(most * np.minimum(snapped(signal) / room, 1), 1 + x, 1 + y)
+
+
 def _direction(tabs: Crosstabs, z: float) -> Floats:
     """The sign of the rank correlation, where that is beyond noise and is most of the relation."""
     trend = level_trend(tabs)
-    is_monotone = (np.abs(trend) * np.sqrt(tabs.n) > z) & (2 * np.abs(trend) > tabs.adjusted.gcor())
+    is_monotone = (np.abs(trend) * np.sqrt(tabs.n) > z) & (2 * np.abs(trend) > _score(tabs))
     return np.where(is_monotone, np.sign(trend), 0)

@@ -67,6 +67,7 @@ def _explanation(explanation: Explanation) -> Document:
         **_run(explanation.run),
         **explanation.pair,
         "measures": explanation.measures,
+        "published": explanation.published,
         "chance": explanation.chance,
         "without_missing": explanation.without_missing,
         "r_squared": explanation.r_squared,
@@ -87,6 +88,7 @@ def _verdict(verdict: Verdict) -> Document:
             "name": outcome.rule.name,
             "judged": outcome.judged,
             "findings": len(outcome.findings),
+            "nearest": outcome.nearest and finding_record(verdict, outcome.nearest),
         }
         for outcome in verdict.outcomes
     )

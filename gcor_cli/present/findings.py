@@ -1,7 +1,6 @@
 """The words and fields of a check's findings, which its formats share."""
 
 import shlex
-from dataclasses import replace
 
 from gcor_cli.core.options import DEFAULTS
 from gcor_cli.gate.results import Change, Diff, Finding, Outcome, Verdict
@@ -37,10 +36,9 @@ def details(finding: Finding) -> str:
 def explain_command(verdict: Verdict, finding: Finding) -> str:
     """The command that shows why, with the options that read the table the same way."""
     run, options = verdict.run, []
-    for name, value in {
-        **vars(replace(replace(run.method, k=None), **finding.method)),
-        **vars(run.reading),
-    }.items():
+    given = {**vars(run.method), "k": None, **vars(run.reading), **finding.method}
+    given["categorical"] = (*run.reading.categorical, *finding.method.get("categorical", ()))
+    for name, value in given.items():
         flag = flag_for(name)
         if value == DEFAULTS[name] or name in NOT_FOR_EXPLAIN:
             continue
@@ -62,7 +60,7 @@ def finding_record(verdict: Verdict, finding: Finding) -> dict[str, object]:
     return {
         "rule": rule.kind,
         "name": rule.name,
-        "severity": rule.severity,
+        "severity": finding.severity,
         "x": finding.x,
         "y": finding.y,
         "value": finding.value,

@@ -13,7 +13,8 @@ from gcor_cli.core.names import listed
 from gcor_cli.core.options import Estimator
 from gcor_cli.engine.run import SKIP_REASONS, Run
 from gcor_cli.present import Format
-from gcor_cli.present.text import counted, in_flags, number
+from gcor_cli.present.text import counted, in_flags, number, percent
+from gcor_cli.stats.measures import MEASURES
 
 MOST_NOTES = 10
 LABEL_TITLES = ("", "x", "y", "measure")
@@ -24,7 +25,7 @@ Rows = tuple[list[str], list[list[str]]]
 
 def summary(run: Run) -> str:
     method = run.method
-    k = ", ".join(map(str, run.ladder))
+    k = ", ".join(map(str, run.ladder)) if method.k == "scan" else run.k
     return f"n = {run.n:,} · k = {k} · missing: {method.missing} · estimator: {method.estimator_in_use}"
 
 
@@ -61,11 +62,13 @@ def pairs_heading(pairs: Pairs) -> str:
 
 
 def groups_heading(groups: Groups) -> str:
-    return f"{counted(len(groups.groups), 'group')} in which every pair scores at least {groups.least:g}"
+    count = counted(len(groups.groups), "group")
+    return f"{count} in which every pair's adjusted gCor is at least {groups.least:g}"
 
 
 def matrix_heading(matrix: Matrix) -> str:
-    return f"{matrix.title} (the row predicts the column)" if matrix.is_directed else matrix.title
+    is_adjusted = matrix.estimator == "adjusted" and len(MEASURES[matrix.measure].estimators) > 1
+    return "Adjusted " * is_adjusted + matrix.title + " (the row predicts the column)" * matrix.is_directed
 
 
 def side_notes(result: Any, output_format: Format) -> list[str]:
@@ -83,10 +86,13 @@ def side_notes(result: Any, output_format: Format) -> list[str]:
 def score_table(explanation: Explanation) -> Rows:
     pair = explanation.pair
     rows = [
-        [title, *map(number, (pair[name], pair[f"{name}_adj"], explanation.chance[name]))]
+        [title, *map(number, (explanation.published[name], explanation.chance[name], pair[f"{name}_adj"]))]
         for name, title in (("gcor", "gCor"), ("pred_xy", "Pred x→y"), ("pred_yx", "Pred y→x"))
     ]
-    return ["", "score", "adjusted", "by chance"], rows
+    run = explanation.run
+    if pair["k"] == run.k or run.method.k == "scan":
+        return ["", "published", "by chance", "adjusted"], rows
+    return ["", f"published, k = {run.k}", "by chance", f"adjusted, k = {pair['k']}"], rows
 
 
 def pair_remarks(explanation: Explanation) -> list[str]:
@@ -96,6 +102,11 @@ def pair_remarks(explanation: Explanation) -> list[str]:
         f"Adjusted gCor, 95% interval: {number(pair['ci_low'])} to {number(pair['ci_high'])} · {p_value} · "
         f"{counted(pair['n'], 'row')}"
     ]
+    remarks.append(
+        f"Explained share: x explains {percent(pair['explained_xy'])} of y, "
+        f"and y {percent(pair['explained_yx'])} of x"
+        + {"rising": " · y rises with x", "falling": " · y falls as x rises"}.get(pair["direction"], "")
+    )
     if present["n"] != pair["n"]:
         remarks.append(
             f"Without missing rows: adjusted gCor {number(present['gcor_adj'])} on {present['n']:,} rows"
@@ -113,11 +124,14 @@ def explanation_tables(explanation: Explanation) -> dict[str, Rows]:
         for x, y, count, expected, lift, share in explanation.cells.iter_rows()
     ]
     across_k = [[str(k), *map(number, scores)] for k, *scores in explanation.across_k.iter_rows()]
-    told = ("gcor", "pred", "pearson", "spearman")
+    told = ("gcor", "pred", "explained", "pearson", "spearman")
     measures = [[name, number(value)] for name, value in explanation.measures.items() if name not in told]
     tables: dict[str, Rows] = {
-        "The cells that add most to ψ": (["x", "y", "rows", "expected", "lift", "share"], cells),
-        "Across k": (["k", "published", "adjusted", "Pred x→y", "Pred y→x"], across_k),
+        "The cells that add most to the adjusted gCor": (
+            ["x", "y", "rows", "expected", "lift", "share"],
+            cells,
+        ),
+        "Across k": (["k", "published", "adjusted", "adj. x→y", "adj. y→x"], across_k),
         "Other measures": (["measure", "value"], measures),
     }
     return {title: table for title, table in tables.items() if len(table[1]) > 1}

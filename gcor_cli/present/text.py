@@ -46,3 +46,7 @@ def in_flags(text: str, others: Mapping[str, str] | None = None) -> str:
         return flag if value in (None, "True") else " ".join([flag, value.strip("'")])
 
     return PARAMETER.sub(spell, text)
+
+
+def percent(share: float | None) -> str:
+    return "–" if share is None or isnan(share) else f"{share:.0%}"

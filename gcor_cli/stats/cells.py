@@ -28,6 +28,14 @@ class Cells(ABC):
         """Σₘ x_termsₘᵢ · y_termsₘⱼ for each cell, in the shape of `counts`."""
 
     @abstractmethod
+    def running(self) -> Floats:
+        """Each cell's count plus those before it in its row, in the shape of `counts`."""
+
+    @abstractmethod
+    def transposed(self) -> "Cells":
+        """With x and y exchanged."""
+
+    @abstractmethod
     def as_array(self) -> Ints:
         """Every cell's count."""
 
@@ -39,8 +47,8 @@ class Cells(ABC):
 class DenseCells(Cells):
     # Long sums use einsum, not matmul: BLAS adds in an order that depends on its thread count.
 
-    def __init__(self, counts: Ints) -> None:
-        self.counts = counts.astype(np.float64)
+    def __init__(self, counts: Ints | Floats) -> None:
+        self.counts = counts.astype(np.float64, copy=False)
 
     def row_sums(self, terms: Floats, y_weights: Floats) -> Floats:
         sums: Floats = np.einsum("pij,pj->pi", terms, y_weights)
@@ -55,12 +63,18 @@ class DenseCells(Cells):
             return x_terms[0][:, :, None] * y_terms[0][:, None, :]
         return np.stack(x_terms, axis=2) @ np.stack(y_terms, axis=1)
 
+    def running(self) -> Floats:
+        return self.counts.cumsum(axis=2)
+
+    def transposed(self) -> Cells:
+        return DenseCells(self.counts.transpose(0, 2, 1))
+
     def as_array(self) -> Ints:
         return self.counts.astype(np.int64)
 
 
 class SparseCells(Cells):
-    def __init__(self, shape: tuple[int, int, int], occupied: Ints, counts: Ints) -> None:
+    def __init__(self, shape: tuple[int, int, int], occupied: Ints, counts: Ints | Floats) -> None:
         """`occupied` are positions in the flattened `shape`, in ascending order."""
         self.counts = counts.astype(np.float64)
         self._pairs, self._height, self._width = shape
@@ -76,6 +90,16 @@ class SparseCells(Cells):
     def products(self, x_terms: Sequence[Floats], y_terms: Sequence[Floats]) -> Floats:
         terms = (x.take(self._x_level) * y.take(self._y_level) for x, y in zip(x_terms, y_terms, strict=True))
         return sum(terms, np.zeros_like(self.counts))
+
+    def running(self) -> Floats:
+        rows = np.bincount(self._x_level, self.counts)
+        running: Floats = self.counts.cumsum() - (rows.cumsum() - rows).take(self._x_level)
+        return running
+
+    def transposed(self) -> Cells:
+        occupied = self._y_level * self._height + self._x_level % self._height
+        order = np.argsort(occupied)
+        return SparseCells((self._pairs, self._width, self._height), occupied[order], self.counts[order])
 
     def as_array(self) -> Ints:
         counts = np.zeros((self._pairs * self._height, self._width), np.int64)

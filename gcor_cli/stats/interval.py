@@ -10,9 +10,11 @@ from collections.abc import Callable
 import numpy as np
 
 from gcor_cli.core.arrays import Floats, dot, ratio
-from gcor_cli.stats.crosstabs import Crosstabs, adjust
-from gcor_cli.stats.margins import Margins
-from gcor_cli.stats.significance import Null
+from gcor_cli.stats.adjusted import adjusted
+from gcor_cli.stats.crosstabs import Crosstabs, Statistic
+from gcor_cli.stats.estimate import Estimate
+from gcor_cli.stats.margins import Margins, Side
+from gcor_cli.stats.significance import null_moments
 
 Z_95 = 1.959964
 # Bin edges come from the sample too, which the table cannot show. On simulated normals that widens
@@ -20,29 +22,43 @@ Z_95 = 1.959964
 EDGE_NOISE = 0.25
 
 
-def interval(tabs: Crosstabs, null: Null, z: float = Z_95) -> tuple[Floats, Floats]:
-    n, x_support, y_support = tabs.n, tabs.x.support, tabs.y.support
-    # A perfect table has no variance by the delta method, so that of one misplaced row is added.
-    one_row = ratio(2 * (1 + tabs.adjusted.excess), n, 0) ** 2
-    strength = np.nan_to_num(tabs.adjusted.excess / (1 + tabs.adjusted.excess))
-    edge_noise = (1 + EDGE_NOISE * strength**2) ** 2
-    slope = ratio(_delta_variance(tabs) * edge_noise + one_row, tabs.phi + ratio(np.ones_like(n), n, 0), 0)
-    offset = ratio(null.variance, slope, 0)
-    centre = np.sqrt(np.maximum(tabs.phi - tabs.chance + slope / 4, 0) + offset)
-    low, high = (np.maximum(centre + side * z * np.sqrt(slope) / 2, 0) ** 2 - offset for side in (-1, 1))
-    return (
-        adjust(tabs.chance + low, tabs.chance, x_support, y_support).gcor(),
-        adjust(tabs.chance + high, tabs.chance, x_support, y_support).gcor(),
+def interval(tabs: Crosstabs) -> tuple[Estimate, Estimate]:
+    """The two directions' signals move together, so their geometric mean is bounded, and their ratio kept."""
+    forward, backward = tabs.forward, tabs.backward
+    both = np.minimum(forward.signal, backward.signal) > 0
+    lean = np.sqrt(ratio(np.where(both, forward.signal, 1), np.where(both, backward.signal, 1), 1))
+    signal = np.where(
+        both, backward.signal * lean, np.minimum(np.maximum(forward.signal, backward.signal), 0)
     )
+    low, high = (
+        adjusted(forward._replace(signal=bound * lean), backward._replace(signal=bound / lean))
+        for bound in signal_bounds(Statistic(tabs, Side.relative_floor), signal, tabs.adjusted.excess, Z_95)
+    )
+    return Estimate(*np.minimum(low, tabs.adjusted)), Estimate(*np.maximum(high, tabs.adjusted))
 
 
-def _delta_variance(tabs: Crosstabs) -> Floats:
+def signal_bounds(statistic: Statistic, signal: Floats, excess: Floats, z: float) -> tuple[Floats, Floats]:
+    """`signal` is φ − E, and `excess` is the ψ − 1 that follows from it."""
+    n = statistic.n
+    # A perfect table has no variance by the delta method, so that of one misplaced row is added.
+    one_row = ratio(2 * (1 + excess), n, 0) ** 2
+    edge_noise = (1 + EDGE_NOISE * np.nan_to_num(excess / (1 + excess)) ** 2) ** 2
+    slope = ratio(
+        _delta_variance(statistic) * edge_noise + one_row, statistic.phi + ratio(np.ones_like(n), n, 0), 0
+    )
+    offset = ratio(null_moments(statistic).variance, slope, 0)
+    centre = np.sqrt(np.maximum(signal + slope / 4, 0) + offset)
+    low, high = (np.maximum(centre + side * z * np.sqrt(slope) / 2, 0) ** 2 - offset for side in (-1, 1))
+    return low, high
+
+
+def _delta_variance(statistic: Statistic) -> Floats:
     """The variance over rows of n · ∂φ/∂nᵢⱼ, which is 2(L − fᵢgⱼ) − αᵢ − βⱼ.
 
     L = n·nᵢⱼ·wᵢ·wⱼ is the cell's lift, f and g are the levels' rows over their floored rows, and α and β
     are what a row changes through the margins. With no floor, it is 2L less its two levels' mean lifts.
     """
-    cells, x, y, n = tabs.cells, tabs.x, tabs.y, tabs.n
+    cells, x, y, n = statistic.cells, statistic.x, statistic.y, statistic.n
     counts, squares = cells.counts, cells.counts**2
     is_floored = x.is_floored.any() or y.is_floored.any()
 

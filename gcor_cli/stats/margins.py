@@ -1,23 +1,60 @@
 """One side of each table: its level counts, and all that follows from them alone."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from gcor_cli.core.arrays import Floats, Ints, dot, ratio
+from gcor_cli.core.arrays import Bools, Floats, Ints, dot, ratio
 from gcor_cli.stats.cells import Cells
 
 
-class Floor(NamedTuple):
-    """Levels with fewer rows than the lesser of these are discounted."""
+class Side(NamedTuple):
+    """The columns on one side of many pairs."""
 
-    rows: float
-    share: float = 1 / 20
+    counts: Floats
+    """The rows in each level of each column."""
+    is_missing: Bools
+    """Which level, if any, holds a column's missing rows."""
+    is_ordered: Bools
+    of_pair: Ints
+    """Which of the columns each pair has."""
+
+    def by_pair(self, values: Floats) -> Floats:
+        return values.take(self.of_pair, axis=0)
+
+    @property
+    def present(self) -> Floats:
+        return self.counts * ~self.is_missing
+
+    def each_pair(self, counts: Floats) -> "Side":
+        """With counts that differ from pair to pair."""
+        return Side(
+            counts, self.is_missing[self.of_pair], self.is_ordered[self.of_pair], np.arange(len(counts))
+        )
+
+    def relative_floor(self) -> Floats:
+        """A quarter of a typical row's level. Gaps so often come together that theirs is higher."""
+        present = self.present
+        floor = ratio(dot(present, present), present.sum(axis=1), 0)[:, None] / 4
+        floors: Floats = np.maximum(floor, self.is_missing * self.counts.sum(axis=1, keepdims=True) / 5)
+        return floors
+
+    def fixed_floor(self, rows: float, share: float = 1 / 20) -> Floats:
+        floor: Floats = np.minimum(rows, self.counts.sum(axis=1, keepdims=True) * share)
+        return floor
+
+
+def without_missing(cells: Cells, x: Side, y: Side) -> tuple[Side, Side]:
+    """The missing levels count 0, which takes their cells out of every sum."""
+    if not (x.is_missing.any() or y.is_missing.any()):
+        return x, y
+    in_x, in_y = x.by_pair(np.sign(x.present)), y.by_pair(np.sign(y.present))
+    rows, columns = cells.row_sums(cells.counts, in_y), cells.column_sums(cells.counts, in_x)
+    return x.each_pair(rows * in_x), y.each_pair(columns * in_y)
 
 
 class Margins(NamedTuple):
-    """The first axis runs over pairs, and the second, where there is one, over levels."""
+    """The first axis runs over columns or pairs, and the second, where there is one, over levels."""
 
     counts: Floats
     weights: Floats
@@ -29,16 +66,15 @@ class Margins(NamedTuple):
     is_floored: Floats
     """1 if some level lies under the floor."""
     spread: Floats
-    """A in the method."""
+    """Under shuffling, φ's mean is the two sides' spreads multiplied, over n − 1."""
     support: Floats
-    """S in the method: φ of the column against itself."""
+    """φ of the column against itself."""
 
     @classmethod
-    def of(cls, counts: Floats, floor: Floor) -> "Margins":
+    def of(cls, counts: Floats, floor: Floats) -> "Margins":
         n = counts.sum(axis=1)
         occurs = counts > 0
-        least = np.minimum(floor.rows, n * floor.share)[:, None]
-        floored_weights = ratio(occurs, np.maximum(counts, least), 0)
+        floored_weights = ratio(occurs, np.maximum(counts, floor), 0)
         fill = counts * floored_weights
         mean_fill = ratio(dot(fill, counts), n, 0)
         support = dot(fill, fill) - 2 * ratio(dot(fill * fill, counts), n, 0) + mean_fill**2
@@ -49,41 +85,7 @@ class Margins(NamedTuple):
             floored_weights=floored_weights,
             n=n,
             levels=levels,
-            is_floored=(occurs & (counts < least)).any(axis=1).astype(np.float64),
+            is_floored=(occurs & (counts < floor)).max(axis=1).astype(np.float64),
             spread=fill.sum(axis=1) - mean_fill,
             support=np.where(levels > 1, support, 0),
         )
-
-
-class Side(NamedTuple):
-    """The columns on one side of many pairs."""
-
-    counts: Floats
-    """The rows in each level of each column."""
-    present: Floats
-    """The same, with 0 for the missing level."""
-    of_pair: Ints
-    """Which of the columns each pair has."""
-
-    @property
-    def has_missing(self) -> bool:
-        return not np.array_equal(self.counts, self.present)
-
-
-class SharedMargins(NamedTuple):
-    """The distinct margins of one side, and which of them each pair has."""
-
-    distinct: Margins
-    of_pair: Ints
-
-    def by_pair(self, fields: Iterable[Floats]) -> list[Floats]:
-        return [field.take(self.of_pair, axis=0) for field in fields]
-
-
-def margins_of(cells: Cells, x: Side, y: Side, floor: Floor, drop_missing: bool) -> list[SharedMargins]:
-    """With `drop_missing`, the missing levels count 0, which takes their cells out of every sum."""
-    if not (drop_missing and (x.has_missing or y.has_missing)):
-        return [SharedMargins(Margins.of(side.counts, floor), side.of_pair) for side in (x, y)]
-    in_x, in_y = np.sign(x.present)[x.of_pair], np.sign(y.present)[y.of_pair]
-    both = cells.row_sums(cells.counts, in_y) * in_x, cells.column_sums(cells.counts, in_x) * in_y
-    return [SharedMargins(Margins.of(counts, floor), np.arange(len(counts))) for counts in both]

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gcor_cli.core.arrays import Floats, dot, ratio
+from gcor_cli.core.arrays import Floats, ratio
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import Estimator, Measure, Method
-from gcor_cli.stats.crosstabs import Crosstabs, Estimate, contingency
-from gcor_cli.stats.margins import Margins
+from gcor_cli.stats.crosstabs import Crosstabs
+from gcor_cli.stats.estimate import Estimate, contingency
+from gcor_cli.stats.explained import explained_xy, explained_yx
+from gcor_cli.stats.margins import Side
 from gcor_cli.stats.rho import rho
 
 Formula = Callable[[Crosstabs, Estimate], Floats]
@@ -27,25 +29,13 @@ class Definition:
     """Those that apply. `auto` means the first, so a textbook measure keeps its textbook value."""
 
 
-def level_trend(tabs: Crosstabs) -> Floats:
-    """Spearman's correlation of the levels. Meaningful where both are ordered and missing is dropped."""
-
-    def centred_ranks(margins: Margins) -> Floats:
-        ranks = margins.counts.cumsum(axis=1) - (margins.counts + margins.n[:, None]) / 2
-        return np.where(margins.counts > 0, ranks, 0)
-
-    x, y = centred_ranks(tabs.x), centred_ranks(tabs.y)
-    spread = np.sqrt(dot(tabs.x.counts, x**2) * dot(tabs.y.counts, y**2))
-    return ratio(tabs.cells.total(tabs.cells.counts, x, y), spread, np.nan)
-
-
 def _cramers_v(excess: Floats, kx: Floats, ky: Floats) -> Floats:
     return np.sqrt(np.minimum(ratio(excess, np.maximum(np.minimum(kx, ky) - 1, 0), np.nan), 1))
 
 
 def _cramers_v_corrected(tabs: Crosstabs, estimate: Estimate) -> Floats:
     """Bergsma (2013)."""
-    excess, kx, ky = estimate
+    excess, kx, ky, *_ = estimate
     rows = np.maximum(tabs.n - 1, 1)
     unbiased = np.maximum(excess - (kx - 1) * (ky - 1) / rows, 0)
     return _cramers_v(unbiased, kx - (kx - 1) ** 2 / rows, ky - (ky - 1) ** 2 / rows)
@@ -62,17 +52,20 @@ def _entropy(count_logs: Floats, n: Floats) -> Floats:
     return ratio(_count_logs(n) - count_logs, n, np.nan)
 
 
-def _level_entropy(margins: Margins) -> Floats:
-    return _entropy(_count_logs(margins.counts).sum(axis=1), margins.n)
+def _level_entropy(side: Side) -> Floats:
+    return side.by_pair(_entropy(_count_logs(side.counts).sum(axis=1), side.counts.sum(axis=1)))
 
 
 def _mutual_information(tabs: Crosstabs, estimate: Estimate) -> Floats:
     x, y, cells = tabs.x, tabs.y, tabs.cells
-    joint = _entropy(cells.total(_count_logs(cells.counts), np.sign(x.counts), np.sign(y.counts)), tabs.n)
+    joint = _entropy(
+        cells.total(_count_logs(cells.counts), x.by_pair(np.sign(x.counts)), y.by_pair(np.sign(y.counts))),
+        tabs.n,
+    )
     return np.where(estimate.excess == 0, 0, np.maximum(_level_entropy(x) + _level_entropy(y) - joint, 0))
 
 
-def _uncertainty(information: Floats, predicted: Margins) -> Floats:
+def _uncertainty(information: Floats, predicted: Side) -> Floats:
     return np.minimum(ratio(information, _level_entropy(predicted), 1), 1)
 
 
@@ -87,13 +80,19 @@ MEASURES: dict[Measure, Definition] = {
     "gcor": Definition("gCor", lambda _, e: e.gcor(), estimators=ANY),
     "pred": Definition("Pred", lambda _, e: e.pred_xy(), lambda _, e: e.pred_yx(), estimators=ANY),
     "distance": Definition("Distance", lambda _, e: np.sqrt(1 - e.gcor() ** 2), diagonal=0, estimators=ANY),
-    "rho": Definition("rho", lambda _, e: rho(e), estimators=("adjusted",)),
+    "explained": Definition(
+        "Explained share",
+        lambda s, _: explained_xy(s),
+        lambda s, _: explained_yx(s),
+        estimators=("adjusted",),
+    ),
+    "rho": Definition("rho", lambda _, e: rho(e.excess, e.kx, e.ky), estimators=("adjusted",)),
     "psi": Definition("ψ", lambda _, e: 1 + e.excess, diagonal=None, estimators=OF_PSI),
     "chi2": Definition("χ²", lambda s, e: s.n * e.excess, diagonal=None, estimators=OF_PSI),
     "contingency": Definition(
         "Contingency", lambda _, e: contingency(e.excess), diagonal=None, estimators=OF_PSI
     ),
-    "cramers-v": Definition("Cramér's V", lambda _, e: _cramers_v(*e), estimators=OF_PSI),
+    "cramers-v": Definition("Cramér's V", lambda _, e: _cramers_v(e.excess, e.kx, e.ky), estimators=OF_PSI),
     "cramers-v-corrected": Definition("Cramér's V, corrected", _cramers_v_corrected),
     "mutual-information": Definition("Mutual information, nats", _mutual_information, diagonal=None),
     "uncertainty": Definition(

@@ -8,8 +8,8 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from gcor_cli.core.arrays import Floats, Ints
-from gcor_cli.stats.crosstabs import Estimate, contingency
+from gcor_cli.core.arrays import Floats, Ints, grouped_by
+from gcor_cli.stats.estimate import contingency
 
 TERMS = 256
 # Past this, the series would need more terms. The curve is joined to its exact end at ρ = 1.
@@ -18,13 +18,12 @@ EXACT_LEVELS = 32
 MOST_LEVELS = 4096
 
 
-def rho(estimate: Estimate) -> Floats:
-    grids = _grid_size(estimate.kx) * (MOST_LEVELS + 1) + _grid_size(estimate.ky)
-    order = np.argsort(grids, kind="stable")
+def rho(excess: Floats, kx: Floats, ky: Floats) -> Floats:
+    grids = _grid_size(kx) * (MOST_LEVELS + 1) + _grid_size(ky)
     result = np.empty(len(grids))
-    for pairs in np.split(order, np.flatnonzero(np.diff(grids[order])) + 1) if len(order) else ():
+    for pairs in grouped_by(grids):
         curve = _curve(*sorted(divmod(int(grids[pairs[0]]), MOST_LEVELS + 1)))
-        result[pairs] = np.interp(contingency(estimate.excess[pairs]), curve, np.concatenate([RHOS, [1]]))
+        result[pairs] = np.interp(contingency(excess[pairs]), curve, np.concatenate([RHOS, [1]]))
     return result
 
 

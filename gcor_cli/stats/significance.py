@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gcor_cli.core.arrays import Floats, dot, ratio
-from gcor_cli.stats.crosstabs import Crosstabs
+from gcor_cli.stats.crosstabs import Crosstabs, Statistic
 from gcor_cli.stats.margins import Margins
 
 # The third moment is a sum over six distinct rows.
@@ -34,9 +34,9 @@ class Null(NamedTuple):
     third_moment: Floats
 
 
-def null_moments(tabs: Crosstabs) -> Null:
-    x, y = (Invariants(*side) for side in tabs.of_each_column(_invariants))
-    n = np.maximum(tabs.n, FEWEST_ROWS)
+def null_moments(statistic: Statistic) -> Null:
+    x, y = (Invariants(*side) for side in statistic.of_each_column(_invariants))
+    n = np.maximum(statistic.n, FEWEST_ROWS)
     uneven_x, uneven_y = (n * (n + 1) * side.s2 - 2 * (n - 1) * side.t2 for side in (x, y))
     falling = n * (n - 1) * (n - 2) * (n - 3)
     variance = 2 * x.t2 * y.t2 / ((n + 1) * (n - 2)) + uneven_x * uneven_y / ((n + 1) * falling)
@@ -63,33 +63,50 @@ def null_moments(tabs: Crosstabs) -> Null:
     return Null(np.maximum(variance, 0), third / (falling * (n - 4) * (n - 5)))
 
 
-def p_values(tabs: Crosstabs, null: Null) -> Floats:
+def p_values(tabs: Crosstabs) -> Floats:
     """The upper tail of the Pearson type III curve with φ's three moments."""
     from scipy.special import gammaincc
 
+    statistic = Statistic(tabs, lambda side: side.fixed_floor(tabs.min_support))
+    null = null_moments(statistic)
     deviation = np.sqrt(null.variance)
     # A curve skewed to the left ends abruptly on the right, and would give p = 0.
     skewness = np.maximum(ratio(null.third_moment, deviation**3, 0), 0.01)
     shape = 4 / skewness**2
-    z = ratio(_continuity_corrected(tabs) - tabs.chance, deviation, 0)
+    z = ratio(_continuity_corrected(statistic) - statistic.chance, deviation, 0)
     p: Floats = gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0))
-    p[np.isnan(tabs.adjusted.excess) | (deviation <= 1e-9 * tabs.chance) | (tabs.n < FEWEST_ROWS)] = 1
-    p[tabs.n == 0] = np.nan
+    p[
+        np.isnan(tabs.adjusted.excess) | (deviation <= 1e-9 * statistic.chance) | (statistic.n < FEWEST_ROWS)
+    ] = 1
+    p[statistic.n == 0] = np.nan
     return p
 
 
-def _continuity_corrected(tabs: Crosstabs) -> Floats:
+def _continuity_corrected(statistic: Statistic) -> Floats:
     """φ moves in steps, and the curve does not. Half a step comes off, for the two kinds of step.
 
     In a small table it is Yates's half row, which matters less and less beyond 2 × 2. In a sparse
     one it is half of what two rows add by sharing a cell.
     """
-    x, y = tabs.x, tabs.y
+    x, y = statistic.x, statistic.y
     freedom = (x.levels - 1) * (y.levels - 1)
     step = ratio(np.sqrt(x.floored_weights.sum(axis=1) * y.floored_weights.sum(axis=1)), freedom**2, 0)
-    sharing = ratio(dot(x.counts, x.floored_weights) * dot(y.counts, y.floored_weights), tabs.n**2, 0)
-    corrected: Floats = np.maximum(np.sqrt(np.maximum(tabs.phi, 0)) - step / 2, 0) ** 2 - sharing
+    sharing = ratio(dot(x.counts, x.floored_weights) * dot(y.counts, y.floored_weights), statistic.n**2, 0)
+    corrected: Floats = np.maximum(np.sqrt(np.maximum(statistic.phi, 0)) - step / 2, 0) ** 2 - sharing
     return corrected
+
+
+def chi_squared_tail(statistic: Floats, freedom: Floats) -> Floats:
+    from scipy.special import chdtrc
+
+    return np.asarray(chdtrc(freedom, statistic), np.float64)
+
+
+def combined(p: Floats) -> Floats:
+    """Simes' p-value from a row for each test, with NaN where one was not tried. It pays for the search."""
+    ranked = np.sort(p, axis=0) / np.arange(1, len(p) + 1)[:, None]
+    least: Floats = np.fmin.reduce(ranked, axis=0) * np.count_nonzero(~np.isnan(p), axis=0)
+    return least
 
 
 def q_values(all_p: Floats, p: Floats) -> Floats:

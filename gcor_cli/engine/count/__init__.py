@@ -11,7 +11,7 @@ from gcor_cli.engine.count.tiles import Tile, lone_pair
 from gcor_cli.engine.levels import Levels
 from gcor_cli.stats.cells import Cells, SparseCells
 from gcor_cli.stats.crosstabs import Crosstabs
-from gcor_cli.stats.margins import Floor, Side
+from gcor_cli.stats.margins import Side
 
 # Rows times pairs at which the kernel's speed has repaid the time it takes to load.
 KERNEL_BREAK_EVEN = 8_000_000
@@ -33,7 +33,7 @@ def count(columns: Sequence[Levels], tile: Tile, engine: Engine) -> Cells:
 
 def crosstabs(columns: Sequence[Levels], tile: Tile, cells: Cells, method: Method) -> Crosstabs:
     sides = _side(columns, tile.xs, tile.height, tile.i), _side(columns, tile.ys, tile.width, tile.j)
-    return Crosstabs(cells, sides, Floor(method.min_support), method.drops_missing)
+    return Crosstabs(cells, *sides, method.min_support, method.drops_missing)
 
 
 def against_itself(column: Levels, method: Method) -> Crosstabs:
@@ -45,8 +45,7 @@ def against_itself(column: Levels, method: Method) -> Crosstabs:
 
 def _side(columns: Sequence[Levels], positions: Ints, width: int, of_pair: Ints) -> Side:
     chosen = [columns[position] for position in positions.tolist()]
-    sizes, gaps = np.array([(len(column.counts), column.has_missing) for column in chosen]).T[:, :, None]
-    counts = np.zeros((len(chosen), width))
-    counts[np.arange(width) < sizes] = np.concatenate([column.counts for column in chosen])
-    present = counts * (np.arange(width) < sizes - gaps)
-    return Side(counts, present, of_pair)
+    sizes, gaps, ordered = np.array([(len(own.counts), own.has_missing, own.is_ordered) for own in chosen]).T
+    counts, level = np.zeros((len(chosen), width)), np.arange(width)
+    counts[level < sizes[:, None]] = np.concatenate([column.counts for column in chosen])
+    return Side(counts, level == np.where(gaps, sizes - 1, -1)[:, None], ordered > 0, of_pair)

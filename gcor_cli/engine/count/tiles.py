@@ -11,7 +11,7 @@ from math import isqrt
 
 import numpy as np
 
-from gcor_cli.core.arrays import Ints
+from gcor_cli.core.arrays import Ints, grouped_by
 from gcor_cli.engine.levels import Levels, code_type
 from gcor_cli.execute import Stored
 
@@ -53,9 +53,7 @@ class Tile:
 
     def part(self, columns: Sequence[Levels], pairs: Ints) -> "Tile":
         """Some of these pairs, for the same columns at another k."""
-        xs, i = np.unique(self.x[pairs], return_inverse=True)
-        ys, j = np.unique(self.y[pairs], return_inverse=True)
-        return _tile(columns, xs, ys, i, j)
+        return _tile_of(columns, self.x[pairs], self.y[pairs])
 
     def spans(self) -> Iterator[slice]:
         """The rows, a few at a time: the codes may have to be read from a file."""
@@ -85,10 +83,24 @@ def pairs_with(ladder: Rungs, target: int) -> Iterator[Tile]:
         yield _tile(columns, xs, np.array([target]), np.arange(len(xs)), np.zeros(len(xs), np.intp))
 
 
+def some_pairs(columns: Sequence[Levels], x: Ints, y: Ints) -> Iterator[tuple[Ints, Tile]]:
+    """Each tile comes with the places of its pairs in `x` and `y`."""
+    block_of = np.zeros(len(columns), np.intp)
+    for number, block in enumerate(_blocks([columns], np.union1d(x, y).tolist())):
+        block_of[block] = number
+    for places in grouped_by(block_of[x] * len(columns) + block_of[y]):
+        yield places, _tile_of(columns, x[places], y[places])
+
+
 def lone_pair(columns: Sequence[Levels]) -> Tile:
     """The first column against the last."""
     zero = np.zeros(1, np.intp)
     return _tile(columns, zero, zero + len(columns) - 1, zero, zero)
+
+
+def _tile_of(columns: Sequence[Levels], x: Ints, y: Ints) -> Tile:
+    (xs, i), (ys, j) = (np.unique(side, return_inverse=True) for side in (x, y))
+    return _tile(columns, xs, ys, i, j)
 
 
 def _tile(columns: Sequence[Levels], xs: Ints, ys: Ints, i: Ints, j: Ints) -> Tile:

@@ -8,6 +8,7 @@ from gcor_cli.gate.case import Case
 from gcor_cli.gate.changes import column_changes, comparable_pairs, pair_changes
 from gcor_cli.gate.results import Finding, Outcome
 from gcor_cli.gate.rules.rule import Rule
+from gcor_cli.gate.survey import Survey
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Drift(Rule):
 
     def judge(self, case: Case) -> Outcome:
         assert case.baseline
-        survey, run = case.survey, case.survey.binned.run
+        survey, run = Survey.of(case.paired, case.baseline), case.paired.run
         old, new = case.baseline.selected_by(run.reading), survey.as_baseline()
         findings = [
             Finding(self, change.x, None, None, run.n, change.message)

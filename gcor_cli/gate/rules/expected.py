@@ -15,12 +15,15 @@ class Expected(PairRule):
     kind = "expected"
 
     def judge(self, case: Case) -> Outcome:
-        survey, binned = case.survey, case.survey.binned
+        pairings, binned = case.pairings, case.pairings.binned
         x, y = (binned.position(binned.dataset.find(name, self.role), self.role) for name in (self.x, self.y))
         if x == y:
             raise GcorError(f"{self.role} needs two different columns.")
-        if not survey.is_judged[x, y]:
+        if not pairings.is_judged[x, y]:
             raise self.too_few_rows(self.x, self.y)
-        return Outcome(
-            self, 1, [] if survey.score[x, y] >= self.limit else [case.finding(self, x, y, "under")]
+        finding = pairings.finding(self, x, y)
+        return (
+            Outcome(self, 1, [], finding)
+            if pairings.score[x, y] >= self.limit
+            else Outcome(self, 1, [finding])
         )

@@ -1,26 +1,49 @@
-"""No column may give the target away, through its values or its gaps."""
+"""No column may give the target away: by its values, its gaps, its order, as codes, or for one class."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from math import isnan
+from typing import Any
 
-import polars as pl
+import numpy as np
 
 from gcor_cli.core import names
+from gcor_cli.core.arrays import Floats
 from gcor_cli.core.options import MAX_PRED
 from gcor_cli.engine.dataset import Binned, Dataset
-from gcor_cli.engine.levels import ladder_for_rare_targets
-from gcor_cli.engine.scoring import score
+from gcor_cli.engine.ladders import ladder_for_rare_targets
+from gcor_cli.engine.passes import Rung, map_pairs, map_tiles
+from gcor_cli.engine.records import PerPair
+from gcor_cli.engine.run import Skipped
+from gcor_cli.engine.scoring import Scores, score
+from gcor_cli.engine.views import View
 from gcor_cli.gate.case import Case, Needs
+from gcor_cli.gate.clues import Clues, clues
+from gcor_cli.gate.pairings import against_limit
 from gcor_cli.gate.results import Finding, Outcome
 from gcor_cli.gate.rules.rule import Rule
 from gcor_cli.gate.survey import require_rows
-from gcor_cli.read import Column
+from gcor_cli.stats.explained import explained_xy
+from gcor_cli.stats.measures import MEASURES
+
+VIEWS: dict[View, str] = {
+    "values": "by its values",
+    "gaps": "by its gaps",
+    "order": "by its sorted order",
+    "codes": "by its values read as codes",
+}
+# A column with few rows in each level can determine a target by chance.
+SIGNIFICANCE = 0.001
+# A score is a mere pocket if the share of the target that it explains is under this much of its square.
+POCKET = 0.4
+# The least share of a class that a column must mark out to be worth a warning.
+MARKED_SHARE = 0.25
+# A target of numbers has classes if it has at most this many values.
+MOST_CLASSES = 20
 
 
 @dataclass(frozen=True)
 class Leak(Rule):
-    """No column may predict `target` better than `limit`."""
+    """No column may predict `target`, or one of its classes, better than `limit`."""
 
     kind = "leak"
     target: str
@@ -32,33 +55,101 @@ class Leak(Rule):
 
     def needs(self, dataset: Dataset) -> Needs:
         return Needs(
-            targets=[dataset.find(self.target, self.role)], ladder=ladder_for_rare_targets, variants=_gaps
+            targets=[dataset.find(self.target, self.role)], ladder=ladder_for_rare_targets, views=VIEWS
         )
 
     def judge(self, case: Case) -> Outcome:
-        target = names.tidy(self.target)
-        binned, exempt = (
-            self._with_missing_as_a_level(case.binned, target),
-            {target, *case.exempt_with(target)},
-        )
-        binned = replace(binned, columns=[*binned.columns, *binned.variants])
-        best: dict[str, tuple[float, int]] = {}
-        for scores in score(binned, binned.position(target, self.role)):
-            for x, value, k in zip(scores.x, scores.pred_xy_adj.tolist(), scores.k.tolist(), strict=True):
-                if (name := binned.columns[x].name) not in exempt and not isnan(value):
-                    best[name] = max(best.get(name, (value, k)), (value, k))
-        findings = []
-        for name, (value, k) in sorted(best.items(), key=lambda entry: -round(entry[1][0], 12)):
-            if value > self.limit:
-                message = f"{name!r} predicts {target!r} at {value:.3f}, over the limit of {self.limit:g}"
-                findings.append(
-                    Finding(self, name, target, value, binned.run.n, message, {"k": k, "missing": "keep"})
+        name = names.tidy(self.target)
+        binned, exempt = self._with_missing_as_a_level(case.binned, name), {name, *case.exempt_with(name)}
+        target = binned.columns[binned.position(name, self.role)]
+        suspects = [column for column in (*binned.columns, *binned.variants) if column.name not in exempt]
+        binned = replace(binned, columns=[*suspects, target])
+        found = [*self._of_the_whole(binned), *self._of_one_class(binned)]
+        # For each column, the gravest. Among equals that is the first, which names the plainest way to leak.
+        worst = {finding.x: finding for finding in sorted(found, key=self._gravity)[::-1]}
+        found.sort(key=lambda own: (self._gravity(own), -round(own.value or 0, 12)))
+        findings = [own for own in found if own is worst[own.x] and self._gravity(own) < 2]
+        return Outcome(self, len(worst), findings, found[0] if found and not findings else None)
+
+    def _gravity(self, finding: Finding) -> int:
+        return 1 if finding.is_warning else 0 if (finding.value or 0) > self.limit else 2
+
+    def _of_the_whole(self, binned: Binned) -> Iterator[Finding]:
+        if not (tiles := list(score(binned, len(binned.columns) - 1, tested=True))):
+            return
+        scores = Scores.joined(tiles)
+        scores = scores[np.argsort(scores.x)]
+        scores = scores[~np.isnan(scores.pred_xy_adj)]
+        is_over = scores.pred_xy_adj > self.limit
+        is_pocket = np.zeros(len(scores), bool)
+        if is_over.any():
+            over = scores[is_over]
+            is_pocket[is_over] = (
+                map_pairs(binned, _reach, over.x, over.y, over.k).share < POCKET * over.pred_xy_adj**2
+            )
+        for x, value, k, p, pocket in zip(
+            scores.x, scores.pred_xy_adj.tolist(), scores.k, scores.p_value, is_pocket, strict=True
+        ):
+            finding = self._finding(
+                binned, x, k, value, f"predicts {self.target!r} at {against_limit(value, self.limit)}"
+            )
+            if value > self.limit and (pocket or p > SIGNIFICANCE):
+                doubt = (
+                    "only in a pocket of the rows"
+                    if p <= SIGNIFICANCE
+                    else "chance could do that with so few rows"
                 )
-        return Outcome(self, len(best), findings)
+                finding = replace(finding, message=f"{finding.message}, but {doubt}", is_warning=True)
+            yield finding
+
+    def _of_one_class(self, binned: Binned) -> Iterator[Finding]:
+        *suspects, target = binned.columns
+        classes = target.levels[binned.run.ladder[-1]]
+        if classes.is_ordered and (
+            classes.size > MOST_CLASSES or (np.array(classes.lows) != np.array(classes.highs)).any()
+        ):
+            return
+        binned = replace(
+            binned, columns=[*suspects, replace(target, levels=dict.fromkeys(target.levels, classes))]
+        )
+        if tiles := list(map_tiles(binned, clues, len(suspects))):
+            found = Clues.joined(tiles)
+            found = found[np.argsort(found.x)]
+            for x, k, value, marked in zip(
+                found.x, found.k, found.one_class.tolist(), found.marked.tolist(), strict=True
+            ):
+                if classes.size > 2 and value > 0:
+                    yield self._finding(
+                        binned,
+                        x,
+                        k,
+                        value,
+                        f"predicts one class of {self.target!r} at {against_limit(value, self.limit)}",
+                    )
+                if marked >= MARKED_SHARE:
+                    what = f"marks out {marked:.0%} of one class of {self.target!r}, and no other rows"
+                    yield replace(self._finding(binned, x, k, value, what), is_warning=True)
+
+    def _finding(self, binned: Binned, x: int, k: int, value: float, what: str) -> Finding:
+        column, target, reading = binned.columns[x], binned.columns[-1].name, binned.run.reading
+        options: dict[str, Any] = {"k": int(k), "missing": "keep", "where": reading.where}
+        if column.view == "codes":
+            options["categorical"] = [column.name]
+        # `explain` cannot show a nested column, so such a finding is about that column alone.
+        is_nested = Skipped(column.name, "nested") in binned.run.skipped
+        return Finding(
+            self,
+            column.name,
+            None if is_nested else target,
+            value,
+            binned.run.n,
+            f"{column.name!r} {what}, {VIEWS[column.view]}",
+            options,
+        )
 
     def _with_missing_as_a_level(self, binned: Binned, target: str) -> Binned:
         """Over the rows that have the target. The run's own bins serve, unless its rows are others."""
-        dataset, method = binned.dataset, replace(binned.run.method, missing="keep")
+        dataset, method = binned.dataset, replace(binned.run.method, missing="keep", k=None)
         if (
             dataset.method.missing != "casewise"
             and not binned.levels()[binned.position(target, self.role)].has_missing
@@ -66,15 +157,25 @@ class Leak(Rule):
             return replace(binned, run=replace(binned.run, method=method)).at(
                 ladder_for_rare_targets(binned.run.n, method)
             )
-        [has_target] = dataset.table.map(Column.presence, [target])
-        dataset = replace(dataset.where(has_target), method=method, bins={}, never_identifiers=())
+        dataset = replace(dataset.having(target), method=method, bins={}, never_identifiers=())
         require_rows(dataset.table.rows)
-        return dataset.binned(dataset.selected(target), ladder_for_rare_targets, _gaps)
-
-
-def _gaps(column: Column) -> Iterator[Column]:
-    """Among many rare levels, or in a skipped column, the missing level needs a score of its own."""
-    if column.kind in ("categorical", "nested") and any(piece.has_nulls() for piece in column.pieces):
-        yield replace(
-            column, kind="categorical", dtype=pl.Boolean(), pieces=column.pieces.map(pl.Series.is_null)
+        binned, reading = (
+            dataset.binned(dataset.selected(target), ladder_for_rare_targets, VIEWS),
+            binned.run.reading,
         )
+        condition = '"{}" IS NOT NULL'.format(target.replace('"', '""'))
+        where = f"({reading.where}) AND {condition}" if reading.where else condition
+        return replace(binned, run=replace(binned.run, reading=replace(reading, where=where)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Reach(PerPair):
+    share: Floats
+
+
+def _reach(rung: Rung) -> _Reach:
+    """The explained share, or that of y's entropy, which also sees a y that is known up to its sign."""
+    pairs, tabs = rung
+    return _Reach(
+        **vars(pairs), share=np.fmax(explained_xy(tabs), MEASURES["uncertainty"].forward(tabs, tabs.plugin))
+    )

@@ -14,5 +14,7 @@ class Redundant(Rule):
     kind = "redundant"
 
     def judge(self, case: Case) -> Outcome:
-        survey = case.survey
-        return case.exceeding(self, case.unexempt(survey.binned.names) & survey.varies & survey.is_judged)
+        pairings = case.pairings
+        return pairings.exceeding(
+            self, case.unexempt(pairings.binned.names) & pairings.varies & pairings.is_judged
+        )

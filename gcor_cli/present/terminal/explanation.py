@@ -24,6 +24,7 @@ from gcor_cli.present.text import printable
 
 # Fewer rows than expected are orange, and more are blue. Each step is a doubling, or half of one.
 SCARCE = [f"color(16) on color({background})" for background in (230, 223, 216)]
+AXES = "y ↑  x →"
 NARROW_CELL = 4
 LONGEST_LABEL = 24
 
@@ -52,7 +53,7 @@ def _table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
 def _heat_map(grid: Grid, width: int) -> Iterator[Text]:
     """x runs to the right and y upwards, as in a scatter plot."""
     size = len(grid.x_labels)
-    label_width = max(5, min(width_of(grid.y_labels), LONGEST_LABEL, width - 1 - size * NARROW_CELL))
+    label_width = max(len(AXES), min(width_of(grid.y_labels), LONGEST_LABEL, width - 1 - size * NARROW_CELL))
     room = (width - label_width - 1) // size
     is_named = width_of(grid.x_labels) < room
     cell_width = max(width_of(grid.x_labels) + 1, 5) if is_named else min(room, 6)
@@ -70,7 +71,7 @@ def _heat_map(grid: Grid, width: int) -> Iterator[Text]:
     cells = "".join(
         fit(title, cell_width - (cell_width > 4), right=True) + " " * (cell_width > 4) for title in titles
     )
-    yield Text(fit("y ↑  x →", label_width, right=True) + " " + cells.rstrip(), style="dim", no_wrap=True)
+    yield Text(fit(AXES, label_width, right=True) + " " + cells.rstrip(), style="dim", no_wrap=True)
     if not is_named:
         entry_width = min(width_of(grid.x_labels), LONGEST_LABEL + 10)
         entries = [f"{level + 1:2} {fit(label, entry_width)}" for level, label in enumerate(grid.x_labels)]

@@ -32,6 +32,8 @@ def verdict_view(verdict: Verdict, width: int) -> Iterator[Text]:
         for finding in outcome.findings[: findings.MOST_SHOWN]:
             yield Text(f"  {printable(findings.details(finding))}")
             yield Unbroken(f"    {printable(findings.explain_command(verdict, finding))}", style="dim")
+        if outcome.nearest:
+            yield Text(f"  nearest: {printable(findings.details(outcome.nearest))}", style="dim")
         if (rest := len(outcome.findings) - findings.MOST_SHOWN) > 0:
             yield Text(f"  and {rest:,} more; --format json lists them all")
     yield Text()

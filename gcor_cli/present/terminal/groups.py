@@ -17,19 +17,19 @@ STROKES = " ╵╷│╴┘┐┤╶└┌├─┴┬┼"
 
 
 def view(groups: Groups, width: int) -> Iterator[Text]:
-    if len(groups.tree.names) > MOST_LEAVES:
-        yield Text(
-            f"The tree of {len(groups.tree.names):,} columns is too long to show here. gcor report draws it."
-        )
-    elif groups.tree.merges:
-        yield from _dendrogram(groups, width)
-    yield Text()
     yield heading(notes.groups_heading(groups))
     for group in groups.groups:
         keep, drop = (printable(", ".join(names)) for names in (group.keep, group.drop))
         yield Text.assemble(
             (f"{group.weakest:.2f}", ACCENT), "  keep ", (keep, "bold"), f"; drop {drop}" * bool(drop)
         )
+    yield Text()
+    if len(groups.tree.names) > MOST_LEAVES:
+        yield Text(
+            f"The tree of {len(groups.tree.names):,} columns is too long to show here. gcor report draws it."
+        )
+    elif groups.tree.merges:
+        yield from _dendrogram(groups, width)
     yield from footer(groups.run)
 
 

@@ -40,12 +40,19 @@ def view(matrix: Matrix, width: int) -> Iterator[Text]:
         )
     if fitting:
         flags |= {
-            flag for flag, marks in (("thin", matrix.is_thin), ("chance", matrix.is_chance)) if marks.any()
+            flag
+            for flag, marks in (
+                ("thin", matrix.is_thin),
+                ("chance", matrix.is_chance),
+                ("coarse", matrix.is_coarse),
+            )
+            if marks.any()
         }
     if matrix.top_pairs and matrix.top_pairs.table.height:
         yield Text()
         yield from pairs.listing(matrix.top_pairs, width)
-    yield from footer(matrix.run, pairs.legend(matrix.estimator, flags))
+    both = ["‡ is both thin and coarse."] * bool(fitting and (matrix.is_thin & matrix.is_coarse).any())
+    yield from footer(matrix.run, [*pairs.legend(matrix.estimator, flags), *both])
 
 
 def _full(value: float) -> str:
@@ -73,7 +80,9 @@ def _grid(matrix: Matrix, label_width: int, cell_width: int, by_number: bool) ->
 
 
 def _cell(matrix: Matrix, strengths: Floats, row: int, column: int, is_short: bool) -> tuple[str, str]:
-    value, mark = float(matrix.values[row, column]), "*" if matrix.is_thin[row, column] else ""
+    value = float(matrix.values[row, column])
+    mark = "*" if matrix.is_thin[row, column] else ""
+    mark = {"": "+", "*": "‡"}[mark] if matrix.is_coarse[row, column] else mark
     if row == column:
         return "·" if is_short else "· ", "dim"
     if not is_short:

@@ -1,6 +1,7 @@
 """The list of pairs, with a bar for the score that ranks them."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from rich.text import Text
 
@@ -21,6 +22,8 @@ from gcor_cli.present.terminal.parts import (
 )
 
 BAR_WIDTH = 10
+SCORE_WIDTH = 4
+ARROWS = {"rising": "↗", "falling": "↘"}
 
 
 def view(pairs: Pairs, width: int) -> Iterator[Text]:
@@ -29,15 +32,22 @@ def view(pairs: Pairs, width: int) -> Iterator[Text]:
 
 
 def flags_in(pairs: Pairs | None) -> set[str]:
-    return {flag for flags in pairs.table["flags"].to_list() for flag in flags} if pairs else set()
+    """With whatever else in the listing needs a legend."""
+    if pairs is None:
+        return set()
+    marks = {"arrows"} if pairs.table["direction"].is_in(list(ARROWS)).any() else set()
+    return {*chain(*pairs.table["flags"].to_list()), *marks, *["share"] * (pairs.target is not None)}
 
 
 def legend(estimator: Estimator, flags: set[str]) -> list[str]:
     meanings = {
+        "share": "expl: the share of the target's variation that the column explains.",
+        "arrows": "↗ ↘: one rises, or falls, as the other rises.",
         "thin": f"* thin: {notes.thin_meaning(estimator)}.",
         "chance": "chance (dimmed): unrelated columns could score this (q > 0.05).",
-        "missingness": "missingness: most of the score comes from which rows are missing.",
+        "missingness": "missingness: most of the published score comes from which rows are missing.",
         "nonlinear": "nonlinear: Pearson and Spearman miss most of this.",
+        "coarse": "+ coarse: the usual k hides much of this, so its adjusted scores use the k shown.",
     }
     return [meaning for flag, meaning in meanings.items() if flag in flags]
 
@@ -50,24 +60,34 @@ def listing(pairs: Pairs, width: int) -> Iterator[Text]:
     if pairs.target is None:
         sides, scores = ["x", "y"], {"gcor_adj": "gCor", "pred_xy_adj": "x→y", "pred_yx_adj": "y→x"}
     else:
-        sides, scores = ["x"], {"pred_xy_adj": "Pred", "gcor_adj": "gCor"}
-    is_scan = len(pairs.run.ladder) > 1
-    flags = [f"k={row['k']} " * is_scan + " ".join(row["flags"]) for row in rows]
+        sides, scores = ["x"], {"pred_xy_adj": "Pred", "gcor_adj": "gCor", "explained_xy": "expl"}
+    run = pairs.run
+    flags = [
+        " ".join([f"k={row['k']}"] * (row["k"] != run.k or run.method.k == "scan") + row["flags"])
+        for row in rows
+    ]
     bar_width = BAR_WIDTH if width - width_of(flags) > 66 else BAR_WIDTH // 2
-    fixed = sum(part + len(GAP) for part in (bar_width, *[4] * len(scores), width_of(flags)))
+    fixed = sum(part + len(GAP) for part in (bar_width, *[SCORE_WIDTH] * len(scores), 1, width_of(flags)))
     widths = share_width(
         width - fixed - len(GAP) * (len(sides) - 1), [width_of(pairs.table[side]) for side in sides]
     )
     ranked = next(iter(scores))
 
     yield heading(f"{notes.pairs_heading(pairs)}, by adjusted {scores[ranked]}")
-    titles = (title.rjust(4) for title in scores.values())
+    above = ["adj." if field.endswith("_adj") else "" for field in scores]
+    yield line(
+        *(" " * part for part in (*widths, bar_width)),
+        *(title.rjust(SCORE_WIDTH) for title in above),
+        style="dim",
+    )
+    titles = (title.rjust(SCORE_WIDTH) for title in scores.values())
     yield line(*map(fit, sides, widths), " " * bar_width, *titles, style="dim")
     for row, row_flags in zip(rows, flags, strict=True):
         yield line(
             *(fit(row[side], side_width) for side, side_width in zip(sides, widths, strict=True)),
             (bar(row[ranked], bar_width), ACCENT),
-            *((score(row[field]).rjust(4), "bold" if field == ranked else "") for field in scores),
+            *((score(row[field]).rjust(SCORE_WIDTH), "bold" if field == ranked else "") for field in scores),
+            ARROWS.get(row["direction"], " "),
             row_flags,
             style="dim" if "chance" in row["flags"] else "",
         )

@@ -1,0 +1,93 @@
+"""What a listing says of a pair beyond its scores. It costs more, so it is found only for those listed."""
+
+from dataclasses import dataclass, fields
+from functools import partial
+
+import numpy as np
+
+from gcor_cli.core.arrays import Bools, Floats
+from gcor_cli.core.options import Method
+from gcor_cli.engine.dataset import Binned
+from gcor_cli.engine.passes import Rung, map_pairs
+from gcor_cli.engine.records import PerPair
+from gcor_cli.stats.explained import explained_xy, explained_yx
+from gcor_cli.stats.interval import interval
+from gcor_cli.stats.trends import level_trend
+
+# How many standard deviations make the missing rows' part of χ², or a rank correlation, more than noise.
+GAPS_NOISE = 5
+TREND_NOISE = 2.58
+
+
+@dataclass(frozen=True, eq=False)
+class Details(PerPair):
+    gcor: Floats
+    pred_xy: Floats
+    pred_yx: Floats
+    """By the run's estimator. Unless k is scanned, they are at the first k."""
+    mostly_gaps: Bools
+    """Whether the missing rows give most of the published ψ − 1."""
+    surely_gaps: Bools
+    """Whether their part of it is also far beyond chance."""
+    explained_xy: Floats
+    explained_yx: Floats
+    gcor_low: Floats
+    gcor_high: Floats
+    pred_low: Floats
+    pred_high: Floats
+    excess: Floats
+    kx: Floats
+    ky: Floats
+    gcor_present: Floats
+    trend: Floats
+    """This and the last leave out the missing rows."""
+    direction: Floats
+    """1 if y rises with x, −1 if it falls, 0 if neither, and NaN unless both are ordered."""
+
+
+def details(binned: Binned, pairs: PerPair) -> Details:
+    run = binned.run
+    if not len(pairs):
+        return Details(**{field.name: np.empty(0) for field in fields(Details)})  # type: ignore[arg-type]
+    reduce = partial(_details, run.method)
+    own = map_pairs(binned, reduce, pairs.x, pairs.y, pairs.k)
+    if run.method.k != "scan" and len(finer := np.flatnonzero(pairs.k != run.k)):
+        first = map_pairs(binned, reduce, pairs.x[finer], pairs.y[finer], np.full(len(finer), run.k))
+        own.gcor[finer], own.pred_xy[finer], own.pred_yx[finer] = first.gcor, first.pred_xy, first.pred_yx
+        own.mostly_gaps[finer], own.surely_gaps[finer] = first.mostly_gaps, first.surely_gaps
+    return own
+
+
+def _details(method: Method, rung: Rung) -> Details:
+    pairs, tabs = rung
+    reported, present, (low, high) = (
+        tabs.estimate(method.estimator_in_use),
+        tabs.without_missing(),
+        interval(tabs),
+    )
+    whole, rest = tabs.plugin, present.plugin
+    of_gaps = whole.excess - np.nan_to_num(rest.excess)
+    freedom = np.maximum((whole.kx - 1) * (whole.ky - 1) - (rest.kx - 1) * (rest.ky - 1), 1)
+    gcor_present, trend = present.adjusted.gcor(), level_trend(present)
+    is_monotone = (np.abs(trend) * np.sqrt(present.n) > TREND_NOISE) & (2 * np.abs(trend) > gcor_present)
+    is_ordered = tabs.x.is_ordered[tabs.x.of_pair] & tabs.y.is_ordered[tabs.y.of_pair]
+    return Details(
+        **vars(pairs),
+        gcor=reported.gcor(),
+        pred_xy=reported.pred_xy(),
+        pred_yx=reported.pred_yx(),
+        mostly_gaps=2 * of_gaps > whole.excess,
+        surely_gaps=tabs.n * of_gaps > freedom + GAPS_NOISE * (np.sqrt(2 * freedom) + 1),
+        explained_xy=explained_xy(tabs),
+        explained_yx=explained_yx(tabs),
+        gcor_low=low.gcor(),
+        gcor_high=high.gcor(),
+        pred_low=low.pred_xy(),
+        pred_high=high.pred_xy(),
+        excess=tabs.adjusted.excess,
+        kx=tabs.adjusted.kx,
+        ky=tabs.adjusted.ky,
+        gcor_present=gcor_present,
+        trend=trend,
+        direction=np.where(is_ordered, np.where(is_monotone, np.sign(trend), 0), np.nan),
+    )

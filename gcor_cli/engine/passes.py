@@ -1,0 +1,89 @@
+"""Passes over the pairs. Each tile is reduced as it is counted, so the tables are never all held."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from gcor_cli.core.arrays import Ints, grouped_by
+from gcor_cli.core.options import Engine, Method
+from gcor_cli.engine.count import choose_engine, count, crosstabs
+from gcor_cli.engine.count.tiles import Tile, all_pairs, pairs_with, some_pairs
+from gcor_cli.engine.dataset import Binned
+from gcor_cli.engine.ladders import FINE_K
+from gcor_cli.engine.levels import Levels
+from gcor_cli.engine.records import Fields, PerPair
+from gcor_cli.stats.crosstabs import Crosstabs
+
+Reduced = TypeVar("Reduced")
+Rung = tuple[PerPair, Crosstabs]
+"""Some pairs of a tile, and their tables at one k."""
+
+# Finer bins are tried while the pair's table has this many rows for each cell.
+SCAN_CELL_ROWS = 5
+# Up to `FINE_K`, fewer will do when a finer k must also prove significant.
+TESTED_CELL_ROWS = 2
+
+
+def map_tiles(
+    binned: Binned,
+    reduce: Callable[[Iterator[Rung]], Reduced],
+    target: int | None = None,
+    scan_rows: int | None = None,
+) -> Iterator[Reduced]:
+    """Every pair, or those with the target as y, up the ladder.
+
+    `scan_rows` makes a scan go as far as it would in a table of that many rows.
+    """
+    run, size = binned.run, len(binned.columns)
+    if size < 2:
+        return
+    ladder = [binned.levels(k) for k in run.ladder]
+    total = size * (size - 1) // 2 if target is None else size - 1
+    engine = choose_engine(binned.dataset.engine, run.n, total * len(ladder))
+    sizes = [np.array([column.size for column in columns]) for columns in ladder]
+
+    def rungs(tile: Tile) -> Iterator[Rung]:
+        for step, (k, columns) in enumerate(zip(run.ladder, ladder, strict=True)):
+            before, cells = (sizes[at][tile.x] * sizes[at][tile.y] for at in (step - 1, step))
+            least = TESTED_CELL_ROWS if k <= FINE_K and run.method.k != "scan" else SCAN_CELL_ROWS
+            is_worthwhile = (cells > before) & ((cells * least <= (scan_rows or run.n)) | (step == 1))
+            if len(slots := np.flatnonzero(is_worthwhile | (step == 0))):
+                yield _rung(
+                    columns, tile.part(columns, slots) if step else tile, k, slots, engine, run.method
+                )
+
+    done = 0
+    for pairs, reduced in binned.executor.map(
+        lambda tile: (len(tile.i), reduce(rungs(tile))),
+        all_pairs(ladder) if target is None else pairs_with(ladder, target),
+        lambda tile: [codes for columns in ladder for codes in tile.codes(columns)],
+    ):
+        done += pairs
+        binned.dataset.progress("Counting", done, total)
+        yield reduced
+
+
+def map_pairs(binned: Binned, reduce: Callable[[Rung], Fields], x: Ints, y: Ints, k: Ints) -> Fields:
+    """Some pairs, at least one, each at a k of its own. The result is in their order."""
+    method, by_k = binned.run.method, {int(own): binned.levels(int(own)) for own in np.unique(k)}
+    engine = choose_engine(binned.dataset.engine, binned.run.n, len(x))
+    tiles = (
+        (own, chosen[places], tile)
+        for own, chosen in zip(by_k, grouped_by(k), strict=True)
+        for places, tile in some_pairs(by_k[own], x[chosen], y[chosen])
+    )
+    parts = list(
+        binned.executor.map(
+            lambda job: reduce(_rung(by_k[job[0]], job[2], job[0], job[1], engine, method)),
+            tiles,
+            lambda job: job[2].codes(by_k[job[0]]),
+        )
+    )
+    whole = parts[0].joined(parts)
+    return whole[np.argsort(whole.slot)]
+
+
+def _rung(columns: Sequence[Levels], tile: Tile, k: int, slots: Ints, engine: Engine, method: Method) -> Rung:
+    pairs = PerPair(tile.x, tile.y, np.full(len(slots), k), slots)
+    return pairs, crosstabs(columns, tile, count(columns, tile, engine), method)
