@@ -55,6 +55,9 @@ def load(name: str | None, is_disabled: bool) -> Config:
         raise GcorError(
             "Both gcor.toml and pyproject.toml configure gcor. Keep one, or choose with --config."
         )
+    # SQL can change a database, so a file that happens to be in the folder may not send any.
+    if name is None and configs and "query" in configs[0].options:
+        raise GcorError(f"{configs[0].path} sets 'query'. To trust it, name it with --config.")
     return configs[0] if configs else Config()
 
 
@@ -63,16 +66,25 @@ def _read(path: Path) -> Config | None:
         text = path.read_text(encoding="utf-8-sig")
         is_shared = path.name == "pyproject.toml"
         # A pyproject.toml that is not about gcor cannot stop it, however broken.
-        if is_shared and not re.search(r"tool\W+gcor\b|^\s*gcor\s*[.=]", text, re.MULTILINE):
+        if is_shared and not re.search(r"tool\W+gcor(_cli)?\b|^\W*gcor(-cli|_cli)?\W*[.=]", text, re.MULTILINE):
             return None
         import tomllib
 
         table = tomllib.loads(text)
         if is_shared or list(table) == ["tool"]:
-            table = _table(table.get("tool", {}), "tool").get("gcor", {})
+            table = _own_table(_table(table.get("tool", {}), "tool"))
         return _parse(table, path) if table else None
+    except RecursionError as error:
+        raise GcorError(f"{path}: it is nested too deeply.") from error
     except (OSError, ValueError, GcorError) as error:
         raise GcorError(f"{path}: {first_line(error)}.".replace("?.", "?")) from error
+
+
+def _own_table(tools: Mapping[str, Any]) -> Any:
+    """Under the command's name or the package's."""
+    if len(names := [name for name in ("gcor", "gcor-cli", "gcor_cli") if name in tools]) > 1:
+        raise GcorError(f"both [tool.{names[0]}] and [tool.{names[1]}] configure gcor. Keep one")
+    return tools[names[0]] if names else {}
 
 
 def _rule(name: str, content: object, folder: Path) -> "Rule":

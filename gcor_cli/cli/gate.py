@@ -1,5 +1,8 @@
 """The commands of the gate."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import click
@@ -7,13 +10,14 @@ import click
 import gcor_cli
 from gcor_cli.cli import options
 from gcor_cli.cli.job import Job
-from gcor_cli.cli.output import say
+from gcor_cli.cli.output import Output, say
 from gcor_cli.cli.rules import KEYS, MAX_DRIFT_KEY, take_rules
 from gcor_cli.cli.shared import shared
 from gcor_cli.core.errors import GcorError
-from gcor_cli.present import DATA_FORMATS
+from gcor_cli.present import DATA_FORMATS, Format
 
 CHECK_FAILED = 1
+CHECK_FORMATS: tuple[Format, ...] = ("table", "json", "markdown", "junit", "github", "csv")
 
 
 def checklist(job: Job) -> dict[str, Any]:
@@ -27,7 +31,7 @@ def checklist(job: Job) -> dict[str, Any]:
 @options.files
 @options.together(*(key.option() for key in KEYS.values()), options.allow)
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
-@shared(("table", "json", "markdown", "junit", "github", "csv"), in_a_pipe="table")
+@shared(CHECK_FORMATS, in_a_pipe="table")
 def check(job: Job) -> int:
     """Hold a table to rules, for CI and cron.
 
@@ -42,11 +46,30 @@ def check(job: Job) -> int:
     rules = checklist(job)
     if not rules["rules"]:
         raise GcorError("No rules to check. Give one, such as --max-gcor 0.95, or put them in gcor.toml.")
-    job.output.require_apart_from([rule.baseline for rule in rules["rules"] if rule.kind == "drift"])
+    job.require_apart_from([rule.baseline for rule in rules["rules"] if rule.kind == "drift"])
     verdict = job.run(gcor_cli.check, is_silent=lambda verdict: job.quiet and not verdict.findings, **rules)
-    if job.output.path and not verdict.passed:
+    if all(output.path for output in job.outputs) and not verdict.passed:
         say(f"check failed: {verdict.findings[0].message}. {job.output.path} has the details.")
     return 0 if verdict.passed else CHECK_FAILED
+
+
+def record_error(arguments: Sequence[str], message: str) -> None:
+    """Puts an error in the JUnit files of a check that could not run, or CI would show the last run's pass."""
+    given = check.make_context("check", list(arguments), resilient_parsing=True, ignore_unknown_options=True).params
+    with suppress(GcorError, OSError):
+        for output in Output.each_of(given["output"] or (), given["output_format"], CHECK_FORMATS, "table"):
+            if output.path and output.format == "junit" and not _holds_other_content(output.path):
+                from gcor_cli.present.as_junit import render_error
+
+                output.write(render_error(message))
+
+
+def _holds_other_content(path: Path) -> bool:
+    """The error may be that -o names an input."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool((start := file.read(200)) and b"<testsuite" not in start)
 
 
 @click.command()

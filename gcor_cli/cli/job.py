@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,6 +24,8 @@ Result = TypeVar("Result")
 class Job:
     files: tuple[str, ...]
     output: Output
+    """The first, whose format decides how much a command lists."""
+    more_outputs: Sequence[Output]
     quiet: bool
     config: config.Config
     arguments: dict[str, Any]
@@ -47,14 +49,23 @@ class Job:
             context.fail("Name two columns after the file.")
         if not files and (sys.stdin is None or sys.stdin.isatty()):
             context.fail("Name a file, or pipe a table in.")
-        output = Output.of(given.pop("output", None), given.pop("output_format", None), formats, in_a_pipe)
-        output.require_possible()
+        outputs = Output.each_of(given.pop("output", ()), given.pop("output_format", None), formats, in_a_pipe)
+        for output in outputs:
+            output.require_possible()
         configured = config.load(given.pop("config", None), given.pop("no_config", False))
         quiet, arguments = given.pop("quiet", False), {**configured.options, **given}
         if 0 < arguments.get("threads", 0) <= MAX_THREADS:
             # polars sizes its pool when it is imported.
             os.environ["POLARS_MAX_THREADS"] = str(arguments["threads"])
-        return cls(files or ("-",), output, quiet, configured, arguments)
+        return cls(files or ("-",), outputs[0], outputs[1:], quiet, configured, arguments)
+
+    @property
+    def outputs(self) -> list[Output]:
+        return [self.output, *self.more_outputs]
+
+    def require_apart_from(self, inputs: Sequence[str | Path]) -> None:
+        for output in self.outputs:
+            output.require_apart_from(inputs)
 
     def run(
         self,
@@ -63,16 +74,18 @@ class Job:
         **defaults: Any,
     ) -> Result:
         def work(progress: Progress) -> Result:
-            self.output.require_apart_from([*self.files, *filter(None, [self.config.path])])
+            self.require_apart_from([*self.files, *filter(None, [self.config.path])])
             result = call(self.files, progress=progress, **{**defaults, **self.arguments})
-            if self.output.path:
-                progress("Writing", 0, 0)
-                self._write(result)
+            for output in self.outputs:
+                if output.path:
+                    progress("Writing", 0, 0)
+                    _write(result, output)
             return result
 
         result = with_progress(work, show=not self.quiet)
-        if not (self.output.path or is_silent(result)):
-            self._write(result)
+        for output in self.outputs:
+            if not (output.path or is_silent(result)):
+                _write(result, output)
         if not self.quiet:
             from gcor_cli.present.notes import side_notes
 
@@ -80,5 +93,6 @@ class Job:
                 say(f"note: {note}")
         return result
 
-    def _write(self, result: object) -> None:
-        self.output.write(render(result, self.output.format, self.output.is_terminal))
+
+def _write(result: object, output: Output) -> None:
+    output.write(render(result, output.format, output.is_terminal))

@@ -11,7 +11,8 @@ from typing import NoReturn
 import click
 
 from gcor_cli.cli.commands import gcor
-from gcor_cli.cli.output import say
+from gcor_cli.cli.gate import record_error
+from gcor_cli.cli.output import say, spelt
 from gcor_cli.core import scratch
 from gcor_cli.core.errors import GcorError, first_line, redacted
 
@@ -51,13 +52,16 @@ def main(arguments: Sequence[str]) -> int:
         return CLOSED_PIPE
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "gcor"
-        say(f"error: {error.format_message()} See '{command} --help'.")
+        message = f"{error.format_message()} See '{command} --help'."
     except BaseException as error:  # A polars panic is not an Exception.
         if "--debug" in arguments:
             from traceback import format_exception
 
             click.echo(redacted("".join(format_exception(error))), err=True, nl=False)
-        say(f"error: {_describe(error)}")
+        message = _describe(error)
+    say(f"error: {message}")
+    if list(arguments[:1]) == ["check"]:
+        record_error(arguments[1:], spelt(message))
     return COULD_NOT_RUN
 
 

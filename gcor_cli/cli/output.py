@@ -19,7 +19,11 @@ from gcor_cli.present.text import in_flags, printable
 
 def say(message: str) -> None:
     with suppress(OSError):
-        click.echo(f"gcor: {printable(in_flags(redacted(message), RULE_FLAGS))}", err=True)
+        click.echo(f"gcor: {spelt(message)}", err=True)
+
+
+def spelt(message: str) -> str:
+    return printable(in_flags(redacted(message), RULE_FLAGS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +51,21 @@ class Output:
                 f"No format goes by {path.suffix!r}. Use --format, or one of: {' '.join(extensions)}"
             )
         return cls(path, output_format, is_terminal=False)
+
+    @classmethod
+    def each_of(
+        cls, names: Sequence[str], chosen: Format | None, formats: Sequence[Format], in_a_pipe: Format
+    ) -> "list[Output]":
+        """Of several, `chosen` is for those whose extension names no format. The fullest format comes first."""
+        if len(names) < 2:
+            return [cls.of(names[0] if names else None, chosen, formats, in_a_pipe)]
+        if len({Path(name).resolve() for name in names}) < len(names):
+            raise GcorError("-o names one file twice.")
+        outputs = [
+            cls.of(name, None if EXTENSIONS.get(Path(name).suffix.lower()) in formats else chosen, formats, in_a_pipe)
+            for name in names
+        ]
+        return sorted(outputs, key=lambda output: (output.format in ("table", *IMAGE_FORMATS), output.format != "json"))
 
     def require_possible(self) -> None:
         """Says before the work what would fail after it."""

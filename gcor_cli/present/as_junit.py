@@ -1,33 +1,49 @@
 """JUnit XML for `check`: a test case for each rule."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
-from gcor_cli.gate.results import Verdict
+from gcor_cli.core.names import distinct_names
+from gcor_cli.gate.results import Outcome, Verdict
 from gcor_cli.present.findings import details, explain_command, rule_title
 from gcor_cli.present.text import printable
 
+MOST_LISTED = 100
+
 
 def render(verdict: Verdict) -> Iterator[bytes]:
-    failed = [outcome for outcome in verdict.outcomes if any(map(verdict.fails_on, outcome.findings))]
-    counts = {"tests": str(len(verdict.outcomes)), "failures": str(len(failed)), "errors": "0"}
+    # GitLab keeps only the first case of a name.
+    names = distinct_names(printable(rule_title(outcome)) for outcome in verdict.outcomes)
+    return _document([_case(verdict, *named) for named in zip(verdict.outcomes, names, strict=True)])
+
+
+def render_error(message: str) -> Iterator[bytes]:
+    """For a check that could not run."""
+    case = ElementTree.Element("testcase", name="could not run", classname="gcor")
+    ElementTree.SubElement(case, "error", message=printable(message)).text = printable(message)
+    return _document([case])
+
+
+def _case(verdict: Verdict, outcome: Outcome, name: str) -> ElementTree.Element:
+    case = ElementTree.Element("testcase", name=name, classname=f"gcor.{outcome.rule.kind}")
+    if not (findings := sorted(outcome.findings, key=lambda finding: not verdict.fails_on(finding))):
+        return case
+    if verdict.fails_on(findings[0]):
+        body = ElementTree.SubElement(case, "failure", message=printable(findings[0].message), type=outcome.rule.kind)
+    else:
+        body = ElementTree.SubElement(case, "system-out")
+    lines = [line for found in findings[:MOST_LISTED] for line in (details(found), f"  {explain_command(verdict, found)}")]
+    if (rest := len(findings) - MOST_LISTED) > 0:
+        lines.append(f"and {rest:,} more; --format json lists them all")
+    body.text = "\n".join(map(printable, lines))
+    return case
+
+
+def _document(cases: Sequence[ElementTree.Element]) -> Iterator[bytes]:
+    counts = {"tests": str(len(cases))} | {
+        f"{tag}s": str(sum(case.find(tag) is not None for case in cases)) for tag in ("failure", "error")
+    }
     root = ElementTree.Element("testsuites", counts)
-    suite = ElementTree.SubElement(root, "testsuite", counts, name="gcor check")
-    for outcome in verdict.outcomes:
-        name = printable(rule_title(outcome))
-        case = ElementTree.SubElement(suite, "testcase", name=name, classname=f"gcor.{outcome.rule.kind}")
-        if outcome in failed:
-            message = printable(outcome.findings[0].message)
-            body = ElementTree.SubElement(case, "failure", message=message, type=outcome.rule.kind)
-        elif outcome.findings:
-            body = ElementTree.SubElement(case, "system-out")
-        else:
-            continue
-        lines = (
-            line
-            for finding in outcome.findings
-            for line in (details(finding), f"  {explain_command(verdict, finding)}")
-        )
-        body.text = "\n".join(map(printable, lines))
+    ElementTree.SubElement(root, "testsuite", counts, name="gcor check").extend(cases)
     ElementTree.indent(root)
     yield ElementTree.tostring(root, "utf-8", xml_declaration=True) + b"\n"
