@@ -49,7 +49,8 @@ def test_junit_names_differ_and_findings_are_capped(gcor, copies):
 
 
 @pytest.mark.parametrize(
-    ("mistake", "phrase"), [(["gone.csv"], "gone.csv"), ([BIKES, "--odd"], "--odd"), ([BIKES, "-k", "x"], "-k")]
+    ("mistake", "phrase"),
+    [(["gone.csv"], "gone.csv"), ([BIKES, "--odd"], "--odd"), ([BIKES, "-k", "x"], "-k")],
 )
 def test_a_check_that_cannot_run_leaves_no_old_pass(gcor, mistake, phrase):
     assert gcor("check", BIKES, "--max-gcor", 1, "-o", "a.xml").code == 0
@@ -64,7 +65,9 @@ def test_an_error_never_overwrites_an_input(gcor, copies):
     assert copies.read_text() == before
 
 
-@pytest.mark.parametrize("content", ["[tool.gcor-cli]\nk = 3", "[tool.gcor_cli]\nk = 3", "[tool]\ngcor-cli.k = 3"])
+@pytest.mark.parametrize(
+    "content", ["[tool.gcor-cli]\nk = 3", "[tool.gcor_cli]\nk = 3", "[tool]\ngcor-cli.k = 3"]
+)
 def test_settings_under_the_name_of_the_package(gcor, write, content):
     write(content, "pyproject.toml")
     assert json.loads(gcor(BIKES, "-f", "json").out)["k"] == 3
@@ -72,7 +75,10 @@ def test_settings_under_the_name_of_the_package(gcor, write, content):
 
 @pytest.mark.parametrize(
     ("content", "phrase"),
-    [("[tool.gcor]\nk = 3\n[tool.gcor-cli]\nk = 4", "Keep one"), ("k = " + "[" * 5000 + "]" * 5000, "nested")],
+    [
+        ("[tool.gcor]\nk = 3\n[tool.gcor-cli]\nk = 4", "Keep one"),
+        ("k = " + "[" * 5000 + "]" * 5000, "nested"),
+    ],
     ids=["twice", "deep"],
 )
 def test_a_configuration_that_cannot_be_followed(gcor, write, content, phrase):

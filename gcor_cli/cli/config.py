@@ -66,7 +66,9 @@ def _read(path: Path) -> Config | None:
         text = path.read_text(encoding="utf-8-sig")
         is_shared = path.name == "pyproject.toml"
         # A pyproject.toml that is not about gcor cannot stop it, however broken.
-        if is_shared and not re.search(r"tool\W+gcor(_cli)?\b|^\W*gcor(-cli|_cli)?\W*[.=]", text, re.MULTILINE):
+        if is_shared and not re.search(
+            r"tool\W+gcor(_cli)?\b|^\W*gcor(-cli|_cli)?\W*[.=]", text, re.MULTILINE
+        ):
             return None
         import tomllib
 

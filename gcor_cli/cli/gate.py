@@ -54,8 +54,10 @@ def check(job: Job) -> int:
 
 
 def record_error(arguments: Sequence[str], message: str) -> None:
-    """Puts an error in the JUnit files of a check that could not run, or CI would show the last run's pass."""
-    given = check.make_context("check", list(arguments), resilient_parsing=True, ignore_unknown_options=True).params
+    """Puts the error in a check's JUnit files, or CI would show the last run's pass."""
+    given = check.make_context(
+        "check", list(arguments), resilient_parsing=True, ignore_unknown_options=True
+    ).params
     with suppress(GcorError, OSError):
         for output in Output.each_of(given["output"] or (), given["output_format"], CHECK_FORMATS, "table"):
             if output.path and output.format == "junit" and not _holds_other_content(output.path):

@@ -49,7 +49,9 @@ class Job:
             context.fail("Name two columns after the file.")
         if not files and (sys.stdin is None or sys.stdin.isatty()):
             context.fail("Name a file, or pipe a table in.")
-        outputs = Output.each_of(given.pop("output", ()), given.pop("output_format", None), formats, in_a_pipe)
+        outputs = Output.each_of(
+            given.pop("output", ()), given.pop("output_format", None), formats, in_a_pipe
+        )
         for output in outputs:
             output.require_possible()
         configured = config.load(given.pop("config", None), given.pop("no_config", False))

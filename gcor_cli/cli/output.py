@@ -56,16 +56,23 @@ class Output:
     def each_of(
         cls, names: Sequence[str], chosen: Format | None, formats: Sequence[Format], in_a_pipe: Format
     ) -> "list[Output]":
-        """Of several, `chosen` is for those whose extension names no format. The fullest format comes first."""
+        """Of several, `chosen` is for those whose extension names no format. The fullest comes first."""
         if len(names) < 2:
             return [cls.of(names[0] if names else None, chosen, formats, in_a_pipe)]
         if len({Path(name).resolve() for name in names}) < len(names):
             raise GcorError("-o names one file twice.")
         outputs = [
-            cls.of(name, None if EXTENSIONS.get(Path(name).suffix.lower()) in formats else chosen, formats, in_a_pipe)
+            cls.of(
+                name,
+                None if EXTENSIONS.get(Path(name).suffix.lower()) in formats else chosen,
+                formats,
+                in_a_pipe,
+            )
             for name in names
         ]
-        return sorted(outputs, key=lambda output: (output.format in ("table", *IMAGE_FORMATS), output.format != "json"))
+        return sorted(
+            outputs, key=lambda output: (output.format in ("table", *IMAGE_FORMATS), output.format != "json")
+        )
 
     def require_possible(self) -> None:
         """Says before the work what would fail after it."""

@@ -27,7 +27,9 @@ def shared(formats: tuple[Format, ...], in_a_pipe: Format = "csv") -> Decorator[
             type=click.Choice(formats),
             help=f"[default: by the extension of -o; else {usual}]",
         ),
-        click.option("-o", "--output", type=PATH, metavar="FILE", multiple=True, help="Write to this file. Repeatable."),
+        click.option(
+            "-o", "--output", type=PATH, metavar="FILE", multiple=True, help="Write to this file. Repeatable."
+        ),
         click.option("-q", "--quiet", is_flag=True, help="Print no notes and no progress."),
         *(options.method, options.selection, options.reading, options.running),
         click.option(

@@ -29,10 +29,16 @@ def _case(verdict: Verdict, outcome: Outcome, name: str) -> ElementTree.Element:
     if not (findings := sorted(outcome.findings, key=lambda finding: not verdict.fails_on(finding))):
         return case
     if verdict.fails_on(findings[0]):
-        body = ElementTree.SubElement(case, "failure", message=printable(findings[0].message), type=outcome.rule.kind)
+        body = ElementTree.SubElement(
+            case, "failure", message=printable(findings[0].message), type=outcome.rule.kind
+        )
     else:
         body = ElementTree.SubElement(case, "system-out")
-    lines = [line for found in findings[:MOST_LISTED] for line in (details(found), f"  {explain_command(verdict, found)}")]
+    lines = [
+        line
+        for found in findings[:MOST_LISTED]
+        for line in (details(found), f"  {explain_command(verdict, found)}")
+    ]
     if (rest := len(findings) - MOST_LISTED) > 0:
         lines.append(f"and {rest:,} more; --format json lists them all")
     body.text = "\n".join(map(printable, lines))
