@@ -18,7 +18,7 @@ from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.errors import GcorError, first_line
 from gcor_cli.core.names import is_meant
 from gcor_cli.core.options import Kind, Method, Missing, Reading, require_count
-from gcor_cli.core.scratch import replace_file
+from gcor_cli.core.result import Result
 from gcor_cli.engine.run import SKIP_REASONS, Run
 
 MARK = "gcor-baseline"
@@ -61,8 +61,8 @@ class ColumnRecord:
         return self.status == "used"
 
 
-@dataclass(frozen=True, eq=False)
-class Baseline:
+@dataclass(frozen=True, eq=False, repr=False)
+class Baseline(Result):
     n: int
     ladder: Sequence[int]
     missing: Missing
@@ -128,9 +128,6 @@ class Baseline:
                 yield f"{comma}\n    [{name}, {other}, {numbers}, {direction:.0f}]"
                 comma = ","
         yield "\n  ]\n}\n"
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        replace_file(Path(path), (line.encode() for line in self.lines()))
 
 
 def is_baseline(path: Path) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from gcor_cli.core.result import Result
 from gcor_cli.engine.run import Run
 
 if TYPE_CHECKING:
@@ -56,8 +57,8 @@ class Outcome:
     """With no findings: what came closest to being one."""
 
 
-@dataclass(frozen=True, eq=False)
-class Verdict:
+@dataclass(frozen=True, eq=False, repr=False)
+class Verdict(Result):
     run: Run
     sources: Sequence[str]
     outcomes: Sequence[Outcome]
@@ -77,8 +78,8 @@ class Verdict:
         return self.strict or finding.severity == "error"
 
 
-@dataclass(frozen=True, eq=False)
-class Diff:
+@dataclass(frozen=True, eq=False, repr=False)
+class Diff(Result):
     run: Run
     """Of the new side."""
     old_n: int
