@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -40,7 +41,7 @@ VARIANTS = {
     "spaces": (CLEAN.replace(",", " , "), ""),
     "spaces before quotes": (re.sub(r",([^,\n]+)", r', "\1"', CLEAN), ""),
     "blank lines": ("\n" + CLEAN.replace("0.25\n", "0.25\n\n  \n") + "\n\n", ""),
-    "bare separators": (CLEAN.replace("0.25\n", '0.25\n,,\n"","",""\n') + ",,\n", ""),
+    "bare separators": (CLEAN.replace("0.25\n", '0.25\n,,\n"","",""\n') + ",,\n", "3 rows that are empty"),
     "trailing separators": (CLEAN.replace("\n", ",\n"), ""),
     "trailing separators in rows": (HEADER + BODY.replace("\n", ",\n"), ""),
     "trailing separator in header": (HEADER.replace("\n", ",\n") + BODY, ""),
@@ -58,6 +59,18 @@ VARIANTS = {
     "full title set apart": ("Sales,North,Draft\n\n" + CLEAN, "line 1 "),
     "footnotes": (CLEAN + "\nSource: our survey, 2024\n* provisional\n", "line 16,"),
     "padded footnote": (CLEAN + "Figures are rounded,,\n", "line 14,"),
+    "units among dashes": (HEADER + ",-,min\n" + BODY, "line 2,"),
+    "short footnote": (CLEAN + "Draft\n", "line 14,"),
+    "numbered footnote": (CLEAN + "1) est.,,\n", "line 14,"),
+    "totals with a decimal comma": (
+        (CLEAN + "Summe,55,16.5\n").replace(",", ";").replace(".", ","),
+        "line 14,",
+    ),
+    "aligned": ("".join(f"  {line.replace(',', '   ')} \n" for line in CLEAN.splitlines()), ""),
+    "row names": (
+        HEADER + "".join(f'"{i + 1}",{line}' for i, line in enumerate(BODY.splitlines(True))),
+        "short",
+    ),
     "repeated header": (CLEAN.replace("0.25\n", "0.25\n" + HEADER), "line 4"),
 }
 
@@ -74,6 +87,16 @@ def test_a_variant_reads_like_the_clean_file(write, variant):
     ("content", "last"),
     [
         (CLEAN + "d,,\n", ("d", None, None)),
+        (CLEAN + "Allen,55,1\n", ("Allen", 55, 1)),
+        (CLEAN + "Summer,55,1\n", ("Summer", 55, 1)),
+        (CLEAN + "All Wheel Drive,4.58,1.375\n", ("All Wheel Drive", 4.58, 1.375)),
+        (HEADER + "Average,1,1\nb,3,3\nc,2,2\nAverage,2,2\n", ("Average", 2, 2)),
+        ("name,size\nChad,1\nPeru,2\nMali,3\nSaint Kitts and Nevis,\n", ("Saint Kitts and Nevis", None)),
+        ("answer,size\na) Yes,1\nb) No,2\nc) Maybe,\n", ("c) Maybe", None)),
+        (CLEAN + "d\re,1,1\n", ("d\re", 1, 1)),
+        (CLEAN + "\n  \nd\re,1,1\n", ("d\re", 1, 1)),
+        (HEADER + BODY * 30 + 'd, "1",1\n', ("d", 1, 1)),
+        (HEADER + BODY * 30 + "d,1,1\n" + ' "e",1,1\n', ("e", 1, 1)),
         (CLEAN + "Total,2,1\n", ("Total", 2, 1)),
         (CLEAN + "\nd,,\n", ("d", None, None)),
         (CLEAN + "NA,NA,NA\n", (None, None, None)),
@@ -133,9 +156,71 @@ def test_separators_inside_quotes_do_not_count(write):
     assert read(write("a,b\n" + '"x;;\n;;y",1\n' * 3))[1] == [("x;;\n;;y", 1)] * 3
 
 
-def test_keep_rows(write):
-    path = write(HEADER + ",cm,kg\n" + BODY + "Rio de la Plata,,\n")
-    assert (len(read(path)[1]), len(read(path, keep_rows=True)[1])) == (12, 14)
+@pytest.mark.parametrize(
+    "content",
+    [
+        HEADER + ",cm,kg\n" + BODY,
+        CLEAN + "Total,55,16.5\n",
+        CLEAN + "Source: a survey\n",
+        CLEAN + "\n,,\n\n",
+        HEADER + BODY + HEADER,
+        "name,size,\n,left,right\n" + BODY,
+    ],
+)
+def test_a_dropped_row_has_a_note_and_keep_rows_keeps_it(write, content):
+    _, rows, notes = read(write(content))
+    assert rows == ROWS and "`keep_rows`" in notes
+    assert len(read(write(content), keep_rows=True)[1]) == 13
+
+
+@pytest.mark.parametrize("header", ["0,1", "no,yes"])
+def test_a_row_may_equal_the_header(write, header):
+    low, high = header.split(",")
+    body = f"{low},{high}\n{high},{high}\n{low},{low}\n" * 4
+    assert len(read(write(f"{header}\n{body}"), header=True)[1]) == 12
+
+
+def test_a_repeated_header_of_years(write):
+    part = "name,2019,2020\n" + BODY * 3
+    assert read(write(part * 2))[1] == ROWS * 6
+
+
+def test_a_total_under_a_long_table(write):
+    assert len(read(write(HEADER + BODY * 100 + ",5500,1650\n"))[1]) == 1200
+    assert len(read(write(HEADER + BODY * 100 + ",5400,1600\n"))[1]) == 1201
+
+
+def test_a_decimal_comma_without_quotes_is_not_taken_for_row_names(write):
+    with pytest.raises(gcor_cli.GcorError, match="needs quotes"):
+        read(write("name,size\nann,1,5\nbob,2,25\ncy,3,75\n"))
+
+
+@pytest.mark.parametrize(
+    ("separator", "usual", "late", "expected"),
+    [
+        (",", "512", "0512", ("512", "0512")),
+        (",", "512", '"0512"', ("512", "0512")),
+        (",", "538.9", "038.9", ("538.9", "038.9")),
+        (",", "5", str(2**53 + 1), (5, 2**53 + 1)),
+        (",", "5", "2.5", (5, 2.5)),
+        (",", "10.2017", "01.2018", (datetime(2017, 10, 1), datetime(2018, 1, 1))),
+        (";", "0,5", "1.234", (0.5, 1234)),
+        (";", "0,5", "1,234", (0.5, 1.234)),
+    ],
+)
+def test_a_late_value_decides_how_the_first_are_read(write, separator, usual, late, expected):
+    lines = [f"at 05:00{separator}{value}\n" for value in [usual] * 400 + [late]]
+    rows = read(write(f"note{separator}x\n" + "".join(lines)))[1]
+    assert (rows[0][1], rows[-1][1]) == expected
+
+
+def test_a_row_of_nas_among_numbers_is_kept(write):
+    assert read(write("a,b\n1,NA\nNA,NA\n3,4\n"))[1] == [(1, None), (None, None), (3, 4)]
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_variant_reads_alike_as_one_of_several_files(write, variant):
+    assert read([write(VARIANTS[variant][0], name) for name in ("a.csv", "b.csv")])[1] == ROWS * 2
 
 
 def test_rows_that_only_look_odd_are_kept(write):

@@ -1,14 +1,19 @@
 """How a column of text is typed."""
 
-from datetime import datetime, time
-from math import inf
+from datetime import datetime, time, timedelta
+from math import inf, nextafter
 
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from gcor_cli import GcorError
 from gcor_cli.core.options import Reading, Resources
-from gcor_cli.read import open_table
+from gcor_cli.execute import Store
+from gcor_cli.execute.budget import Budget
+from gcor_cli.read import Pieces, open_table
+from gcor_cli.read.column import typed
 
 
 def read(words, **options):
@@ -36,7 +41,13 @@ def read(words, **options):
         (["100円", "1,200,000円"], [100, 1_200_000]),
         (["(5)", "−1", "１２", "3-"], [-5, -1, 12, -3]),
         (["1.5", "2,5"], [1.5, 2.5]),
-        (["12.5 kg", "3kg", "7 kg", "8"], [12.5, 3, 7, 8]),
+        (["12.5 kg", "3kg", "7 kg"], [12.5, 3, 7]),
+        (["964", "31.82K", "$1.2M", "2B"], [964, 31820, 1.2e6, 2e9]),
+        (["300 K", "273 K"], [300, 273]),
+        (["5.5 DR", "7 CR"], [-5.5, 7]),
+        (["5.5", "7 CR"], [5.5, -7]),
+        (["$-", "$(2)"], [0, -2]),
+        (["<5", "5", ">9", "10+"], [nextafter(5, 0), 5, nextafter(9, inf), nextafter(10, inf)]),
         (["01", "02", "12"], [1, 2, 12]),
         (["00", "30", "59"], [0, 30, 59]),
         ([str(2**53), str(2**53 + 1), str(2**70), "NA"], [2**53, 2**53 + 1, 2**70, None]),
@@ -60,6 +71,27 @@ def test_numbers(words, values, repeats):
         (["03/04/2024", "13/04/2024"], [datetime(2024, 4, 3), datetime(2024, 4, 13)]),
         (["03/04/2024", "4/13/24 1:05 PM"], [datetime(2024, 3, 4), datetime(2024, 4, 13, 13, 5)]),
         (["2024年1月3日", "2024-02"], [datetime(2024, 1, 3), datetime(2024, 2, 1)]),
+        (["2024-Q3", "Q1 2024", "2024M02"], [datetime(2024, month, 1) for month in (7, 1, 2)]),
+        (["2021-W01", "2020-W53"], [datetime(2021, 1, 4), datetime(2020, 12, 28)]),
+        (["Jan-17", "Sept 2017", "2017 Oct"], [datetime(2017, month, 1) for month in (1, 9, 10)]),
+        (["01.2017", "12.2016"], [datetime(2017, 1, 1), datetime(2016, 12, 1)]),
+        (
+            [
+                *("2024-07-01 08:00 EDT", "2024-07-01 07:00:00 EST", "Mon, 01 Jul 2024 14:00:00 +0200"),
+                *(
+                    "Mon Jul 01 2024 14:00:00 GMT+0200 (Central European Summer Time)",
+                    "Mon Jul  1 12:00:00 2024",
+                ),
+                *(
+                    "2024-07-01 21:00 Asia/Tokyo",
+                    "2024-07-01T14:00+02:00[Europe/Paris]",
+                    "July 1st, 2024 at 12:00",
+                ),
+                "2024-07-01 12:00:00 +0000 UTC",
+            ],
+            [datetime(2024, 7, 1, 12)] * 9,
+        ),
+        (["10:15", "09:15:30"], [time(10, 15), time(9, 15, 30)]),
         (["13:04", "9:05:30", "1:00 am"], [time(13, 4), time(9, 5, 30), time(1)]),
     ],
 )
@@ -80,15 +112,125 @@ def test_dates(words, values):
         ["5 kg", "300 g", "2 t"],
         ["m²", "m2"],
         ["$5", "€5", "£5"],
-        [*(f"{size}K" for size in range(10, 99)), "1.2M"],
+        ["<=50K", ">50K"],
+        ["1", "2", "2B", "2B", "3"],
+        ["5K", "2A", "3C"],
+        [*["$5"] * 20_000, "€5"],
         ["038.9", "38.9", "250.0"],
-        [*map(str, range(18, 45)), *["under 18", "45+"] * 5],
+        [*map(str, range(18, 45)), *["under 18", "over 44"] * 5],
         [*map(str, range(30)), *["ERROR"] * 90],
     ],
 )
 def test_text(words):
     column = read(words)
     assert (column.kind, column.values.to_list()) == ("categorical", words)
+
+
+@pytest.mark.parametrize(
+    ("words", "seconds"),
+    [
+        (["18:48", "1:29:40"], [1128, 5380]),
+        (["0:45", "59:10", "01:02:03"], [45, 3550, 3723]),
+        (["15:00", "40:13"], [900, 2413]),
+        (["23:00", "24:00"], [82800, 86400]),
+        (["1:20.370", "1:21"], [80.37, 81]),
+        (["28:03:00", "-0:00:05"], [100980, -5]),
+        (["P0DT0H1M12S", "PT1.5S", "P2D"], [72, 1.5, 172800]),
+        (["0 days 00:01:12", "1 day, 0:00:01", "-1 days +23:59:00"], [72, 86401, -60]),
+    ],
+)
+def test_durations(words, seconds):
+    assert read(words).values.to_list() == [timedelta(seconds=length) for length in seconds]
+
+
+def test_one_colon_that_could_be_either_is_text_until_a_format_is_given():
+    words = ["2:30", "1:10:05", "3:00:00"]
+    assert read(words).kind == "categorical" and "`date_format`" in read(words).warnings[0]
+    assert read(words, date_format=["%H:%M:%S", "%M:%S"]).values[0] == time(0, 2, 30)
+
+
+@pytest.mark.parametrize(
+    ("words", "note"),
+    [(["12.5 kg", "3kg", "8"], "'kg'"), (["12.5 p", "3*", "8"], "flags on 2 values")],
+)
+def test_a_suffix_that_only_some_values_have_gets_a_note(words, note):
+    column = read(words)
+    assert column.values.to_list() == [12.5, 3, 8] and note in column.warnings[0]
+
+
+def test_days_of_a_month_are_not_taken_for_years():
+    words = [f"{month}-{day:02}" for month in ("Jan", "Feb") for day in range(1, 30)]
+    with pytest.raises(GcorError, match="%b-%d"):
+        read(words)
+    assert read(words, date_format="%b-%d").values.is_sorted()
+
+
+@pytest.mark.parametrize(
+    ("word", "date_format", "value"),
+    [
+        ("13", "%H", time(13)),
+        ("1 PM", "%I %p", time(13)),
+        ("2024-01-31 13h", "%F %Hh", datetime(2024, 1, 31, 13)),
+        ("1.2017", "%m.%Y", datetime(2017, 1, 1)),
+        ("31012024", "%d%m%Y", datetime(2024, 1, 31)),
+        ("2024", "%Y", datetime(2024, 1, 1)),
+        ("1700000000", "%s", datetime(2023, 11, 14, 22, 13, 20)),
+    ],
+)
+def test_a_date_format_wins_and_may_lack_fields(word, date_format, value):
+    assert read([word], date_format=date_format).values.to_list() == [value]
+
+
+def test_a_date_format_leaves_other_columns_alone():
+    assert read([*map(str, range(25))], date_format="%H").kind == "numeric"
+    assert read(["2024-01-31"], date_format="%d/%m/%Y").kind == "temporal"
+
+
+def test_a_date_format_that_cannot_work_is_named():
+    with pytest.raises(GcorError, match="`date_format`: cannot use '%I:%M'"):
+        read(["1:00"], date_format="%I:%M")
+
+
+FAMILIES = [
+    ["1", "567", "12", "007", "0"],
+    ["1.234", "1,234", "2.000", "567", "0.5", "2,5", "1.234,5"],
+    ["$5", "€5", "$-", "5 kg", "7 g", "3K", "2M", "4 p", "<5", "5%", "6 CR", "6 DR"],
+    [str(2**60), str(2**60 + 1), "1e3", "inf"],
+    ["03/04/2024", "04/03/2024", "13/04/2024", "1/2/24", "2024-01-31", "25/01/68", "25/01/70"],
+    ["01.2017", "10.2017", "Jan-17", "2024-Q1", "Mon, 01 Jul 2024 14:00 EST"],
+    ["18:48", "1:29:40", "40:13", "09:00:01", "1:20.5", "PT5S"],
+    ["", "NA", "-", "unknown", "oops", "²"],
+]
+
+
+@st.composite
+def messy_words(draw):
+    families = draw(st.lists(st.sampled_from(FAMILIES), min_size=1, max_size=2))
+    pool = [word for family in families for word in family]
+    counts = draw(st.dictionaries(st.sampled_from(pool), st.sampled_from([1, 2, 30]), min_size=1, max_size=4))
+    many = [str(number) for number in range(100, 100 + draw(st.sampled_from([0, 0, 25])))]
+    return [word for word, count in counts.items() for _ in range(count)] + many
+
+
+def typed_in_pieces(words, step, reading):
+    """Each word's value, or that the column is refused."""
+    raw = Pieces.of(pl.Series(words), step)
+    try:
+        column = typed("x", raw, raw, reading, None, Store(Budget.of(Resources())))
+    except GcorError as error:
+        return type(error)
+    values = [value for piece in column.pieces for value in piece.to_list()]
+    assert values == column.again.whole().to_list()
+    return column.kind, dict(zip(words, values, strict=True))
+
+
+@settings(max_examples=3 * settings().max_examples)
+@given(messy_words(), st.sampled_from([(), "%m/%d/%Y", "%H"]), st.data())
+def test_typing_depends_neither_on_row_order_nor_on_pieces(words, date_format, data):
+    reading = Reading(date_format=date_format)
+    whole = typed_in_pieces(words, len(words), reading)
+    assert typed_in_pieces(words, data.draw(st.sampled_from([2, 15, 30])), reading) == whole
+    assert typed_in_pieces(data.draw(st.permutations(words)), 16, reading) == whole
 
 
 def test_spellings_of_one_value():

@@ -11,8 +11,9 @@ from gcor_cli.analyses.matrix import Matrix
 from gcor_cli.present.frames import frame_of
 from gcor_cli.present.text import printable
 
-# What a spreadsheet would run as a formula. A signed number is harmless.
-FORMULA = re.compile(r"\s*(?:[=@]|[-+](?!\d+(?:\.\d+)?$))")
+# Where a spreadsheet would start a formula: in a cell's text, or after a semicolon, at which it splits
+# cells in much of the world. Some take full-width signs too. A signed number is harmless.
+FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*(?:[=@＝＠＋－]|[-+](?!\d+(?:\.\d+)?(?:;|$))))')
 CHUNK_CELLS = 2**20
 
 
@@ -40,7 +41,7 @@ def _table(table: pl.DataFrame) -> Iterator[bytes]:
 
 
 def _inert(text: str) -> str:
-    return printable(f"'{text}" if FORMULA.match(text) else text)
+    return printable(FORMULA.sub("'", text))
 
 
 def _lines(table: pl.DataFrame, header: bool) -> bytes:

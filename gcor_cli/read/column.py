@@ -1,7 +1,7 @@
 """A raw column in, a typed one out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from math import isnan
 
 import numpy as np
@@ -51,6 +51,18 @@ class Column:
         return len(dtype.categories.to_series()) if isinstance(dtype, pl.Categorical) else self.pieces.length
 
 
+@dataclass(frozen=True, eq=False)
+class _WordPieces:
+    raw: Pieces
+    remembered: dict[tuple[int, int], Words] = field(default_factory=dict)
+
+    def read(self, start: int, stop: int) -> Words:
+        return self.remembered.get((start, stop)) or Words(_unwrapped(self.raw.read(start, stop)))
+
+    def __iter__(self) -> Iterator[Words]:
+        return (self.read(*span) for span in self.raw.spans())
+
+
 def typed(
     name: str, raw: Pieces, raw_again: Pieces, reading: Reading, forced: Kind | None, store: Store
 ) -> Column:
@@ -61,26 +73,26 @@ def typed(
     if not is_text(sample):
         kind = _kind_of(sample.dtype)
         if forced and kind == "nested":
-            raise GcorError(f"--{forced}: the column {name!r} is nested, and cannot be scored.")
+            raise GcorError(f"`{forced}`: the column {name!r} is nested, and cannot be scored.")
         return Column(
             name, forced or kind, sample.dtype, raw.map(plain), raw_again.map(plain), store, bool(forced)
         )
 
     # Whoever stored a column as categories meant them as categories.
     reader = TextReader(name, reading, forced or (None if sample.dtype == pl.String else "categorical"))
-    remembered: dict[tuple[int, int], Words] = {}
+    pieces = _WordPieces(raw)
     for span in raw.spans():
-        reader.add(words := Words(_unwrapped(raw.read(*span))), is_whole=raw.length <= raw.step)
+        reader.add(words := pieces.read(*span), is_whole=raw.length <= raw.step)
         # Few distinct words take a byte or two for each row, and save reading the text again.
         if raw.length <= raw.step or (len(words.text) < 2**12 and store.has_room_for(2 * raw.length)):
-            remembered[span] = words
-    reader.settle()
+            pieces.remembered[span] = words
+    reader.settle(pieces)
 
     def parsed(words: Words) -> pl.Series:
         return _without_markers(reader.parse(words), reading.null)
 
     def read(start: int, stop: int) -> pl.Series:
-        return parsed(remembered.get((start, stop)) or Words(_unwrapped(raw.read(start, stop))))
+        return parsed(pieces.read(start, stop))
 
     again = raw_again.map(lambda values: parsed(Words(_unwrapped(values))))
     warnings = [*reader.warnings, *_near_duplicates(name, reader.dtype)]

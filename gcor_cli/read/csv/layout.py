@@ -1,66 +1,47 @@
-"""A delimited file's separator, header and first row, found from its first lines."""
+"""A delimited file's separator, names and first row, found from its first lines."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from itertools import islice
 from pathlib import Path
-
-import polars as pl
 
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import Reading
+from gcor_cli.read.csv import header
+from gcor_cli.read.csv.cells import value_columns
+from gcor_cli.read.csv.records import Record, line_end, open_lines, records
 from gcor_cli.read.sheet import require_width
-from gcor_cli.read.text import dates, numbers
-from gcor_cli.read.text.words import MISSING_AMONG_VALUES, to_ascii
 
 # On a tie the earlier wins: commas also turn up inside numbers and names.
 SEPARATORS = "\t;|,"
 HEAD_LINES = 300
-HEAD_CELLS = 30_000
+HEAD_CHARACTERS = 2**18
 SAMPLE_ROWS = 30
+MOST_DESCRIBING_ROWS = 3
+INDEX_NAMES = ("", "Unnamed: 0")
 QUOTED = re.compile(rf'(?<![^{SEPARATORS}\r\n ])"(?:[^"]++|"")*+"')
-PREAMBLE = re.compile(r"#+ \w+ |.*:$")
-YEAR = re.compile(r"(1[89]|2[01])\d\d")
-
-
-@dataclass(frozen=True)
-class Record:
-    line: int
-    last_line: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> int:
-        return sum(map(bool, self.cells))
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
     separator: str
+    line_end: str
     header: list[str]
     """An empty name for each column, if the file has no header."""
     lines_above: int
     bytes_above: int
     sample: list[list[str]]
     """The first rows that are not blank."""
-    is_plain: bool
-    """Whether polars can be trusted with the file's line ends and quoting."""
+    all_rows: list[list[str]] | None
+    """Given if the first lines were the whole file, and each of them a row."""
     notes: list[str]
 
 
-def records(lines: Iterable[str], separator: str, lines_above: int = 0) -> Iterator[Record]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = lines_above + 1
-    for cells in reader:
-        yield Record(line, lines_above + reader.line_num, cells)
-        line = lines_above + reader.line_num + 1
-
-
 def find_layout(path: Path, label: str, reading: Reading) -> Layout:
-    lines, start = _head(path, label, reading.skip_rows or 0), reading.skip_rows or 0
+    end, start = line_end(path), reading.skip_rows or 0
+    lines = _head(path, end, label, start)
     text = [line.removeprefix("\ufeff") for line in lines[start : start + 1]] + lines[start + 1 :]
     declared = re.fullmatch(r'"?sep=(.)"?\s*', text[0]) if text else None
     if declared:
@@ -71,167 +52,124 @@ def find_layout(path: Path, label: str, reading: Reading) -> Layout:
         raise GcorError(f"{label} has no rows{' after `skip_rows`' if reading.skip_rows else ''}.")
     require_width(label, max(len(record.cells) for record in head))
 
-    head = head[: _title_length(head) + SAMPLE_ROWS]
-    values = _values_among(chain.from_iterable(record.cells for record in head))
-    top = 0 if reading.skip_rows is not None else _first_table_row(head, values)
+    top = header.title_length(head) if reading.skip_rows is None else 0
+    head, rest = head[: top + SAMPLE_ROWS], head[top + SAMPLE_ROWS :]
+    top = header.first_table_row(head, top) if reading.skip_rows is None else 0
     if reading.header is False:
         # With no names to find, a row that has gaps is still a row.
         top = min(top, next((index for index, record in enumerate(head) if record.filled > 1), top))
-    notes = [f"Skipped {_lines(head[0].line, head[top - 1].last_line)} above the table."] if top else []
-    first, body = head[top], head[top + 1 :]
-    if reading.header is False:
-        header, body, above = [""] * len(first.cells), head[top:], first.line - 1
+        found = _Names([""] * len(head[top].cells), top, top, [])
+        above = head[top].line - 1
     else:
-        header, above = first.cells, first.last_line
-        if reading.header is None and _looks_like_data(header, body, values):
-            raise GcorError(
-                f"{label}: line {first.line} looks like data, not like column names. "
-                "Use `header=False` if it is data, or `header=True` if these are the names."
+        found = _find_names(head, top, separator, label, reading)
+        above = head[found.stop - 1].last_line
+    title = [f"Skipped {_lines(head[: found.start])} above the table."] if found.start else []
+    sample = [record.cells for record in head[found.stop :]]
+    is_whole = above + len(sample) + len(rest) == len(lines) and _size(lines) == path.stat().st_size
+    all_rows = [*sample, *(row.cells for row in rest)] if is_whole and lines[-1].count('"') % 2 == 0 else None
+    return Layout(
+        separator, end, found.names, above, _size(lines[:above]), sample, all_rows, title + found.notes
+    )
+
+
+@dataclass(frozen=True)
+class _Names:
+    names: list[str]
+    start: int
+    stop: int
+    """Which records are neither title nor data."""
+    notes: list[str]
+
+
+def _find_names(head: Sequence[Record], top: int, separator: str, label: str, reading: Reading) -> _Names:
+    first, body = head[top], head[top + 1 :]
+    names, start, stop, notes = first.cells, top, top + 1, []
+    if header.has_row_names(first, body, separator):
+        names = ["", *names]
+        notes.append("The header is one field short, so each row is taken to start with its name.")
+    elif header.lacks_names(first, body):
+        if top and (joined := header.joined_names(head[top - 1], first, body)):
+            names, start = joined, top - 1
+            notes.append(f"Joined the names on {_lines(head[start:stop])}.")
+        elif body and not reading.keep_rows and (joined := _with_second_row(first, body[0], body[1:])):
+            names, stop = joined, top + 2
+            notes.append(
+                f"Joined the names on {_lines(head[start:stop])}. `keep_rows` keeps the second as data."
             )
-        if body and not reading.keep_rows and _is_units_row(body[0].cells, body[1:], values):
-            notes.append(f"Skipped line {body[0].line}, which looks like units. `keep_rows` keeps it.")
-            above, body = body[0].last_line, body[1:]
-    is_plain = separator != " " and not any(line.endswith("\r") or f'{separator} "' in line for line in text)
-    bytes_above = sum(len(line.encode()) for line in lines[:above])
-    return Layout(separator, header, above, bytes_above, [record.cells for record in body], is_plain, notes)
+    if reading.header is None and header.looks_like_data(names, head[stop:]):
+        raise GcorError(
+            f"{label}: line {first.line} looks like data, not like column names. "
+            "Use `header=False` if it is data, or `header=True` if these are the names."
+        )
+    count, most = 0, 0 if reading.keep_rows else min(MOST_DESCRIBING_ROWS, len(head) - stop)
+    while count < most and header.describes_columns(head[stop + count], head[stop + count + 1 :]):
+        count += 1
+    if count:
+        looks, them = ("looks", "it") if count == 1 else ("look", "them")
+        notes.append(
+            f"Skipped {_lines(head[stop : stop + count])}, which {looks} like units or descriptions. "
+            f"`keep_rows` keeps {them}."
+        )
+    return _Names(names, start, stop + count, notes)
 
 
-def _head(path: Path, label: str, skip: int) -> list[str]:
-    with path.open(encoding="utf-8", newline="") as file:
+def _with_second_row(first: Record, second: Record, below: Sequence[Record]) -> list[str] | None:
+    # An index column has no name on either row, and needs none.
+    if not header.lacks_names(
+        Record(0, 0, [first.cells[0] or second.cells[0] or "\0", *first.cells[1:]]), below
+    ):
+        return None
+    joined = header.joined_names(first, second, below)
+    return joined if joined and header.cannot_be_data(second, below) else None
+
+
+def _head(path: Path, end: str, label: str, skip: int) -> list[str]:
+    with open_lines(path, end) as file:
         lines = list(islice(file, skip))
-        cells = 0
+        characters = 0
         for line in islice(file, HEAD_LINES):
             lines.append(line)
-            cells += max(map(line.count, SEPARATORS))
-            if cells > HEAD_CELLS and len(lines) > skip + 10:
+            characters += len(line)
+            if characters > HEAD_CHARACTERS and len(lines) > skip + 10:
                 break
-    if sum(line.count("\0") for line in lines) > len(lines) / 2:
+    if "".join(lines).count("\0") > len(lines) / 2:
         raise GcorError(f"{label} is not a text file. If it is UTF-16, say so with `encoding='utf-16'`.")
     return lines
 
 
 def _filled_records(lines: Sequence[str], separator: str, lines_above: int = 0) -> list[Record]:
     stripped = (
-        Record(record.line, record.last_line, [cell.strip() for cell in record.cells])
+        Record(record.line, record.last_line, list(map(str.strip, record.cells)))
         for record in records(lines, separator, lines_above)
     )
     return [record for record in stripped if record.filled]
 
 
 def _guess_separator(lines: Sequence[str]) -> str:
-    """The one that the most rows hold equally often, outside quotes."""
-    rows = QUOTED.sub("", "".join(lines)).splitlines()
-
-    def rows_in_step(separator: str) -> int:
-        counts = Counter(row.count(separator) for row in rows if separator in row)
-        return max(counts.values(), default=0)
-
-    return max(SEPARATORS, key=rows_in_step)
-
-
-def _values_among(cells: Iterable[str]) -> set[str]:
-    """The cells that are numbers or dates."""
-    words = pl.Series(list(set(cells)), dtype=pl.String)
-    text = to_ascii(words)
-    is_value = (
-        numbers.is_number(text)
-        | text.str.contains(dates.PATTERN)
-        | text.str.contains(r"^[\d.,]+ ?[a-z]{1,3}$")
-    )
-    return set(words.filter(is_value)) - {"nan", "NaN"}
+    """The one that the most rows hold equally often, outside quotes. Failing that, runs of spaces."""
+    text = "".join(lines)
+    text = QUOTED.sub("_", text) if '"' in text else text
+    rows = text.splitlines()
+    in_step = {
+        separator: max(Counter(row.count(separator) for row in rows if separator in row).values())
+        for separator in SEPARATORS
+        if separator in text
+    }
+    best = max(in_step, key=in_step.__getitem__, default=SEPARATORS[0])
+    if 2 * in_step.get(best, 0) < len(rows):
+        spaced = _filled_records(lines, " ")
+        for width, count in Counter(len(record.cells) for record in spaced).most_common(1):
+            # A single column of names has spaces too, but no numbers.
+            is_table = width > 1 and count >= 0.8 * len(spaced) and count > in_step.get(best, 0) + 1
+            if is_table and len(spaced[0].cells) > 1 and list(value_columns(spaced[-SAMPLE_ROWS:], width)):
+                return " "
+    return best
 
 
-def _value_columns(rows: Sequence[Record], values: set[str]) -> list[int]:
-    """The columns that hold mostly numbers or dates."""
-    balance: Counter[int] = Counter()
-    for row in rows:
-        for column, cell in enumerate(row.cells):
-            balance[column] += 1 if cell in values else -_is_word(cell, values)
-    return [column for column, surplus in balance.items() if surplus > 0]
+def _size(lines: Sequence[str]) -> int:
+    return len("".join(lines).encode())
 
 
-def _is_word(cell: str, values: set[str]) -> bool:
-    return cell not in values and cell.lower() not in MISSING_AMONG_VALUES
-
-
-def _title_length(head: Sequence[Record]) -> int:
-    """How many leading records are too narrow or too empty to belong to the table."""
-    width = Counter(len(record.cells) for record in reversed(head) if len(record.cells) > 1).most_common(1)
-    usual = [record for record in head if width and len(record.cells) == width[0][0]]
-    used = {column for record in usual for column, cell in enumerate(record.cells) if cell}
-    for index, record in enumerate(head):
-        # pandas leaves the name of its index column empty.
-        filled = record.filled + (0 in used and not record.cells[0])
-        if (2 * filled > len(used) or (filled > 1 and 2 * filled == len(used))) and not (
-            index + 1 < len(head) and PREAMBLE.match(record.cells[0]) and not record.cells[-1].endswith(":")
-        ):
-            return index
-    return 0
-
-
-def _first_table_row(head: Sequence[Record], values: set[str]) -> int:
-    """A wide title is told from the header by a row of names after it that is fuller, or set apart."""
-    top = _title_length(head)
-    columns, first = _value_columns(head[top:], values), head[top]
-    for index in range(top + 1, min(len(head) - 2, top + 10)):
-        row = head[index]
-        has_names = all(column < len(row.cells) and _is_word(row.cells[column], values) for column in columns)
-        is_fuller = row.filled > first.filled + (not first.cells[0])
-        is_apart = row.line > head[index - 1].last_line + 1 and head[index + 1].line == row.last_line + 1
-        is_dated = any(cell in values for cell in first.cells) and row.filled >= first.filled
-        if (
-            columns
-            and has_names
-            and (is_fuller or is_apart or is_dated)
-            and not values.intersection(row.cells)
-        ):
-            return index
-        if row.filled > first.filled or row.filled == len(row.cells) > 2:
-            break
-    return top
-
-
-def _column(rows: Sequence[Record], column: int) -> list[str]:
-    return [row.cells[column] for row in rows if column < len(row.cells)]
-
-
-def _looks_like_data(header: list[str], body: Sequence[Record], values: set[str]) -> bool:
-    # A header that is repeated below, as in files joined with cat, is no evidence.
-    body = [row for row in body if row.cells != header]
-    if header == [str(number) for number in range(len(header))] or not body:
-        return False
-    columns = [column for column in _value_columns(body, values) if column < len(header) and header[column]]
-    if any(_is_word(header[column], values) for column in columns):
-        return False
-    recurring = sum(bool(name) and name in _column(body, column) for column, name in enumerate(header))
-    if not columns:
-        return 2 * recurring >= len(header)
-    if not header[0] and header[1:] == [str(number) for number in range(len(header) - 1)]:
-        return False
-    return any(not _is_period(header[column], _column(body, column)) for column in columns) or (
-        len(columns) > 1 and any(header[left] == header[right] for left, right in pairwise(columns))
-    )
-
-
-def _is_period(name: str, below: list[str]) -> bool:
-    """Whether the name is a year or a date above values that are neither."""
-    if YEAR.fullmatch(name):
-        return not all(YEAR.fullmatch(cell) for cell in below if cell)
-    return bool(re.match(dates.PATTERN, name)) and not any(re.match(dates.PATTERN, cell) for cell in below)
-
-
-def _is_units_row(cells: list[str], below: Sequence[Record], values: set[str]) -> bool:
-    columns = [column for column in _value_columns(below, values) if column < len(cells)]
-    words = [column for column in columns if _is_word(cells[column], values)]
-    return (
-        len(words) >= max(1, len(columns) / 3)
-        and (len(words) > 1 or len(words) == sum(map(bool, cells)))
-        and not any(cell in values or cell.startswith(("<", ">")) for cell in cells)
-        # One word in every column of numbers, beside a label, is someone who was absent.
-        and (len({cells[column] for column in words}) > 1 or len(words) == sum(map(bool, cells)))
-        and not any(cell and cell in _column(below, column) for column, cell in enumerate(cells))
-    )
-
-
-def _lines(first: int, last: int) -> str:
+def _lines(rows: Sequence[Record]) -> str:
+    first, last = rows[0].line, rows[-1].last_line
     return f"line {first}" if first == last else f"lines {first} to {last}"

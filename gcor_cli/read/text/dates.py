@@ -1,4 +1,4 @@
-"""Dates and times. A strptime format is derived from a word, then applied to all the words at once."""
+"""Dates and times. A strptime format is derived from a word, then applied to all the words of its shape."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,80 +6,141 @@ from itertools import pairwise
 
 import polars as pl
 
-from gcor_cli.read.text.words import to_ascii
+from gcor_cli.core.errors import AmbiguousColumnError
+from gcor_cli.read.text.formats import INSTANT, ZONES, instants, shape_of
+from gcor_cli.read.text.rivals import Readings, Rivals
+from gcor_cli.read.text.words import Words, on_some, to_ascii
 
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? "
 CLOCK = r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?(?: ?[ap]m)?"
-ZONE = r" ?(?:z|utc|gmt|[-+][0-9]{2}(?::?[0-9]{2})?)"
+OFFSET = "[-+][0-9]{2}(?::?[0-9]{2})?"
+PLACE = r"(?:africa|america|asia|atlantic|australia|europe|pacific|us)/[a-z_/]+"
+ZONE = rf" ?(?:z|{OFFSET}|{'|'.join(ZONES)}|{PLACE})"
 SMALL, YEAR, ANY_YEAR = "[0-9]{1,2}", "[12][0-9]{3}", "(?:[0-9]{4}|[0-9]{2})"
+# The one shape of date that is also a number.
+MONTH_DOT_YEAR = r"(?:0[1-9]|1[0-2])\.(?:19|20)[0-9]{2}"
 # Each shape of date, and its fields in order. "1" and "2" are the day and month, whichever comes first.
 SHAPES = {
     rf"[0-9]{{4}}(?:-{SMALL}-|/{SMALL}/){SMALL}|{YEAR}\.{SMALL}\.{SMALL}|{YEAR}年{SMALL}月{SMALL}日": "Ymd",
-    rf"{YEAR}[-/][01][0-9]|{YEAR}年{SMALL}月": "Ym",
-    rf"[01]?[0-9]/{YEAR}": "mY",
+    rf"{YEAR}[-/][01][0-9]|{YEAR}年{SMALL}月|{YEAR}-?m{SMALL}": "Ym",
+    rf"[01]?[0-9]/{YEAR}|[01][0-9]-{YEAR}|{MONTH_DOT_YEAR}": "mY",
     rf"{SMALL}(?:/{SMALL}/|-{SMALL}-){ANY_YEAR}": "12Y",
     # Versions such as 1.2.10 are not dates: with dots, a short year needs padded fields.
     rf"{SMALL}\.{SMALL}\.{YEAR}|[0-3][0-9]\.[01][0-9]\.[0-9]{{2}}": "12Y",
     rf"{SMALL}\.?[ /-]?{MONTH}[.,]?[ /-]?{ANY_YEAR}": "dBY",
     rf"{MONTH}\.? {SMALL},? {YEAR}": "BdY",
-    rf"{MONTH}[ -]{YEAR}": "BY",
+    rf"{MONTH}(?:[ -]{YEAR}|-[0-9]{{2}})": "BY",
+    rf"{YEAR}[ -]{MONTH}": "YB",
+    rf"{YEAR}[ :/-]?q[1-4]|q[1-4][ /-]{YEAR}": "Y",
+    rf"{YEAR}[ -]?w{SMALL}": "GV",
 }
-PATTERN = rf"(?i)^(?:({'|'.join(SHAPES)})(?:(t|,? )({CLOCK})({ZONE})?)?|({CLOCK}))$"
-INSTANT = pl.Datetime("us")
-EXAMPLES = 50
+PATTERN = rf"(?i)^(?:({'|'.join(SHAPES)})(?:(t|,? | - | at )({CLOCK})({ZONE})?)?|({CLOCK}))$"
+# What says nothing more is taken out first: a weekday, the th of 4th, a zone's name beside its offset.
+RESPELLINGS = {
+    rf"^{WEEKDAY}": "",
+    "(sep)t([^e])": "$1$2",
+    "([0-9])(?:st|nd|rd|th)([ ,])": "$1$2",
+    rf"(:[0-9]{{2}}(?:\.[0-9]+)? ?)(?:gmt|utc)({OFFSET})": "$1$2",
+    rf"(:.*{OFFSET}) ?(?:[a-z]{{3,5}}|\([a-z ]+\)|\[[a-z_/]+\])$": "$1",
+    rf"^({MONTH}) +({SMALL}) ({CLOCK}(?:{ZONE})?) ({YEAR})$": "$1 $2 $4 $3",
+}
 SEAM_YEARS = 10
 
 
-def parse_both(text: pl.Series, formats: Sequence[str]) -> tuple[pl.Series, pl.Series]:
-    """The words as instants, read with the day first and with the month first. Null where they are not."""
-    given = _apply(text, formats, pl.repeat(None, len(text), dtype=INSTANT, eager=True))
-    if given.count():
-        # Guessing at the rest could read one column in two orders.
-        return given, given
-    text = to_ascii(text).str.replace(r"(?i)\b(sep)t\b", "$1")
-    day_first, tried = _parse(text, "dm", given)
-    if not any(re.match("%d.%m", format_) for format_ in tried):
-        return day_first, day_first
-    return day_first, _parse(text, "md", given)[0]
+class Dates:
+    """The case for reading a column as dates, in the given formats or in those that its words suggest."""
+
+    def __init__(self, formats: Sequence[str] = ()) -> None:
+        self.rivals = Rivals(
+            ("the day first", "the month first"),
+            "Choose with `date_format`, such as '%d/%m/%Y' or '%m/%d/%Y'.",
+        )
+        self.rows = 0
+        self.dtype: pl.DataType = pl.Time()
+        self._formats = formats
+        self._short_years: set[int] = set()
+        self._may_be_days = True
+
+    def add(self, words: Words) -> pl.Series:
+        values = self.rivals.add(words, self._readings(words))
+        if values.null_count() == len(values):
+            return values
+        is_date = values.is_not_null()
+        self.rows += words.count(is_date)
+        if self.dtype == pl.Time and (values.dt.date().to_physical() != 0).any():
+            self.dtype = INSTANT
+        if (is_short := is_date & ~words.text.str.contains("[0-9]{4}")).any():
+            self._short_years.update(values.filter(is_short).dt.year().unique())
+        self._may_be_days = self._may_be_days and _all_like(words.text.filter(is_date), f"(?i)^{MONTH}-..$")
+        return values
+
+    def settle(self, name: str, pieces: Iterable[Words]) -> tuple[list[str], list[str]]:
+        style, warnings = self.rivals.settle(name, map(self._readings, pieces))
+        guesses = [f"dates with {style}"] if style else []
+        if self._may_be_days and not self._formats and self._short_years <= set(range(2001, 2032)):
+            if len(self._short_years) >= 28:
+                raise AmbiguousColumnError(
+                    f"Column {name!r}: the number after the month can be a year or a day. "
+                    "Choose with `date_format`: '%b-%y' or '%b-%d'."
+                )
+            guesses.append("the number after the month as a year")
+        return guesses, warnings
+
+    def parse(self, words: Words) -> pl.Series:
+        values = self._in_one_century(self.rivals.choose(self._readings(words)), words.text)
+        return values.dt.time() if self.dtype == pl.Time else values
+
+    def _readings(self, words: Words) -> Readings:
+        return words.parsed(self._as_given if self._formats else _as_guessed)
+
+    def _as_given(self, text: pl.Series) -> Readings:
+        values = instants(text, self._formats[0])
+        for format_ in self._formats[1:]:
+            values = values.fill_null(instants(text, format_))
+        return values, values
+
+    def _in_one_century(self, values: pl.Series, text: pl.Series) -> pl.Series:
+        """Two-digit years that run across strptime's seam, as birth years do, are cut at their widest gap."""
+        years = sorted(self._short_years)
+        if len(years) < 2 or years[0] + 100 - years[-1] > SEAM_YEARS:
+            return values
+        _, last = max((later - earlier, earlier) for earlier, later in pairwise(years))
+        is_earlier = (values.dt.year() > last) & ~text.str.contains("[0-9]{4}")
+        return values.dt.offset_by("-100y").zip_with(is_earlier, values)
 
 
-def in_one_century(instants: pl.Series, text: pl.Series, short_years: set[int]) -> pl.Series:
-    """Two-digit years that run across strptime's seam, as birth years do, are cut at their widest gap."""
-    years = sorted(short_years)
-    if len(years) < 2 or years[0] + 100 - years[-1] > SEAM_YEARS:
-        return instants
-    _, last = max((later - earlier, earlier) for earlier, later in pairwise(years))
-    is_earlier = (instants.dt.year() > last) & ~text.str.contains("[0-9]{4}")
-    return instants.dt.offset_by("-100y").zip_with(is_earlier, instants)
+def _all_like(text: pl.Series, pattern: str) -> bool:
+    return text.head(1).str.contains(pattern).all() and text.str.contains(pattern).all()
 
 
-def _parse(text: pl.Series, order: str, values: pl.Series) -> tuple[pl.Series, set[str]]:
-    tried: set[str] = set()
-    unread = values.is_null() & text.str.contains(PATTERN)
-    while len(words := text.filter(unread & values.is_null())):
-        examples = words.gather_every(len(words) // EXAMPLES + 1)
-        formats = {_format_of(word, order) for word in examples} - tried
-        if not formats:
-            # What is left fits a format that was tried, as 31/31/2024 does, or is too rare to have been seen.
-            shapes = words.str.replace_all("[0-9]", "1").arg_unique().head(EXAMPLES * 10)
-            formats = {_format_of(word, order) for word in words.gather(shapes)} - tried
-        if not formats or len(tried) > EXAMPLES:
-            break
-        tried |= formats
-        values = _apply(text.set(~unread, ""), sorted(formats, key=lambda format_: "%Y" in format_), values)
-    return values, tried
+def _as_guessed(text: pl.Series) -> Readings:
+    """With the day first and with the month first. Each word is read by its own shape alone."""
+    text = to_ascii(text)
+    text = on_some(text, text.str.contains(f"(?i){'|'.join(RESPELLINGS)}"), _respelt)
+    day_first = month_first = pl.repeat(None, len(text), dtype=INSTANT, eager=True)
+    unread = text.str.contains(PATTERN).arg_true()
+    while len(unread):
+        words = text.gather(unread)
+        format_, swapped = _format_of(words[0], "dm"), _format_of(words[0], "md")
+        is_alike = words.str.contains(shape_of(format_)).scatter(0, True)
+        at, words, unread = unread.filter(is_alike), words.filter(is_alike), unread.filter(~is_alike)
+        is_shared = day_first is month_first and format_ == swapped
+        values = instants(words, format_)
+        day_first = day_first.clone().scatter(at, values)
+        if is_shared:
+            month_first = day_first
+        else:
+            month_first = month_first.clone().scatter(
+                at, values if format_ == swapped else instants(words, swapped)
+            )
+    return day_first, month_first
 
 
-def _apply(text: pl.Series, formats: Iterable[str], values: pl.Series) -> pl.Series:
-    for format_ in formats:
-        rest = values.is_null().arg_true()
-        words = text.gather(rest)
-        if not re.search("%[-_0]?[YyFDxcs+]", format_):
-            # polars wants a date with every time.
-            words, format_ = "1970-01-01 " + words, f"%F {format_}"
-        parsed = words.str.to_datetime(format_, time_unit="us", strict=False, cache=False)
-        values = values.clone().scatter(rest, parsed.to_physical().cast(INSTANT))
-    return values
+def _respelt(text: pl.Series) -> pl.Series:
+    for old, new in RESPELLINGS.items():
+        text = text.str.replace(f"(?i){old}", new)
+    return text
 
 
 def _format_of(word: str, order: str) -> str:
@@ -97,8 +158,8 @@ def _format_of(word: str, order: str) -> str:
         field = {"1": order[0], "2": order[1], "Y": "y" if len(part[0]) == 2 else "Y"}.get(field, field)
         return f"%{field}"
 
-    zone = re.sub(r"[-+].*|[zZ]$", "%#z", zone)
-    return re.sub("[0-9]+|[A-Za-z]+", directive, date) + joint + (clock and _clock_format(clock)) + zone
+    date = re.sub("(?<![qQ])[0-9]+|[A-Za-z]{3,}", directive, date)
+    return date + joint + (clock and _clock_format(clock)) + re.sub(r"[-+].*|(?<![^ ])[zZ]$", "%#z", zone)
 
 
 def _clock_format(clock: str) -> str:

@@ -1,22 +1,27 @@
-"""Telling numbers, dates and categories apart in a column of text, from all of its values."""
+"""Telling numbers, dates, durations and categories apart in a column of text, from all of its values.
 
-from functools import partial
+Each word is parsed by itself, and the evidence is only ever summed or pooled. So neither the order of
+the rows nor the cuts between pieces can change the outcome.
+"""
+
+from collections.abc import Iterable
 
 import polars as pl
 
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.names import listed
 from gcor_cli.core.options import Kind, Reading
-from gcor_cli.read.text import dates, numbers
-from gcor_cli.read.text.rivals import Rivals
+from gcor_cli.read.text.dates import MONTH, MONTH_DOT_YEAR, WEEKDAY, Dates
+from gcor_cli.read.text.durations import Durations
+from gcor_cli.read.text.notation import CURRENCY
+from gcor_cli.read.text.numbers import Numbers, split
 from gcor_cli.read.text.words import MISSING_AMONG_VALUES, MISSING_IN_TEXT, Words, new_categorical, normalized
 
-# A quick way past plain text: every number and date starts like this.
-VALUE_START = rf"^(?:[^a-zA-Z]*[0-9０-９]|{numbers.CURRENCY}|(?i:[-+]?inf|{dates.MONTH}\W))"
+# A quick way past plain text: every number, date and duration starts like this.
+VALUE_START = rf"^[^a-zA-Z]*(?:[\d²³¹①-⑳]|{CURRENCY}|P[-T0-9]|(?i:inf|q[1-4]|{MONTH}[^a-z]|{WEEKDAY}))"
 STRAY_SHARE = 0.05
-# The largest values of hours, days, months, weeks and minutes, which are padded but not codes.
-PADDED_COUNT_MAXIMA = {*range(32), 52, 53, 59, 365, 366}
-EXACT_FLOATS = 2**53
+
+Parser = Numbers | Dates | Durations
 
 
 class TextReader:
@@ -25,156 +30,129 @@ class TextReader:
     def __init__(self, name: str, reading: Reading, forced: Kind | None) -> None:
         self.name, self.reading, self.forced = name, reading, forced
         self.kind: Kind = "categorical"
+        self.dtype: pl.DataType = pl.String()
         self.guesses: list[str] = []
         self.warnings: list[str] = []
-        self._numbers = Rivals(
-            self._parse_numbers,
-            ("a decimal point", "a decimal comma"),
-            "Choose with `decimal='point'` or `decimal='comma'`.",
-            {None: None, "point": 0, "comma": 1}[reading.decimal],
-        )
-        self._dates = Rivals(
-            partial(dates.parse_both, formats=reading.date_format),
-            ("the day first", "the month first"),
-            "Choose with `date_format`, such as '%d/%m/%Y' or '%m/%d/%Y'.",
-        )
-        self.dtype: pl.DataType = pl.Float64()
+        self._numbers, self._dates, self._durations = Numbers(name, reading.decimal), Dates(), Durations()
+        self._given = Dates(reading.date_format)
+        self._parser: Parser | None = None
+        self._strays: dict[Parser, dict[str, None]] = {
+            parser: {} for parser in (self._numbers, self._dates, self._durations, self._given)
+        }
         self._repeats = True
         self._labels: list[pl.Series] = []
         self._cleaned: dict[int, pl.Series] = {}
-        self._has_empty = self._has_zero_padding = self._has_fractions = False
+        self._has_empty = False
         self._filled = 0
-        self._largest = 0.0
-        self._some_numbers: set[float] = set()
-        self._strays: dict[Kind, dict[str, None]] = {"numeric": {}, "temporal": {}}
-        self._has_days = False
-        self._units: set[str] = set()
-        self._short_years: set[int] = set()
 
     def add(self, words: Words, is_whole: bool) -> None:
         text = words.text
-        unread = text != ""
-        empty = words.rows - words.count(unread)
-        self._has_empty |= empty > 0
+        is_filled = text != ""
+        self._has_empty |= words.count(is_filled) < words.rows
         self._repeats &= words.are_distinct
         if self._repeats:
             self._labels.append(text)
         if self.forced == "categorical":
             return
-        has_values = bool(self.reading.date_format) or text.str.contains(VALUE_START).any()
-        if is_whole and not has_values and not self.forced:
+        has_values = text.str.contains(VALUE_START).any()
+        if is_whole and not (has_values or self.forced or self.reading.date_format):
             return
-        if has_values:
-            if not self._numbers.rows:
-                self._units = numbers.usual_units(text.head(10_000).filter(unread.head(10_000)))
-            values = self._numbers.add(words)
-            self._add_number_facts(words, values)
-            unread &= values.is_null()
-        if not unread.any():
-            self._filled += words.rows - empty
-            return
-        is_word = ~text.filter(unread).str.to_lowercase().is_in(self._markers())
-        strays = unread.clone().scatter(unread.arg_true(), is_word)
-        self._filled += words.count(strays | values.is_not_null() if has_values else strays)
-        self._add_strays("numeric", text.filter(strays))
-        if has_values and strays.any():
-            instants = self._dates.add(words)
-            self._has_days |= (instants.dt.date().to_physical() != 0).any()
-            if instants.count():
-                self._short_years.update(
-                    instants.filter(~text.str.contains("[0-9]{4}")).dt.year().drop_nulls().unique()
-                )
-            strays = (strays | values.is_not_null()) & instants.is_null()
-        self._add_strays("temporal", text.filter(strays))
+        values: dict[Parser, pl.Series] = {self._numbers: self._numbers.add(words)} if has_values else {}
+        unread = is_filled & values[self._numbers].is_null() if has_values else is_filled
+        if unread.any():
+            markers = [*MISSING_AMONG_VALUES, *(marker.lower() for marker in self.reading.null)]
+            is_marker = text.filter(unread).str.to_lowercase().is_in(markers)
+            is_filled = is_filled.scatter(unread.arg_true(), ~is_marker)
+        self._filled += words.count(is_filled)
+        if self.reading.date_format:
+            values[self._given] = self._given.add(words)
+        if has_values and self._may_hold_times(words, is_filled & unread):
+            values |= {parser: parser.add(words) for parser in (self._dates, self._durations)}
+        for parser, strays in self._strays.items():
+            if len(strays) < 2:
+                odd = text.filter(is_filled & values[parser].is_null() if parser in values else is_filled)
+                strays.update(dict.fromkeys([odd[0], *odd.filter(odd != odd[0]).head(1)] if len(odd) else []))
 
-    def settle(self) -> None:
-        if self.forced == "numeric" and self._filled and not self._numbers.rows:
-            raise GcorError(f"`numeric`: the column {self.name!r} holds no number.")
-        if self.forced == "numeric" or self._are_numbers():
-            self.kind, rivals = "numeric", self._numbers
-        elif self._are_enough(self._dates.rows):
-            self.kind, rivals = "temporal", self._dates
-        else:
+    def settle(self, pieces: Iterable[Words]) -> None:
+        """`pieces` are those that were added. A few rare questions take another look at them."""
+        self._numbers.settle_notations()
+        self._strays[self._numbers].update(dict.fromkeys(self._numbers.strays))
+        self._parser = parser = self._choose()
+        if parser is None:
             if self._repeats:
                 self.dtype = new_categorical()
                 # Its categories are known from here on, before any row is parsed.
                 self._cleaned = {id(text): self._clean(text) for text in self._labels}
             else:
-                self.dtype, self._labels = pl.String(), []
+                self._labels = []
             return
         self._labels = []
-        if self.kind == "temporal":
-            self.dtype = dates.INSTANT if self._has_days else pl.Time()
-        elif self._largest >= EXACT_FLOATS and not self._has_fractions:
-            self.dtype = pl.Int128()
-        style, warning = rivals.settle(self.name)
-        self.guesses += [f"{'numbers' if self.kind == 'numeric' else 'dates'} with {style}"] if style else []
-        self.guesses += [f"the unit {self._unit!r}"] if self._unit and self.kind == "numeric" else []
-        self.warnings += [warning] if warning else []
-        if strays := self._filled - rivals.rows:
-            first = next(iter(self._strays[self.kind]), "")[:40]
+        self.guesses, self.warnings = parser.settle(self.name, pieces)
+        self.kind, self.dtype = "numeric" if parser is self._numbers else "temporal", parser.dtype
+        if (strays := self._filled - parser.rows) > 0:
+            first = next(iter(self._strays[parser]), "")[:40]
             count = "1 stray value is" if strays == 1 else f"{strays:,} stray values are"
             self.warnings.append(f"{self.name!r} is {self.kind}; {count} read as missing, first {first!r}.")
 
     def parse(self, words: Words) -> pl.Series:
-        if self.kind == "categorical":
+        if self._parser is None:
             cleaned = self._cleaned.get(id(words.text))
             return words.by_row(self._clean(words.text) if cleaned is None else cleaned)
-        if self.kind == "temporal":
-            values = self._dates.parse(words)
-            values = dates.in_one_century(values, words.text, self._short_years)
-            values = values if self._has_days else values.dt.time()
-        else:
-            values = self._numbers.parse(words)
-            if self.dtype == pl.Int128:
-                values = numbers.parse_exact(words.text).set(values.is_null(), None)
+        values = self._parser.parse(words)
         if self.reading.null:
             values = values.set(words.text.is_in(self.reading.null), None)
         return words.by_row(values)
-
-    @property
-    def _unit(self) -> str:
-        return min(self._units, default="")
 
     def _clean(self, text: pl.Series) -> pl.Series:
         text = normalized(text)
         missing = self.reading.null or ([] if self._has_empty else MISSING_IN_TEXT)
         return text.set(text.is_in(["", *missing]), None).cast(self.dtype)
 
-    def _parse_numbers(self, text: pl.Series) -> tuple[pl.Series, pl.Series]:
-        return numbers.parse_both(text.str.strip_suffix(self._unit).str.strip_chars() if self._unit else text)
+    @staticmethod
+    def _may_hold_times(words: Words, is_word: pl.Series) -> bool:
+        point, comma = words.parsed(split).readings
+        return is_word.any() or (point is not comma and words.text.str.contains(f"^{MONTH_DOT_YEAR}$").any())
 
-    def _markers(self) -> list[str]:
-        return [*MISSING_AMONG_VALUES, *(marker.lower() for marker in self.reading.null)]
-
-    def _add_number_facts(self, words: Words, values: pl.Series) -> None:
-        largest = float(values.abs().max() or 0)  # type: ignore[arg-type]
-        self._largest = max(self._largest, largest)
-        text = words.text
-        self._has_zero_padding |= text.filter(text.str.starts_with("0")).str.contains("^0[0-9][0-9.]*$").any()
-        self._has_fractions |= (values != values.floor()).any()
-        if largest >= EXACT_FLOATS and not self._has_fractions:
-            # 1e300 and inf are whole, but no integers.
-            self._has_fractions = (numbers.parse_exact(text).is_null() & values.is_not_null()).any()
-        if len(self._some_numbers) <= 20:
-            self._some_numbers.update(values.drop_nulls().head(1000).unique().head(21))
-
-    def _add_strays(self, kind: Kind, strays: pl.Series) -> None:
-        if len(self._strays[kind]) <= 1 and len(strays):
-            self._strays[kind].update(dict.fromkeys([strays[0], *strays.filter(strays != strays[0]).head(1)]))
+    def _choose(self) -> Parser | None:
+        numbers, dates, durations = self._numbers, self._dates, self._durations
+        if self.forced == "numeric":
+            if self._filled and not numbers.rows:
+                raise GcorError(f"`numeric`: the column {self.name!r} holds no number.")
+            return numbers
+        if self._given.rows >= numbers.rows and self._are_enough(self._given.rows):
+            return self._given
+        # Nobody pads a fraction as in 01.2017.
+        is_month = numbers.is_padded and dates.rows >= numbers.rows
+        if not is_month and self._are_numbers():
+            return numbers
+        if self._given.rows:
+            # Guessing at the rest could read one column in two orders.
+            return None
+        is_length = durations.rows > dates.rows or (
+            durations.rows == dates.rows and not durations.may_be_clocks
+        )
+        parser = durations if is_length else dates
+        if not self._are_enough(parser.rows):
+            return None
+        if is_length and durations.is_ambiguous:
+            self.warnings.append(
+                f"{self.name!r} is read as text, since its values with one colon can start with hours or "
+                "with minutes. Give `date_format` twice: '%H:%M:%S', and '%H:%M' or '%M:%S'."
+            )
+            return None
+        return parser
 
     def _are_numbers(self) -> bool:
-        if len(self._units) > 1:
-            self.guesses.append(f"text, since the units differ: {listed(sorted(self._units))}")
-            return False
-        if self._has_zero_padding and self._largest // 1 not in PADDED_COUNT_MAXIMA:
-            if self._are_enough(self._numbers.rows):
-                self.guesses.append("codes with leading zeros")
-            return False
+        numbers = self._numbers
         # Many different numbers beside one word, such as "unknown". Two words would merge as missing.
-        has_one_word = len(self._strays["numeric"]) == 1 and 2 * self._numbers.rows >= self._filled
-        is_scale = len(self._some_numbers) > 20 and has_one_word
-        return is_scale or self._are_enough(self._numbers.rows)
+        is_scale = numbers.are_many and len(self._strays[numbers]) == 1 and 2 * numbers.rows >= self._filled
+        if not (is_scale or self._are_enough(numbers.rows)):
+            return False
+        if units := numbers.conventions.rival_units:
+            self.guesses.append(f"text, since the units differ: {listed(units)}")
+        elif numbers.are_codes:
+            self.guesses.append("codes with leading zeros")
+        return not self.guesses
 
     def _are_enough(self, rows: int) -> bool:
         strays = self._filled - rows

@@ -1,6 +1,7 @@
 """A text column as its distinct words, so that cleaning and parsing are done once a word, not once a row."""
 
 from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,8 @@ MISSING_AMONG_VALUES = {
 }
 WIDTH_FORMS = "[\u00a0\u3000\uff01-\uff9f]"
 PROBE_ROWS = 4096
+
+Parsed = TypeVar("Parsed")
 
 
 def is_text(values: pl.Series) -> bool:
@@ -51,6 +54,11 @@ def to_ascii(text: pl.Series) -> pl.Series:
     return text if _is_ascii(text) else text.str.normalize("NFKC").str.replace("[−–]", "-")
 
 
+def on_some(text: pl.Series, chosen: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """A slow change, made only to the words that need it."""
+    return text.clone().scatter(chosen.arg_true(), change(text.filter(chosen))) if chosen.any() else text
+
+
 def _is_ascii(text: pl.Series) -> bool:
     # Normalizing is slow, and ASCII needs none.
     return not text.str.contains(r"[^\x00-\x7f]").any()
@@ -73,7 +81,7 @@ class Words:
         b" ".join(filter(None, values[:200].cast(pl.Binary).to_list())).decode()
         self.text = (values.fill_null("") if values.has_nulls() else values).str.strip_chars()
         self.rows = len(values if self._indices is None else self._indices)
-        self._parsed: dict[object, tuple[pl.Series, pl.Series]] = {}
+        self._parsed: dict[object, Any] = {}
 
     @property
     def are_distinct(self) -> bool:
@@ -83,12 +91,15 @@ class Words:
         """How many rows hold one of the chosen words."""
         return int(chosen.sum() if self._counts is None else self._counts[chosen.to_numpy()].sum())
 
-    def parsed(
-        self, parse: Callable[[pl.Series], tuple[pl.Series, pl.Series]]
-    ) -> tuple[pl.Series, pl.Series]:
+    @property
+    def counts(self) -> Ints:
+        return np.ones(len(self.text), np.int64) if self._counts is None else self._counts
+
+    def parsed(self, parse: Callable[[pl.Series], Parsed]) -> Parsed:
         if parse not in self._parsed:
             self._parsed[parse] = parse(self.text)
-        return self._parsed[parse]
+        parsed: Parsed = self._parsed[parse]
+        return parsed
 
     def by_row(self, by_word: pl.Series) -> pl.Series:
         return by_word if self._indices is None else by_word.gather(self._indices)
