@@ -60,6 +60,8 @@ VARIANTS = {
     "footnotes": (CLEAN + "\nSource: our survey, 2024\n* provisional\n", "line 16,"),
     "padded footnote": (CLEAN + "Figures are rounded,,\n", "line 14,"),
     "units among dashes": (HEADER + ",-,min\n" + BODY, "line 2,"),
+    "dashes for units": (HEADER + ",-,-\n" + BODY, "line 2,"),
+    "code fence": ("```csv\n" + CLEAN + "```\n", "line 15,"),
     "short footnote": (CLEAN + "Draft\n", "line 14,"),
     "numbered footnote": (CLEAN + "1) est.,,\n", "line 14,"),
     "totals with a decimal comma": (

@@ -17,7 +17,6 @@ LEAST_ROWS = 3
 SOURCE = re.compile(r"(sources?|notes?|出典|資料|注\d*)\s*[:：)）]", re.IGNORECASE)
 FOOTNOTE = re.compile(r"[*†‡#©]+\s|[※¹²³]|\(\d+ rows?\b|[(（\[]?(\d\d?|[a-z]|注\d*)[)）\]]\s*[^\W\d]")
 SENTENCE = re.compile(r".*(\s.*\w{4}\.|。)")
-LETTER = re.compile(r"[^\W\d_]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +52,14 @@ def _is_sparse(tail: Tail, row: int) -> bool:
 def _is_footnote(tail: Tail, row: int, above: Sequence[int]) -> bool:
     cells = tail.rows[row]
     text, *others = filter(None, cells)
-    if not above or not (SOURCE.match(text) or (_is_sparse(tail, row) and LETTER.search(text))):
+    if not above or not (SOURCE.match(text) or _is_sparse(tail, row)):
         return False
     full = [other for other in above if not _is_sparse(tail, other)]
     labels = [tail.rows[other][cells.index(text)] for other in full]
     # A mark that the data has too, as in the answers `a) Yes` and `b) No`, says nothing.
     if not full or any(mark.match(text) and not any(map(mark.match, labels)) for mark in (SOURCE, FOOTNOTE)):
         return bool(full)
-    if any(map(is_value, (text, *others))) or text in labels:
+    if any(map(is_value, others)) or not is_word(text) or text in labels:
         return False
     # A blank line sets a footnote apart, unless every row has one above it.
     is_apart = any(other not in tail.rows for other in range(full[-1], row)) and full[-1] - 1 in tail.rows

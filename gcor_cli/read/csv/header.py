@@ -85,6 +85,9 @@ def describes_columns(row: Record, below: Sequence[Record]) -> bool:
     if any(is_value(cell) or cell.startswith(("<", ">")) for cell in row.cells):
         return False
     columns = set(value_columns(below, len(row.cells)))
+    if columns and not "".join(row.cells).strip("-–—"):
+        # Dashes alone say "no unit", unless they mean a missing value in this file.
+        return not any(cell and cell in other.cells for cell in set(row.cells) for other in below)
     words = {column: cell for column, cell in enumerate(row.cells) if is_word(cell)}
     above_values = [cell for column, cell in words.items() if column in columns]
     if not above_values or any(cell in column_of(below, column) for column, cell in words.items()):
