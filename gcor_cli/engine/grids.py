@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from gcor_cli.core.arrays import Floats, Ints, ratio
+from gcor_cli.engine.arrange import meeting_orders, natural_order
 from gcor_cli.engine.count import choose_engine, count
 from gcor_cli.engine.count.tiles import lone_pair
 from gcor_cli.engine.dataset import Binned, Coded
@@ -17,12 +18,21 @@ from gcor_cli.execute import Store
 
 MISSING_LABEL = "(missing)"
 OVERVIEW_LEVELS = 15
+# Counting one pair by a group-by costs at least as much as this many rows.
+QUERY_ROWS = 50_000
+# polars cannot spell a date much further from 1970 than this.
+MOST_DAYS = 90_000_000
+TICKS_IN_A_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 @dataclass(frozen=True, eq=False)
 class Axis:
     levels: Levels
     labels: list[str]
+    order: Sequence[int]
+    """Its levels as people would list them."""
+    free: int
+    """How many levels at the start of `order` have no order of their own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +63,7 @@ def axes(binned: Binned, most: int) -> list[Axis]:
 
 
 def grids(binned: Binned, sides: Sequence[Axis], pairs: Sequence[tuple[int, int]]) -> Iterator[Grid]:
-    engine = choose_engine(binned.dataset.engine, binned.run.n, len(pairs))
+    engine = choose_engine(binned.dataset.engine, max(binned.run.n, QUERY_ROWS), len(pairs))
     drops_missing = binned.run.method.drops_missing
 
     def grid(pair: tuple[int, int]) -> Grid:
@@ -66,6 +76,22 @@ def grids(binned: Binned, sides: Sequence[Axis], pairs: Sequence[tuple[int, int]
     return binned.executor.map(grid, pairs, lambda pair: [sides[position].levels.codes for position in pair])
 
 
+def arranged(grid: Grid, x: Axis, y: Axis) -> Grid:
+    """With bands such as ages in their natural order, and other categories where they meet their partners."""
+    xs, ys = (np.array(side.order[:size], int) for side, size in zip((x, y), grid.counts.shape, strict=True))
+    x_moves, y_moves = meeting_orders(grid.counts[xs][:, ys], x.free, y.free)
+    xs, ys = xs[x_moves], ys[y_moves]
+    return Grid([grid.x_labels[i] for i in xs], [grid.y_labels[j] for j in ys], grid.counts[xs][:, ys])
+
+
+def extremes(column: Coded) -> list[str]:
+    """The least and greatest value of an ordered column, or nothing if one is infinite."""
+    levels = next(iter(column.levels.values()))
+    ends = np.array([0, len(levels.present) - 1])
+    texts = _spell(_bounds(column, levels, ends[:1], ends[1:]), distinct=2)
+    return [] if {"inf", "-inf"} & set(texts) else texts
+
+
 def _axis(k: int, most: int, store: Store, column: Coded) -> Axis:
     levels = column.levels[k]
     size, room = levels.size - levels.has_missing, most - levels.has_missing
@@ -73,12 +99,13 @@ def _axis(k: int, most: int, store: Store, column: Coded) -> Axis:
         kept = np.sort(np.argsort(-levels.counts[:size], kind="stable")[: room - 1])
         group = np.full(size, room - 1)
         group[kept] = np.arange(room - 1)
-        labels = [*_texts(column, levels, kept, kept), f"({size - len(kept):,} others)"]
+        named, labels = _texts(column, levels, kept, kept), [f"({size - len(kept):,} others)"]
     else:
         step = ceil(size / room)
         firsts = np.arange(0, size, step)
         group = np.arange(size) // step
-        labels = _texts(column, levels, firsts, np.minimum(firsts + step, size) - 1)
+        named, labels = _texts(column, levels, firsts, np.minimum(firsts + step, size) - 1), []
+    labels = [*named, *labels]
     if levels.has_missing:
         group = np.concatenate([group, [len(labels)]])
         labels.append(MISSING_LABEL)
@@ -86,37 +113,55 @@ def _axis(k: int, most: int, store: Store, column: Coded) -> Axis:
         counts = np.bincount(group, levels.counts).astype(np.int64)
         codes = merged(levels.codes, group, store)
         levels = Levels(codes, counts, levels.has_missing, np.empty(0), np.empty(0))
-    return Axis(levels, labels)
+    is_text = isinstance(column.dtype, pl.String | pl.Categorical)
+    order = natural_order(named) if is_text else range(len(named))
+    rest = range(len(order or ()), len(labels))
+    return Axis(levels, labels, [*(order or ()), *rest], 0 if order else len(named))
+
+
+def _bounds(column: Coded, levels: Levels, firsts: Ints, lasts: Ints) -> pl.Series:
+    """The least values of the levels `firsts`, and then the greatest of `lasts`."""
+    bounds = pl.concat([pl.Series(levels.lows[firsts]).alias(""), pl.Series(levels.highs[lasts]).alias("")])
+    return bounds.cast(column.dtype) if column.dtype.is_temporal() or column.dtype == pl.Boolean else bounds
 
 
 def _texts(column: Coded, levels: Levels, firsts: Ints, lasts: Ints) -> list[str]:
-    bounds = pl.concat([pl.Series(levels.lows[firsts]).alias(""), pl.Series(levels.highs[lasts]).alias("")])
-    if column.dtype.is_temporal() or column.dtype == pl.Boolean:
-        bounds = bounds.cast(column.dtype)
-    texts = _spell(bounds)
+    texts = _spell(_bounds(column, levels, firsts, lasts), distinct=len(firsts))
     lows, highs = texts[: len(firsts)], texts[len(firsts) :]
     return [low if low == high else f"{low} to {high}" for low, high in zip(lows, highs, strict=True)]
 
 
-def _spell(values: pl.Series) -> list[str]:
-    """As briefly as keeps the labels of different levels apart."""
+def _spell(values: pl.Series, distinct: int) -> list[str]:
+    """As briefly as keeps the first `distinct` of them apart."""
     if values.dtype.is_float():
         numbers = values.to_list()
         for digits in range(3, 18):
             texts = [_number(number, digits) for number in numbers]
-            if len(set(texts[: len(texts) // 2])) == len(texts) // 2:
+            if len(set(texts[:distinct])) == distinct:
                 break
         return texts
     if values.dtype == pl.Duration:
         return values.dt.to_string("polars").to_list()
-    if values.dtype == pl.Datetime:
-        clock = values.dt.time().to_physical()
-        return values.dt.to_string(
-            "%F %T%.f" if (clock % (60 * 10**9)).max() else "%F %R" if clock.max() else "%F"
-        ).to_list()
+    if values.dtype in (pl.Date, pl.Datetime):
+        return _dates(values)
     return values.cast(pl.String).to_list()
+
+
+def _dates(values: pl.Series) -> list[str]:
+    """Databases write the greatest integer for "never". Such dates are spelt by numpy, to the day."""
+    dtype = values.dtype
+    ticks_in_a_day = 86_400 * TICKS_IN_A_SECOND[dtype.time_unit] if isinstance(dtype, pl.Datetime) else 1
+    days = values.to_physical().to_numpy().astype(np.int64) // ticks_in_a_day
+    # Two days short of the greatest integer, so that a time zone's offset cannot overflow it.
+    is_far = np.abs(days) > min(MOST_DAYS, 2**63 // ticks_in_a_day - 2)
+    texts, near = np.datetime_as_string(days.astype("datetime64[D]")).astype(object), values.filter(~is_far)
+    if isinstance(dtype, pl.Datetime):
+        clock = near.dt.time().to_physical()
+        pattern = "%F %T%.f" if (clock % (60 * 10**9)).max() else "%F %R" if clock.max() else "%F"
+        texts[~is_far] = near.dt.to_string(pattern).to_list()
+    return list(texts)
 
 
 def _number(number: float, digits: int) -> str:
     whole_digits = len(f"{abs(number):.0f}")
-    return f"{number:.{max(digits, whole_digits) if whole_digits <= 15 else digits}g}"
+    return f"{number + 0:.{max(digits, whole_digits) if whole_digits <= 15 else digits}g}"
