@@ -1,4 +1,4 @@
-"""Headless Chromium, for the report's tests, its benchmark and the README's pictures."""
+"""Headless browsers, for the report's tests, its benchmark and the README's pictures."""
 
 import shutil
 import sys
@@ -8,15 +8,37 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+def on_path(*names):
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+PROGRAMS = {
+    "chromium": on_path("chromium", "chromium-browser", "google-chrome"),
+    "firefox": on_path("firefox-esr", "firefox"),
+}
+# Playwright's profile already turns off Firefox's updates, health reports and safe browsing.
+QUIET_FIREFOX = {
+    "app.normandy.enabled": False,
+    "browser.region.network.url": "",
+    "dom.push.connection.enabled": False,
+    "extensions.systemAddon.update.enabled": False,
+    "network.captive-portal-service.enabled": False,
+    "network.dns.disabled": True,
+    "toolkit.telemetry.enabled": False,
+    "toolkit.telemetry.unified": False,
+}
+LAUNCH_OPTIONS = {
+    "chromium": {"args": ["--disable-background-networking"]},
+    # This channel drives an ordinary Firefox, through WebDriver BiDi.
+    "firefox": {"channel": "moz-firefox", "firefox_user_prefs": QUIET_FIREFOX},
+}
 
 
 @contextmanager
-def chromium():
+def launched(name="chromium"):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=CHROMIUM, args=["--disable-background-networking"]
-        )
+        browser = playwright[name].launch(executable_path=PROGRAMS[name], **LAUNCH_OPTIONS[name])
         try:
             yield browser
         finally:
@@ -25,10 +47,10 @@ def chromium():
 
 if __name__ == "__main__":
     # The seconds from opening a report until a click has shown a pair.
-    with chromium() as running:
+    with launched() as running:
         page = running.new_page()
         start = time.perf_counter()
         page.goto(Path(sys.argv[1]).as_uri())
-        page.click("#summary .row")
-        page.wait_for_selector("dialog td")
+        page.click("#summary .line")
+        page.wait_for_selector(".grid td")
         print(time.perf_counter() - start)

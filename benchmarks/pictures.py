@@ -8,7 +8,7 @@ from rich.terminal_theme import MONOKAI
 from rich.text import Text
 
 import gcor_cli
-from benchmarks.browser import chromium
+from benchmarks.browser import launched
 from benchmarks.harness import BUILD
 from gcor_cli.present import render
 
@@ -30,7 +30,7 @@ def terminal_as_html():
 
 
 if __name__ == "__main__":
-    with chromium() as browser:
+    with launched() as browser:
         page = browser.new_page(viewport={"width": 1100, "height": 1000})
         page.set_content(terminal_as_html())
         page.locator("pre").screenshot(path=IMAGES / "terminal.png")

@@ -1,122 +1,102 @@
-"""The HTML report, driven in a browser."""
+"""What the report holds, without a browser."""
 
-import os
-from pathlib import Path
+import json
+import re
+import sys
 
+import numpy as np
 import polars as pl
 import pytest
 from conftest import BIKES
+from test_memory import output_and_peak
 
 import gcor_cli
-from benchmarks.browser import CHROMIUM, chromium
-
-HOSTILE = "</script><img src=x onerror=alert(1)>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if CHROMIUM is None and not os.environ.get("GCOR_REQUIRE_BROWSER"):
-        pytest.skip("the browser tests need Chromium on the PATH")
-    with chromium() as running:
-        yield running
+from gcor_cli.analyses import report as reports
+from gcor_cli.present.page.packing import UNDEFINED, hundredths
 
 
-@pytest.fixture
-def open_report(browser, gcor):
-    """Every test also asserts that its page logs no error, raises no dialog and makes no request."""
-    page, problems = browser.new_page(), []
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("pageerror", problems.append)
-    page.on("dialog", problems.append)
-    page.on("request", lambda request: request.url.endswith("/report.html") or problems.append(request.url))
-
-    def open_page(*arguments):
-        assert gcor("report", *arguments, "-o", "report.html").code == 0
-        page.goto(Path("report.html").absolute().as_uri())
-        return page
-
-    yield open_page
-    page.close()
-    assert problems == []
+def data_of(page):
+    return json.loads(re.search(r'id="data">(.*?)</script>', page)[1])
 
 
-def column(page, number):
-    return page.locator(f"#pairs td:nth-child({number})").all_text_contents()
+def test_scores_are_rounded_once(random):
+    scores = np.concatenate([[0.12496, 0.005, 0.475, -0.004], random.uniform(-1, 1, 1000).round(3)])
+    assert hundredths(scores).tolist() == [round(float(f"{score:.2f}") * 100) for score in scores]
+    assert hundredths(np.array([np.nan])) == UNDEFINED
 
 
-def test_hover_switch_and_click(open_report):
-    page = open_report(BIKES, "--columns", "weather", "--columns", "rain_mm")
-    canvas = page.locator("canvas")
-    corner = {"x": canvas.bounding_box()["width"] - 9, "y": canvas.bounding_box()["height"] - 90}
-    canvas.hover(position=corner)
-    assert f"gCor {gcor_cli.matrix(BIKES)['weather', 'rain_mm']:.2f}" in page.inner_text("#tooltip")
-    page.click("[data-measure=pred]")
-    canvas.hover(position=corner)
-    x, y = page.inner_text("#tooltip b").split(" → ")
-    assert f"Pred {gcor_cli.matrix(BIKES, measure='pred')[x, y]:.2f}" in page.inner_text("#tooltip")
-    canvas.click(position=corner)
-    cells = page.locator("dialog td").all_text_contents()
-    assert sum(int(cell) for cell in cells if cell != "·") == 5000 and "storm" in page.inner_text("dialog")
+def test_the_pairs_are_those_of_pairs():
+    assert gcor_cli.report(BIKES).to_polars().equals(gcor_cli.pairs(BIKES).table)
 
 
-def test_keyboard(open_report):
-    page = open_report(BIKES)
-    page.focus("#viewport")
-    page.keyboard.press("ArrowRight")
-    names = page.inner_text("#tooltip b").split(" · ")
-    page.keyboard.press("Enter")
-    assert page.inner_text("#pair-title") == " and ".join(names)
-    page.keyboard.press("Escape")
-    assert not page.is_visible("dialog")
+def test_the_target_is_kept_and_its_pairs_have_one_score():
+    bikes = pl.read_csv(BIKES).with_columns(revenue=pl.when(pl.int_range(5000) % 50 > 0).then("revenue"))
+    report, predictors = gcor_cli.report(bikes, target="revenue"), gcor_cli.pairs(bikes, target="revenue")
+    own = report.pairs.filter((pl.col("x") == "revenue") | (pl.col("y") == "revenue"))
+    assert own.sort("x").equals(predictors.table.sort("x")) and report.pairs.height == 45
+    assert report.grids["hour", "revenue"].counts.sum() == 4900
+    assert [(group.keep, group.drop) for group in report.groups.groups] == [(["revenue"], ["hires"])]
 
 
-def test_sort_and_filter(open_report):
-    page = open_report(BIKES)
-    assert (column(page, 1)[0], column(page, 2)[0]) == ("hires", "revenue")
-    page.click("#pairs th:has-text('Adjusted')")
-    assert column(page, 3) == sorted(column(page, 3)) and column(page, 3)[0] == "0.00"
-    page.fill("#search", "HOUR")
-    assert len(column(page, 1)) == 9
-    page.select_option("#flag", "nonlinear")
-    assert set(column(page, 2)) == {"hires", "revenue"}
+def test_every_column_keeps_the_grids_of_its_closest_partners(random, monkeypatch):
+    monkeypatch.setattr(reports, "STRONGEST_GRIDS", 3)
+    monkeypatch.setattr(reports, "GRIDS_FOR_EACH_FLAG", 1)
+    report = gcor_cli.report(pl.DataFrame(random.normal(size=(200, 30))))
+    assert len(report.grids) < 200
+    for name in report.columns:
+        own = report.pairs.filter((pl.col("x") == name) | (pl.col("y") == name))
+        assert set(own.head(5).select("x", "y").rows()) <= set(report.grids)
 
 
-def test_summary_predictors_findings_and_theme(open_report):
-    page = open_report(BIKES, "--target", "weather", "--max-gcor", 0.95)
-    for text in ("Nonlinear pairs", "missing values", "hires can stand for revenue", "'record'"):
-        assert text in page.inner_text("#summary")
-    assert page.locator("#predictors .row").first.text_content().startswith("rain_mm")
-    assert "'hires' and 'revenue'" in page.inner_text("#findings")
-    assert page.locator("#dendrogram path").count() == 9 and page.locator("#map circle").count() == 10
-    light = page.evaluate("getComputedStyle(document.body).backgroundColor")
-    page.click("#theme")
-    assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
+def test_grids_show_the_shape():
+    bands = ["0-4", "5-9", "10-14", "15-19"]
+    toys = ["rattle", "bike", "phone", "car"]
+    report = gcor_cli.report(pl.DataFrame({"age": [*bands, None] * 30, "toy": [*toys, "car"] * 30}))
+    grid = report.grids["age", "toy"]
+    assert grid.x_labels == [*bands, "(missing)"]
+    assert grid.y_labels == toys and grid.counts.diagonal().tolist() == [30] * 4
 
 
-def test_hostile_text_stays_text(open_report):
-    pl.DataFrame({HOSTILE: [HOSTILE, "<!--"] * 50, "y": [0, 1] * 50}).write_parquet("<b>.parquet")
-    page = open_report("<b>.parquet", "--target", HOSTILE, "--max-pred", 0.5)
-    assert page.inner_text("h1") == "<b>.parquet" and column(page, 1) == [HOSTILE]
-    page.click("#pairs tbody tr")
-    assert HOSTILE in page.inner_text("#pair-title") and page.locator("img").count() == 0
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--where", "hour > 6"], "rows where hour > 6"),
+        (["--sample", 1000], "sample of 1,000 rows"),
+        (["--exclude", "rain_mm"], "1 column: 'rain_mm'"),
+        (["--columns", "h*"], "9 columns"),
+        (["--missing", "casewise"], "missing value in any column"),
+    ],
+)
+def test_a_subset_is_named(gcor, options, words):
+    [sentence] = data_of(gcor("report", BIKES, *options).out)["subset"]
+    assert words in sentence
 
 
-def test_many_columns_zoom(open_report, random):
-    pl.DataFrame(random.normal(size=(100, 120))).write_parquet("wide.parquet")
-    page = open_report("wide.parquet")
-    page.click("#zoom")
-    page.hover("#viewport")
-    assert page.evaluate("viewport.scrollWidth > viewport.clientWidth") and "column_" in page.inner_text(
-        "#tooltip"
-    )
+def test_a_sample_of_everything_is_no_subset(gcor):
+    assert data_of(gcor("report", BIKES, "--sample", 9000).out)["subset"] == []
 
 
 def test_no_values(gcor):
-    table = pl.DataFrame(
-        {"who": ["Zelda", "zelda"] * 50, "pay": ["987654", "123456"] * 49 + ["secret", "123456"]}
-    )
-    table.write_csv("t.csv")
-    arguments = ["report", "t.csv", "--max-gcor", 0.5, "--where", "who <> 'Ganon'"]
+    pay = [str(987654 + row) for row in range(99)]
+    table = pl.DataFrame({"who": ["Zelda"] * 50 + ["zelda"] * 25 + ["Link"] * 25, "pay": [*pay, "secret"]})
+    table.with_columns(free=pl.col("who") == "Link").write_csv("t.csv")
+    rules = ["--max-gcor", 0.5, "--target", "who", "--max-pred", 0.9]
+    arguments = ["report", "t.csv", *rules, "--where", "who <> 'Ganon'"]
     shown, hidden = gcor(*arguments).out, gcor(*arguments, "--no-values").out
-    for value in ("Zelda", "987654", "secret", "Ganon"):
-        assert value in shown and value not in hidden
+    for value in ("Zelda", "Link", "987654", "secret", "Ganon"):
+        assert value in str(data_of(shown)) and value not in str(data_of(hidden))
+
+
+def test_a_report_too_large_for_the_budget_is_refused_with_its_size(gcor):
+    pl.DataFrame(np.eye(20, 2000)).write_parquet("wide.parquet")
+    assert gcor("report", "wide.parquet", "--memory", "400M").is_refusal("2,000 columns needs about", "400M")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss has other units elsewhere")
+def test_the_widest_report_that_the_budget_admits_holds_it(tmp_path, random):
+    path, page = tmp_path / "wide.parquet", tmp_path / "wide.html"
+    columns = int((2 * 150e6 / reports.BYTES_PER_PAIR) ** 0.5)
+    pl.DataFrame(random.normal(size=(500, columns))).write_parquet(path)
+    _, peak = output_and_peak("report", path, "--memory", "400M", "-o", page)
+    assert peak <= 400 * 10**6
+    assert page.stat().st_size / columns**2 < 20e6 / 1000**2

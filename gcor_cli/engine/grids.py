@@ -158,7 +158,9 @@ def _dates(values: pl.Series) -> list[str]:
     if isinstance(dtype, pl.Datetime):
         clock = near.dt.time().to_physical()
         pattern = "%F %T%.f" if (clock % (60 * 10**9)).max() else "%F %R" if clock.max() else "%F"
-        texts[~is_far] = near.dt.to_string(pattern).to_list()
+        # Where every interval lasts a week, the time of day only gets in the way.
+        is_long = (np.diff(days.reshape(2, -1), axis=0) >= 7).all()
+        texts[~is_far] = near.dt.to_string("%F" if is_long else pattern).to_list()
     return list(texts)
 
 

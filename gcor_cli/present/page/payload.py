@@ -1,0 +1,99 @@
+"""What the page's scripts read. scripts/data.js is the other side of it."""
+
+from collections.abc import Mapping
+from math import isnan
+from pathlib import Path
+from typing import Any
+
+from gcor_cli.analyses.pairs import Pairs
+from gcor_cli.analyses.report import Report
+from gcor_cli.core.names import listed
+from gcor_cli.core.options import FLAGS
+from gcor_cli.engine.run import Run
+from gcor_cli.gate.results import Verdict
+from gcor_cli.present import notes
+from gcor_cli.present.page.packing import DIRECTIONS, packed_grids, packed_pairs
+from gcor_cli.present.page.verdict import verdict_data
+from gcor_cli.present.text import counted, in_flags, printable
+
+
+def payload(result: Report | Verdict) -> dict[str, Any]:
+    run = result.run
+    shared = {
+        "rows": run.n,
+        "method": notes.summary(run),
+        "notes": notes.run_notes(run),
+        "flags": FLAGS,
+        "directions": DIRECTIONS,
+    }
+    own = _of_report(result) if isinstance(result, Report) else _of_verdict(result)
+    return dict(_printable(shared | own))
+
+
+def _of_verdict(verdict: Verdict) -> dict[str, Any]:
+    return {
+        "title": Path(verdict.sources[0]).name if len(verdict.sources) == 1 else "Checks",
+        "subset": _subset(verdict.run, with_values=True),
+        "verdict": verdict_data(verdict, with_values=True),
+        **{key: [] for key in ("names", "profiles", "groups")},
+        "pairs": {},
+    }
+
+
+def _of_report(report: Report) -> dict[str, Any]:
+    position, groups = {name: at for at, name in enumerate(report.columns)}, report.groups
+    labels, grids = packed_grids(report.grids, position)
+    subset = _subset(report.run, report.with_values)
+    if report.left_out:
+        subset.append(f"It leaves out {counted(len(report.left_out), 'column')}: {listed(report.left_out)}.")
+    return {
+        "title": report.title,
+        "subset": subset,
+        "names": report.columns,
+        "order": report.order,
+        "profiles": [
+            vars(profile) | {"remarks": list(map(in_flags, profile.remarks))} for profile in report.profiles
+        ],
+        "pairs": packed_pairs(report.pairs, report.columns),
+        "labels": labels,
+        "grids": grids,
+        "links": [(position[x], position[y]) for x, y in report.links],
+        "groupsFrom": groups.least,
+        "groups": [{"keep": group.keep, "drop": group.drop} for group in groups.groups],
+        "tree": {
+            "order": groups.tree.order,
+            "merges": [(left, right, round(gcor, 3)) for left, right, gcor in groups.tree.merges],
+        },
+        "target": report.predictors and _target(report.predictors, position),
+        "verdict": report.verdict and verdict_data(report.verdict, report.with_values),
+    }
+
+
+def _subset(run: Run, with_values: bool) -> list[str]:
+    """A sentence for each way in which rows were left out."""
+    where, sample, sentences = run.reading.where, run.reading.sample, []
+    if where is not None:
+        sentences.append(f"It keeps only the rows {f'where {where}' if with_values else 'that meet a condition'}.")
+    if sample is not None and (run.n >= sample or run.method.missing == "casewise"):
+        sentences.append(f"It takes a random sample of {counted(sample, 'row')}.")
+    if run.method.missing != "keep":
+        scope = "any column" if run.method.missing == "casewise" else "either column of a pair"
+        sentences.append(f"It drops the rows with a missing value in {scope}.")
+    return sentences
+
+
+def _target(predictors: Pairs, position: Mapping[str, int]) -> dict[str, object]:
+    bounds = ([None if isnan(bound) else round(bound, 2) for bound in side] for side in predictors.bounds.tolist())
+    return {
+        "column": position[predictors.target or ""],
+        "rows": predictors.run.n,
+        "predictors": list(zip(map(position.get, predictors.table["x"]), *bounds, strict=True)),
+    }
+
+
+def _printable(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: _printable(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return list(map(_printable, data))
+    return printable(data) if isinstance(data, str) else data

@@ -1,0 +1,75 @@
+// A pair's grid: x runs to the right and y upwards, as in a scatter plot.
+
+const WIDEST_GRID_CELL = 96;
+
+const inBrief = new Intl.NumberFormat("en", { notation: "compact" });
+const roughly = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 1 });
+
+/** A row of cells for each level of x. `expected` is the count that unrelated columns would have. */
+function cellsOf({ xLabels, yLabels, counts }) {
+  const [xTotals, yTotals] = [counts.map(sum), transposed(counts).map(sum)];
+  const total = sum(xTotals) || 1;
+  return counts.map((row, i) =>
+    row.map((count, j) => {
+      const expected = (xTotals[i] * yTotals[j]) / total;
+      // An empty cell in a sparse table is no surprise, so one row is added to both sides.
+      return { x: xLabels[i], y: yLabels[j], count, expected, doublings: Math.log2((count + 1) / (expected + 1)) };
+    }),
+  );
+}
+
+const againstChance = ({ count, expected }) => `${counted(count, "row")}, where unrelated columns would have ${expected < 1 ? "under 1" : `about ${whole(expected)}`}`;
+
+function gridCell(cell, most, width) {
+  const { count, doublings } = cell;
+  const kind = doublings < -1 ? "fewest" : doublings < -0.25 ? "fewer" : doublings < 0.25 ? "blank" : shade(0.1 + (0.8 * doublings) / most);
+  const spellings = [whole(count), String(Math.round(count)), inBrief.format(count), roughly.format(count)];
+  const text = spellings.find((spelling) => widthOf(spelling) * (width < 30 ? 2 / 3 : 1) < width) ?? "";
+  return element("td", { class: kind, title: againstChance(cell), "data-count": count }, count ? text : "·");
+}
+
+function gridTable(pair, grid, width) {
+  const cells = cellsOf(grid);
+  const most = Math.max(1, ...cells.flat().map((cell) => cell.doublings));
+  const margin = Math.ceil(Math.min(Math.max(...grid.yLabels.map(widthOf)) + 12, width * (cells.length > 8 ? 0.25 : 0.35), 240));
+  const cellWidth = Math.min(Math.floor((width - margin) / cells.length), WIDEST_GRID_CELL);
+  // Labels lie flat, and wrap, if each of their words fits a cell.
+  const isUpright = grid.xLabels.some((label) => label.length > 40 || label.split(" ").some((word) => widthOf(word) > cellWidth - 6));
+  const rows = transposed(cells).map((row, j) =>
+    element("tr", {}, element("th", { scope: "row" }, grid.yLabels[j]), row.map((cell) => gridCell(cell, most, cellWidth))),
+  );
+  const across = grid.xLabels.map((label) => element("th", { scope: "col" }, element("span", {}, label)));
+  const kinds = ["grid", isUpright && "upright", cellWidth < 30 && "tight"].filter(Boolean).join(" ");
+  const style = `--cell: ${cellWidth}px; width: ${margin + cells.length * cellWidth}px`;
+  return [
+    element("p", { class: "axis" }, "↑ ", columnName(names[pair.y])),
+    element(
+      "table",
+      { class: kinds, style, "aria-label": "Rows in each cell" },
+      element("colgroup", {}, element("col", { style: `width: ${margin}px` })),
+      element("tbody", {}, rows.reverse()),
+      element("tfoot", {}, element("tr", {}, element("td"), across)),
+    ),
+    element("p", { class: "axis across", style: `${style}; padding-left: ${margin}px` }, columnName(names[pair.x]), " →"),
+  ];
+}
+
+/** The cells with the most rows beyond what unrelated columns would have. */
+function crowdedCells(pair, grid) {
+  const excess = (cell) => cell.count - cell.expected;
+  const crowded = cellsOf(grid).flat().filter((cell) => cell.doublings >= 0.25).sort((a, b) => excess(b) - excess(a));
+  const item = (cell) =>
+    element("li", {}, `${names[pair.x]} `, element("b", {}, cell.x), ` with ${names[pair.y]} `, element("b", {}, cell.y), `: ${againstChance(cell)}.`);
+  return crowded.length > 0 && element("ul", { class: "notes" }, crowded.slice(0, 3).map(item));
+}
+
+function gridPanel(pair) {
+  const grid = gridOf(pair.x, pair.y);
+  if (!grid) return panel(hint("To stay small, this page holds grids only for the strongest pairs and for each column's closest partners. gcor explain draws any other."));
+  return panel(
+    hint("Each cell counts the rows that have both of its values. Unrelated columns would leave the grid uncoloured."),
+    fitted((width) => gridTable(pair, grid, width)),
+    legend([swatch("fewest"), swatch("fewer"), " fewer rows than chance"], [swatch("blank"), " as many"], [["s3", "s6", "s9"].map(swatch), " more"]),
+    isReal(pair.row) && crowdedCells(pair, grid),
+  );
+}

@@ -1,0 +1,87 @@
+// The direct links, as a network of names.
+
+const MOST_DRAWN_LINKS = 70;
+const CHOSEN_LINKS = 35;
+// How much weaker a link may be and still go first, because it joins what is already drawn.
+const NEARLY_AS_STRONG = 0.15;
+
+/** All the links if they fit. Otherwise some whole families, since the very strongest are often scattered. */
+function linksToDraw(links) {
+  if (links.length <= MOST_DRAWN_LINKS) return links;
+  const [drawn, rest, strength] = [[], [...links], ([x, y]) => pairOf(x, y).gcor];
+  while (drawn.length < CHOSEN_LINKS) {
+    const columns = new Set(drawn.flat());
+    const next = rest.findIndex((link) => link.some((column) => columns.has(column)));
+    const isNear = next >= 0 && strength(rest[next]) >= strength(rest[0]) - NEARLY_AS_STRONG;
+    drawn.push(...rest.splice(isNear ? next : 0, 1));
+  }
+  return drawn;
+}
+
+/** The links in sets that share no column, the largest first. */
+function connectedParts(links) {
+  let parts = [];
+  for (const link of links) {
+    const touches = (part) => part.flat().some((column) => link.includes(column));
+    parts = [...parts.filter((part) => !touches(part)), [...parts.filter(touches).flat(), link]];
+  }
+  return parts.sort((a, b) => b.length - a.length);
+}
+
+function linkShape(pair, from, to) {
+  const ends = { x1: from.x, y1: from.y, x2: to.x, y2: to.y };
+  return shape(
+    "a",
+    { href: pairAddress(pair.x, pair.y), class: "link", tabindex: -1 },
+    shape("title", {}, `${names[pair.x]} and ${names[pair.y]}: adjusted gCor ${score(pair.gcor)}`),
+    shape("line", { ...ends, class: "reach" }),
+    shape("line", { ...ends, "stroke-width": 0.5 + 5 * pair.gcor ** 2 }),
+  );
+}
+
+function nodeShape(column, label, { x, y, width }) {
+  return shape(
+    "a",
+    { href: columnAddress(names[column]), class: column === data.target?.column ? "node is-target" : "node" },
+    shape("title", {}, names[column]),
+    shape("rect", { x: x - width / 2, y: y - NODE_HEIGHT / 2, width, height: NODE_HEIGHT, rx: NODE_HEIGHT / 2 }),
+    shape("text", { x, y: y + 4, "text-anchor": "middle" }, label),
+  );
+}
+
+function partDrawing(links, labelOf, width) {
+  const columns = [...new Set(links.flat())];
+  const ends = links.map((link) => link.map((column) => columns.indexOf(column)));
+  const boxes = layOut(columns.map((column) => widthOf(labelOf.get(column)) + 18), ends, width - 4);
+  const right = Math.max(...boxes.map((box) => box.x + box.width / 2)) + 4;
+  const bottom = Math.max(...boxes.map((box) => box.y)) + NODE_HEIGHT / 2 + 4;
+  return shape(
+    "svg",
+    { width: right, height: bottom, viewBox: `-2 -2 ${right} ${bottom}` },
+    links.map(([x, y], at) => linkShape(pairOf(x, y), ...ends[at].map((node) => boxes[node]))),
+    columns.map((column, node) => nodeShape(column, labelOf.get(column), boxes[node])),
+  );
+}
+
+function network(links, width) {
+  const columns = [...new Set(links.flat())];
+  const labels = shortened(columns.map((column) => names[column]), Math.min(150, width / 3));
+  const labelOf = new Map(columns.map((column, at) => [column, labels[at]]));
+  return element("div", { class: "network" }, connectedParts(links).map((part) => partDrawing(part, labelOf, width)));
+}
+
+function networkSection() {
+  if (!data.links.length) return null;
+  const drawn = linksToDraw(data.links);
+  const line = ([x, y]) => scoreLine(pairOf(x, y), pairNames(x, y), pairOf(x, y).gcor);
+  return section(
+    "links",
+    "Links",
+    "How the columns connect",
+    hint(
+      "A line joins each column to its closest relatives. The thicker it is, the higher the adjusted gCor. ",
+      drawn.length < data.links.length && `Of ${whole(data.links.length)} links, ${drawn.length} of the strongest are drawn.`,
+    ),
+    panel(fitted((width) => network(drawn, width)), folded("The links in a list", scoreHeading("Adjusted gCor"), growingList(data.links, line, FIRST_PAIRS))),
+  );
+}

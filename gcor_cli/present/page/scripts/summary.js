@@ -1,0 +1,75 @@
+// The top of the overview: what the page covers, how to read it, and what stands out.
+
+const CARD_LINES = 6;
+
+function introduction() {
+  const facts = [counted(data.rows, "row"), size > 0 && `${counted(size, "column")} scored`].filter(Boolean);
+  const subset = element("p", { id: "subset" }, element("b", {}, "This covers part of the table. "), data.subset.join(" "));
+  return element(
+    "div",
+    { id: "introduction" },
+    element("p", { class: "eyebrow" }, "Which columns depend on which"),
+    element("h1", { tabindex: -1 }, data.title),
+    hint(facts.join(" · ")),
+    data.subset.length > 0 && subset,
+    element(
+      "p",
+      { class: "lead" },
+      "Each pair of columns has a score from 0 to 1, called ",
+      element("b", {}, "gCor"),
+      ". At 0 the two are unrelated, and near 1 one all but gives the other. It works for numbers, dates and " +
+        "categories, and for curves as well as straight lines. The scores here are ",
+      element("b", {}, "adjusted"),
+      ": what luck or a few rare rows would give is taken out. A high score does not show that one causes the other.",
+    ),
+  );
+}
+
+function pairsCard(title, about, rows, flag = "") {
+  const line = (row) => {
+    const pair = pairAt(row);
+    return scoreLine({ ...pair, flags: pair.flags.filter((own) => own !== flag) }, pairNames(pair.x, pair.y), pair.gcor);
+  };
+  const all = element("a", { class: "onward", href: linkTo({ section: "pairs", flag }) }, flag ? `All ${whole(rows.length)}` : "All pairs");
+  const lines = element("ul", {}, Array.from(rows.slice(0, CARD_LINES), line));
+  return card(title, hint(about), scoreHeading("Adjusted gCor"), lines, rows.length > CARD_LINES && all);
+}
+
+function summarySection() {
+  const real = allRows.filter(isReal);
+  const flagged = Object.entries({ nonlinear: "Curved relations", missingness: "Related through missing values" })
+    .map(([flag, title]) => [title, TERMS[flag], real.filter((row) => hasFlag(row, flag)), flag]);
+  const cards = [["Strongest pairs", "Open a pair to see why it scores so.", real], ...flagged]
+    .filter(([, , rows]) => rows.length);
+  return section(
+    "summary",
+    "Summary",
+    "What stands out",
+    hint(`Related beyond chance: ${whole(real.length)} of ${counted(allRows.length, "pair")}.`),
+    element("div", { class: "cards" }, cards.map((parts) => pairsCard(...parts))),
+    keyTo("Adjusted gCor", ...data.flags),
+  );
+}
+
+function columnsSection() {
+  const entry = ({ name, status }) => element("li", {}, columnLink(name), status !== "used" && element("i", {}, ` ${status}`));
+  const index = element("ul", { class: "index" }, data.profiles.map(entry));
+  return section(
+    "columns",
+    "Columns",
+    "The columns",
+    hint("Open one to see how it was read, how its values are spread and what it is related to."),
+    panel(data.profiles.length > 100 ? folded(`All ${counted(data.profiles.length, "column")}`, index) : index),
+  );
+}
+
+function aboutSection() {
+  const notes = element("ul", { class: "notes" }, [...data.notes, data.method].map((note) => element("li", {}, note)));
+  return section(
+    "about",
+    "Terms",
+    "Terms and notes",
+    card("What the terms mean", definitions(Object.keys(TERMS))),
+    card("How the table was read and scored", notes),
+  );
+}

@@ -1,0 +1,43 @@
+// Figures as text, and what each term means. Figures arrive rounded, and are never rounded again.
+
+const whole = (count) => Math.round(count).toLocaleString("en");
+const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+const score = (value) => (value === null ? "–" : value.toFixed(2));
+const percent = (share) => (share === null ? "–" : `${Math.round(100 * share)}%`);
+const probability = (q) => (q === null ? "–" : q < 0.001 ? "< 0.001" : String(q));
+const interval = (low, high) => (low === null || high === null ? "–" : `${score(low)} to ${score(high)}`);
+
+const TERMS = {
+  "Adjusted gCor":
+    "How strongly two columns are related, in any shape: 0 is unrelated, and 1 is as close as can be. " +
+    "Adjusted means that what luck or a few rare rows would give has been taken out.",
+  "Adjusted Pred":
+    "How well one column predicts the other: 0 is no help, and 1 means that it fixes the other. " +
+    "The two directions can differ.",
+  Explained:
+    "The share of one column's variation that goes away once the other is known. " +
+    "A relation that holds in only a few rows can score high and still explain little.",
+  "95% interval": "The range in which the score would probably lie with far more rows of the same kind.",
+  "Published gCor": "The score as its author defined it: on the usual bins, and with no adjustment.",
+  Pearson: "The ordinary correlation of two numeric columns, from −1 to 1. It sees only straight lines.",
+  q: "The risk that a pair is a fluke, allowing for how many pairs were tried. Up to 0.05 counts as real.",
+  k: "The number of bins that numbers and dates were cut into, each with about as many rows. A grid merges them down to 15.",
+  Rows: "How many rows the scores rest on.",
+  chance: "Unrelated columns could score this much by luck.",
+  thin: "A few rows, or luck, inflate the published score. Trust the adjusted one.",
+  missingness: "The gaps in one column follow the gaps or the values of the other, and give most of the published score.",
+  nonlinear: "The relation bends, so an ordinary correlation would miss much of it.",
+  coarse: "The usual bins were too wide to show this relation, so it was scored on finer ones.",
+};
+
+const RULES = {
+  redundant: "No two columns may be near copies.",
+  leak: "No column may give the target away.",
+  expected: "These columns must be related.",
+  independent: "These columns must be unrelated.",
+  drift: "The table must look like its baseline, a record of earlier data.",
+  determines: "Each value of the first must always go with the same value of the second.",
+  unique: "No value may repeat.",
+};
+
+const KINDS = { numeric: "numbers", temporal: "dates or times", categorical: "categories" };

@@ -1,0 +1,294 @@
+"""The report's page, driven in Chromium and in Firefox."""
+
+import os
+import re
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+import pytest
+from conftest import BIKES, ROOT
+from playwright.sync_api import expect
+
+import gcor_cli
+from benchmarks.browser import PROGRAMS, launched
+from gcor_cli.core.options import FLAGS
+from gcor_cli.rules import Expected, Leak, Redundant
+
+AXE = ROOT / "build" / "node_modules" / "axe-core" / "axe.min.js"
+HOSTILE = "</script><img src=x onerror=alert(1)> &x=#%"
+PHONE = {"width": 390, "height": 800}
+VIEWS = ("", "x=date&y=depot_kwh", "column=hires", "column=record")
+
+
+def require(is_there, what):
+    if not is_there:
+        (pytest.fail if os.environ.get("GCOR_REQUIRE_BROWSER") else pytest.skip)(f"this test needs {what}")
+
+
+def wide_name(number):
+    return f"measurement_of_sensor_{number:03}_averaged_over_the_day"
+
+
+@pytest.fixture(scope="module", params=PROGRAMS)
+def browser(request):
+    require(PROGRAMS[request.param], f"{request.param} on the PATH")
+    with launched(request.param) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def bikes():
+    rules = [Redundant(limit=0.2), Leak("revenue"), Expected("hour", "hires", limit=0.5)]
+    return gcor_cli.report(BIKES, target="revenue", rules=rules, where="hour >= 0")
+
+
+@pytest.fixture(scope="module")
+def wide():
+    """Columns 2i and 2i + 1 are related, less so as i grows."""
+    values = np.random.default_rng(0).normal(size=(500, 120))
+    values[:, 1::2] += values[:, ::2] * np.linspace(4, 1, 60)
+    return gcor_cli.report(pl.DataFrame(values, [wide_name(number) for number in range(120)]))
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Every test also asserts that its page logs no error, raises no dialog and makes no request."""
+    page, problems, path = browser.new_page(), [], tmp_path / "report.html"
+    page.set_default_timeout(10_000)
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("dialog", lambda dialog: problems.append(dialog))
+    page.on("request", lambda sent: sent.url.startswith((path.as_uri(), "data:")) or problems.append(sent))
+
+    def open_page(report, address="", size=None):
+        report.save(path)
+        if size:
+            page.set_viewport_size(size)
+        page.goto("about:blank")
+        page.goto(f"{path.as_uri()}#{address}")
+        page.wait_for_selector("main h1")
+        return page
+
+    yield open_page
+    page.close()
+    assert problems == []
+
+
+def texts(page, selector):
+    return page.locator(selector).all_text_contents()
+
+
+def boxes(page, selector):
+    return page.eval_on_selector_all(selector, "all => all.map(one => one.getBoundingClientRect().toJSON())")
+
+
+def back(page, selector):
+    page.evaluate("history.back()")
+    page.wait_for_selector(selector)
+
+
+def reload(page):
+    page.reload()
+    page.wait_for_selector("main h1")
+
+
+def test_every_term_is_defined(show, bikes):
+    page = show(bikes)
+    assert "from 0 to 1" in page.inner_text(".lead") and "hour >= 0" in page.inner_text("#subset")
+    terms = dict(zip(texts(page, "#about dt"), texts(page, "#about dd"), strict=True))
+    for name in (*FLAGS, "k", *texts(page, "#pairs th button"), *texts(page, ".score-heading")):
+        assert terms[name]
+    assert page.get_attribute("#pairs .tag.nonlinear", "title") == terms["nonlinear"]
+
+
+def test_the_list_shows_the_scores_of_pairs(show):
+    page, listed = show(gcor_cli.report(BIKES)), gcor_cli.pairs(BIKES).table
+    page.click("#pairs .more")
+    for row, pair in zip(page.locator("#pairs tbody tr").all(), listed.iter_rows(named=True), strict=True):
+        names, gcor, _, pred, explained, pearson, q = row.locator("td").all_text_contents()
+        assert names == " ".join([pair["x"], "and", pair["y"], *pair["flags"]])
+        assert (gcor, pred) == (f"{pair['gcor_adj']:.2f}", "{pred_xy_adj:.2f} / {pred_yx_adj:.2f}".format(**pair))
+        assert explained == "{explained_xy:.0%} / {explained_yx:.0%}".format(**pair)
+        assert pearson == ("–" if pair["pearson"] is None else f"{pair['pearson']:z.2f}")
+        assert q == ("< 0.001" if pair["q_value"] < 0.001 else f"{pair['q_value']:.2g}")
+
+
+def test_findings_are_folded_by_rule_and_lead_to_their_pairs(show, bikes):
+    page = show(bikes)
+    assert texts(page, ".rule b") == ["redundant", "leak revenue", "expected hour hires"]
+    assert texts(page, ".rule > .tag") == ["passed"] and page.locator(".finding:visible code").count() == 0
+    assert f"{len(bikes.verdict.outcomes[0].findings)} findings" in page.inner_text(".rule summary")
+    page.locator(".rule summary").nth(1).press("Enter")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("hires and revenue")
+    assert "'hires' predicts 'revenue'" in page.inner_text("#own-findings")
+    back(page, "#findings")
+    expect(page.locator(":focus")).to_have_text("See the pair")
+
+
+def test_a_predictor_keeps_its_figure_and_its_flags(show, bikes):
+    page = show(bikes)
+    line = page.locator("#target .line", has_text="hour")
+    figure, flags = line.locator("> b").text_content(), line.locator(".tag").all_text_contents()
+    line.click()
+    expect(page.locator(".lead").first).to_contain_text(f"hour predicts revenue with adjusted Pred {figure}")
+    assert texts(page, ".flag .tag") == flags and "nonlinear" in flags
+
+
+def test_the_grid_is_at_the_pairs_own_k_and_the_right_way_round(show):
+    x = np.linspace(-1, 1, 300)
+    page = show(gcor_cli.report(pl.DataFrame({"x": x, "y": x**2}), k="scan"), "x=x&y=y")
+    counts = "rows => rows.map(row => [...row.cells].slice(1).map(cell => Number(cell.dataset.count)))"
+    grid = np.array(page.eval_on_selector_all(".grid tbody tr", counts))
+    assert grid.shape == (4, 4) and grid.sum() == 300
+    assert grid[0, 0] and not grid[0, 1] and grid[3, 1] and not grid[3, 0]
+    page.click("text=Swap the axes")
+    expect(page.locator("h1")).to_have_text("y and x")
+    assert page.eval_on_selector_all(".grid tbody tr", counts) == grid[::-1].T[::-1].tolist()
+
+
+def test_the_tree_marks_the_groups_of_the_list(show, random):
+    columns = {name: values for name, values in zip("ace", random.normal(size=(3, 900)), strict=True)}
+    page = show(gcor_cli.report(pl.DataFrame(columns | {"b": columns["a"] * 2, "d": -columns["c"]})))
+    listed = [sorted(item.locator("a").all_text_contents()) for item in page.locator("#groups li").all()]
+    assert sorted(listed) == [["a", "b"], ["c", "d"]] and page.locator(".tree path.grouped").count() == 2
+    marked = "all => all.map(mark => [mark.previousSibling.firstChild.data, Number(mark.textContent)])"
+    numbers = dict(page.eval_on_selector_all(".tree text.grouped", marked))
+    assert numbers == {name: number for number, group in enumerate(listed, start=1) for name in group}
+
+
+def test_filters_match_whole_names_and_outlast_back_and_reload(show):
+    page = show(gcor_cli.report(pl.read_csv(BIKES).rename({"hour": "r"})))
+    page.fill("#filter-name", "R")
+    expect(page.locator("#pair-count")).to_contain_text("9 pairs")
+    page.select_option("#filter-flag", "nonlinear")
+    page.click("#pairs th:has-text('Adjusted gCor') button")
+    scores, rows = texts(page, "#pairs td:nth-child(2)"), texts(page, "#pairs tbody a")
+    assert scores == sorted(scores) and rows == ["r and revenue", "r and hires"]
+    page.locator("#pairs tbody a").first.click()
+    page.wait_for_selector(".grid")
+    reload(page)
+    assert page.inner_text("h1") == "r and revenue"
+    back(page, "#pairs")
+    for _ in range(2):
+        assert texts(page, "#pairs tbody a") == rows
+        assert (page.input_value("#filter-name"), page.input_value("#filter-flag")) == ("R", "nonlinear")
+        expect(page.locator("#pairs tbody a").first).to_be_in_viewport()
+        reload(page)
+
+
+def test_any_column_can_be_found(show, wide, bikes):
+    page = show(wide)
+    page.fill("#search", "_119_")
+    page.press("#search", "Enter")
+    expect(page.locator("h1")).to_have_text(wide_name(119))
+    assert texts(page, "#partners .name")[0] == wide_name(118)
+    assert "numbers" in page.inner_text("#values") and page.locator(".histogram i").count() == 10
+    assert sum(map(int, texts(page, ".levels b"))) == 500
+    assert "nearly every value is different" in show(bikes, "column=record").inner_text("#values")
+    assert show(bikes, "column=nothing").inner_text("h1") == "Not in this report"
+
+
+def test_a_click_opens_the_pair_in_the_tooltip(show, wide):
+    page = show(wide, "section=matrix")
+    page.click(".minimap canvas", position={"x": 200, "y": 100})
+    page.hover(".heat tbody tr:nth-child(9) td:nth-child(4)")
+    page.evaluate("scrollBy(0, 60)")
+    box = page.locator(".heat tbody tr:nth-child(12) td:nth-child(4)").bounding_box()
+    page.mouse.move(box["x"] + 5, box["y"] + 5)
+    names = page.inner_text("#tooltip b")
+    assert names.startswith(page.get_attribute(".heat tbody tr:nth-child(12) a", "title"))
+    page.mouse.click(box["x"] + 5, box["y"] + 5)
+    expect(page.locator("h1")).to_have_text(names)
+
+
+def test_the_heat_map_runs_from_row_to_column(show):
+    report = gcor_cli.report(BIKES, columns=["weather", "rain_mm"])
+    page, [pair] = show(report, "measure=explained"), report.pairs.to_dicts()
+    shares = {pair["x"]: f"{pair['explained_xy']:.0%}", pair["y"]: f"{pair['explained_yx']:.0%}"}
+    assert dict(zip(texts(page, ".heat tbody th"), texts(page, ".heat tbody td:not(.self)"), strict=True)) == shares
+
+
+def test_the_cursor_stays_in_view(show, wide):
+    page = show(wide, size={"width": 900, "height": 400})
+    page.focus(".heat [tabindex='0']")
+    for key in ["PageDown"] * 2 + ["ArrowDown"] * 20:
+        page.keyboard.press(key)
+    cursor = page.locator(".heat td:focus")
+    expect(cursor).to_be_in_viewport(ratio=1)
+    row, column = map(int, cursor.get_attribute("data-place").split(","))
+    assert row - column == 19 and column > 40
+    assert cursor.evaluate("cell => getComputedStyle(cell).outlineStyle") == "solid"
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text(" and ".join(wide.columns[wide.order[at]] for at in (row, column)))
+
+
+def test_the_key_is_true_in_both_themes(show, bikes):
+    page, seen = show(bikes), set()
+    colour = "one => getComputedStyle(one).backgroundColor"
+    for _ in range(2):
+        strongest = page.locator(".heat td", has_text=re.compile(r"0\.9\d")).first.evaluate(colour)
+        assert strongest == page.locator("#matrix .swatch:not(.blank)").last.evaluate(colour)
+        seen.add(strongest)
+        page.click("#theme")
+    assert len(seen) == 2
+
+
+def test_a_phone_shows_everything_whole(show, bikes, wide):
+    for report, address in [*((bikes, address) for address in VIEWS), (wide, "")]:
+        page = show(report, address, PHONE)
+        assert max(box["right"] for box in boxes(page, "main :is(table, svg, .line, h1)")) <= PHONE["width"]
+    assert page.locator("#pairs tbody td:nth-child(2)").first.is_visible()
+    for selector in (".heat tbody th", ".node text"):
+        labels = texts(page, selector)
+        assert len(set(labels)) == len(labels) > 5 and all(re.search(r"….*\d\d", label) for label in labels)
+    for a, b in combinations(boxes(page, ".node rect"), 2):
+        assert min(a["right"], b["right"]) <= max(a["x"], b["x"]) or abs(a["y"] - b["y"]) >= a["height"] - 3
+
+
+def test_print(show, bikes, wide):
+    page = show(wide, size={"width": 1400, "height": 800})
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert max(box["width"] for box in boxes(page, ".heat, svg")) <= 640
+    assert page.evaluate("getComputedStyle(document.querySelector('.heat td')).printColorAdjust") == "exact"
+    show(bikes).evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator(".finding code:visible").count() > 10
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert page.locator(".finding code:visible").count() == 0
+    assert show(bikes, VIEWS[1]).locator("table").count() == 1
+
+
+def test_hostile_text_stays_text(show, tmp_path):
+    pl.DataFrame({HOSTILE: [HOSTILE, "<!--"] * 50, "y": [0, 1] * 50}).write_parquet(tmp_path / "<b>.parquet")
+    page = show(gcor_cli.report(tmp_path / "<b>.parquet", target=HOSTILE, rules=[Leak(HOSTILE)]))
+    assert page.inner_text("h1") == "<b>.parquet" and page.locator("img").count() == 0
+    page.click("#pairs tbody a")
+    expect(page.locator("h1")).to_have_text(f"y and {HOSTILE}")
+    assert HOSTILE in texts(page, ".grid th") and page.locator("img").count() == 0
+
+
+def test_links_work_inside_a_notebook(show, bikes):
+    class Notebook:
+        def save(self, path):
+            path.write_text(f"<!doctype html><meta charset=utf-8><main><h1>Cell</h1>{bikes._repr_html_()}", "utf-8")
+
+    frame = show(Notebook()).frame_locator("iframe")
+    frame.locator("#summary .line").first.click()
+    expect(frame.locator("h1")).to_have_text("hires and revenue")
+    frame.locator(".back").click()
+    frame.locator("#filter-name").fill("hour")
+    expect(frame.locator("#pair-count")).to_contain_text("9 pairs")
+
+
+@pytest.mark.parametrize(("theme", "size"), [("light", None), ("dark", PHONE)])
+def test_accessibility(show, bikes, wide, theme, size):
+    require(AXE.exists(), "axe-core: npm install --prefix build axe-core")
+    for report, address in [*((bikes, address) for address in VIEWS), (wide, "")]:
+        page = show(report, address, size)
+        page.evaluate(f"document.documentElement.dataset.theme = '{theme}'")
+        page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
+        page.evaluate(f"() => {{ {AXE.read_text('utf-8')} }}")
+        found = page.evaluate("axe.run({resultTypes: ['violations']}).then(results => results.violations)")
+        assert [(fault["id"], fault["nodes"][0]["html"]) for fault in found] == []
