@@ -108,7 +108,10 @@ def test_the_list_shows_the_scores_of_pairs(show):
     for row, pair in zip(page.locator("#pairs tbody tr").all(), listed.iter_rows(named=True), strict=True):
         names, gcor, _, pred, explained, pearson, q = row.locator("td").all_text_contents()
         assert names == " ".join([pair["x"], "and", pair["y"], *pair["flags"]])
-        assert (gcor, pred) == (f"{pair['gcor_adj']:.2f}", "{pred_xy_adj:.2f} / {pred_yx_adj:.2f}".format(**pair))
+        assert (gcor, pred) == (
+            f"{pair['gcor_adj']:.2f}",
+            "{pred_xy_adj:.2f} / {pred_yx_adj:.2f}".format(**pair),
+        )
         assert explained == "{explained_xy:.0%} / {explained_yx:.0%}".format(**pair)
         assert pearson == ("–" if pair["pearson"] is None else f"{pair['pearson']:z.2f}")
         assert q == ("< 0.001" if pair["q_value"] < 0.001 else f"{pair['q_value']:.2g}")
@@ -150,7 +153,7 @@ def test_the_grid_is_at_the_pairs_own_k_and_the_right_way_round(show):
 
 
 def test_the_tree_marks_the_groups_of_the_list(show, random):
-    columns = {name: values for name, values in zip("ace", random.normal(size=(3, 900)), strict=True)}
+    columns = dict(zip("ace", random.normal(size=(3, 900)), strict=True))
     page = show(gcor_cli.report(pl.DataFrame(columns | {"b": columns["a"] * 2, "d": -columns["c"]})))
     listed = [sorted(item.locator("a").all_text_contents()) for item in page.locator("#groups li").all()]
     assert sorted(listed) == [["a", "b"], ["c", "d"]] and page.locator(".tree path.grouped").count() == 2
@@ -208,13 +211,16 @@ def test_the_heat_map_runs_from_row_to_column(show):
     report = gcor_cli.report(BIKES, columns=["weather", "rain_mm"])
     page, [pair] = show(report, "measure=explained"), report.pairs.to_dicts()
     shares = {pair["x"]: f"{pair['explained_xy']:.0%}", pair["y"]: f"{pair['explained_yx']:.0%}"}
-    assert dict(zip(texts(page, ".heat tbody th"), texts(page, ".heat tbody td:not(.self)"), strict=True)) == shares
+    assert (
+        dict(zip(texts(page, ".heat tbody th"), texts(page, ".heat tbody td:not(.self)"), strict=True))
+        == shares
+    )
 
 
 def test_the_cursor_stays_in_view(show, wide):
     page = show(wide, size={"width": 900, "height": 400})
     page.focus(".heat [tabindex='0']")
-    for key in ["PageDown"] * 2 + ["ArrowDown"] * 20:
+    for key in ["PageDown"] * 4 + ["ArrowDown"] * 20:
         page.keyboard.press(key)
     cursor = page.locator(".heat td:focus")
     expect(cursor).to_be_in_viewport(ratio=1)
@@ -222,7 +228,9 @@ def test_the_cursor_stays_in_view(show, wide):
     assert row - column == 19 and column > 40
     assert cursor.evaluate("cell => getComputedStyle(cell).outlineStyle") == "solid"
     page.keyboard.press("Enter")
-    expect(page.locator("h1")).to_have_text(" and ".join(wide.columns[wide.order[at]] for at in (row, column)))
+    expect(page.locator("h1")).to_have_text(
+        " and ".join(wide.columns[wide.order[at]] for at in (row, column))
+    )
 
 
 def test_the_key_is_true_in_both_themes(show, bikes):
@@ -272,7 +280,9 @@ def test_hostile_text_stays_text(show, tmp_path):
 def test_links_work_inside_a_notebook(show, bikes):
     class Notebook:
         def save(self, path):
-            path.write_text(f"<!doctype html><meta charset=utf-8><main><h1>Cell</h1>{bikes._repr_html_()}", "utf-8")
+            path.write_text(
+                f"<!doctype html><meta charset=utf-8><main><h1>Cell</h1>{bikes._repr_html_()}", "utf-8"
+            )
 
     frame = show(Notebook()).frame_locator("iframe")
     frame.locator("#summary .line").first.click()

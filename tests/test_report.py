@@ -95,7 +95,7 @@ def test_a_report_too_large_for_the_budget_is_refused_with_its_size(gcor):
 @pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss has other units elsewhere")
 def test_the_widest_report_that_the_budget_admits_holds_it(tmp_path, random):
     path, page = tmp_path / "wide.parquet", tmp_path / "wide.html"
-    columns = int((2 * 150e6 / reports.BYTES_PER_PAIR) ** 0.5)
+    columns = int((2 * (150e6 - reports.FIXED_BYTES) / reports.BYTES_PER_PAIR) ** 0.5)
     pl.DataFrame(random.normal(size=(500, columns))).write_parquet(path)
     _, peak = output_and_peak("report", path, "--memory", "400M", "-o", page)
     assert peak <= 400 * 10**6

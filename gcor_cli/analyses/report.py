@@ -8,47 +8,49 @@ import numpy as np
 import polars as pl
 
 from gcor_cli.analyses.groups import Groups, groups_among
-from gcor_cli.analyses.pairs import Pairs, Query, list_pairs, rank
+from gcor_cli.analyses.pairs import Pairs, Query, rank
+from gcor_cli.analyses.portraits import Profile, pair_grids, profiles
 from gcor_cli.core import limits
-from gcor_cli.core.arrays import Bools, Floats, Ints
+from gcor_cli.core.arrays import Floats
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import FLAGS, REDUNDANT
+from gcor_cli.core.result import Result
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.grids import OVERVIEW_LEVELS, Axis, axes, grids
-from gcor_cli.engine.records import PerPair
+from gcor_cli.engine.grids import Grid
+from gcor_cli.engine.ladders import ladder_for_target
 from gcor_cli.engine.run import Run
 from gcor_cli.gate.case import NamePair
 from gcor_cli.gate.check import Checklist
 from gcor_cli.gate.results import Verdict
 from gcor_cli.gate.rules.rule import Rule
 from gcor_cli.stats import hierarchy
-from gcor_cli.stats.hierarchy import Tree
 
-# A page lists this many of the strongest pairs, and holds the grids of the first of them.
-LISTED_PAIRS = 20_000
-GRID_PAIRS = 5_000
-PAIRS_FOR_EACH_FLAG = 500
+# A page holds every pair's scores. These bound its grids and its findings.
+STRONGEST_GRIDS = 3_000
+GRIDS_FOR_EACH_FLAG = 300
+GRIDS_FOR_EACH_COLUMN = 5
+FINDINGS_FOR_EACH_RULE = 1_000
+# These bound the measured peak, from scoring to the written page.
+FIXED_BYTES = 50 * 10**6
+BYTES_PER_PAIR = 1_000
 
 
-@dataclass(frozen=True, eq=False)
-class Report:
-    """Columns are referred to by their position in `columns`."""
-
+@dataclass(frozen=True, eq=False, repr=False)
+class Report(Result):
     run: Run
     title: str
     with_values: bool
+    left_out: Sequence[str]
+    """The table's columns that were not selected."""
     columns: Sequence[str]
-    kinds: Sequence[str]
-    labels: Sequence[Sequence[str]]
-    gcor: Floats
-    adjusted: Floats
-    pred: Floats
-    is_chance: Bools
+    """Those that are scored."""
+    order: Sequence[int]
+    """Positions in `columns`, with related ones together."""
+    profiles: Sequence[Profile]
     pairs: pl.DataFrame
-    flag_counts: Mapping[str, int]
-    grids: Mapping[tuple[int, int], Ints]
-    tree: Tree
-    points: Floats
+    """Every pair, strongest first. The target's are those of `predictors`, so that each has one score."""
+    grids: Mapping[tuple[str, str], Grid]
+    links: Sequence[tuple[str, str]]
     groups: Groups
     predictors: Pairs | None
     verdict: Verdict | None
@@ -61,70 +63,95 @@ def make_report(
     allow: Sequence[NamePair],
     strict: bool,
     with_values: bool,
+    verdict: Verdict | None = None,
 ) -> Report:
-    limits.require_columns(len(dataset.selected()), limits.MAX_REPORT_COLUMNS, "a report", "`pairs()`")
-    verdict = None
+    """`verdict` is shown if there are no `rules` to judge."""
+    target = None if target is None else dataset.find(target, "`target`")
+    targets = [] if target is None else [target]
+    wanted = dataset.selected(*targets)
+    _require_room(dataset, len(wanted))
     if rules:
         checklist = Checklist(rules, allow, strict)
         verdict = checklist.judge(dataset := checklist.pin(dataset))
-    target = target and dataset.find(target, "`target`")
-    predictors = None if target is None else list_pairs(dataset, Query(target=target))
-    binned = dataset.for_pairs(dataset.selected(*filter(None, [target])), dataset.ranking_ladder).varying()
-    if len(names := binned.names) < 2:
+    usable = dataset.for_pairs(wanted, dataset.ranking_ladder)
+    if len((binned := usable.varying()).names) < 2:
         raise GcorError("A report needs two columns that vary.")
-    pairs = rank(binned, Query()).table
-    pairs = pairs.with_columns(pl.col("x", "y").cast(pl.Enum(names)).to_physical().cast(pl.Int64))
-    cells = PerPair(
-        pairs["x"].to_numpy(), pairs["y"].to_numpy(), pairs["k"].to_numpy(), np.arange(len(pairs))
-    )
-    (gcor, adjusted, pred), k = np.ones((3, len(names), len(names))), np.zeros((len(names),) * 2, np.uint16)
-    is_chance = np.zeros(k.shape, bool)
-    cells.fill(gcor, pairs["gcor"].to_numpy())
-    cells.fill(adjusted, pairs["gcor_adj"].to_numpy())
-    cells.fill(pred, pairs["pred_xy"].to_numpy(), pairs["pred_yx"].to_numpy())
-    cells.fill(k, cells.k)
-    cells.fill(is_chance, pairs["flags"].list.contains("chance").to_numpy())
-    listed = _listed(pairs, None if target is None else names.index(target))
-    sides, shown = axes(binned, OVERVIEW_LEVELS), listed.filter("has_grid").select("x", "y").rows()
-    counts = {}
-    for pair, grid in zip(shown, grids(binned, sides, shown), strict=True):
-        counts[pair] = grid.counts
-        dataset.progress("Drawing", len(counts), len(shown))
+    pairs, predictors, grids = rank(binned, Query()).table, None, {}
+    gcor, k = (_square(pairs, pl.col(field), binned.names) for field in ("gcor_adj", "k"))
+    if target is not None:
+        known = dataset.having(target).for_pairs(wanted, ladder_for_target).only([*binned.names, target])
+        predictors = rank(known, Query(target=target))
+        pairs = _with_those_of(predictors, pairs)
+        grids = pair_grids(known, predictors.table.select("x", "y", "k").rows(), with_values)
+    links = _strongest_links(pairs)
+    worthy = _worth_a_grid(pairs, binned.names, [*links, *_cited(verdict)])
+    drawn = [(x, y, own_k) for x, y, own_k in worthy if (x, y) not in grids]
     return Report(
         # The reader's notes quote values.
         run=binned.run if with_values else replace(binned.run, notes=[]),
         title=Path(dataset.table.sheet.label).name,
         with_values=with_values,
-        columns=names,
-        kinds=[column.kind for column in binned.columns],
-        labels=[side.labels if with_values else _numbered(side) for side in sides],
-        gcor=gcor,
-        adjusted=adjusted,
-        pred=pred,
-        is_chance=is_chance,
-        pairs=listed.drop("has_grid"),
-        flag_counts={flag: int(pairs["flags"].list.contains(flag).sum()) for flag in FLAGS},
-        grids=counts,
-        tree=hierarchy.tree(names, adjusted),
-        points=hierarchy.scaling_map(adjusted),
-        groups=groups_among(binned, adjusted, k, REDUNDANT, ()),
+        left_out=sorted(set(dataset.table.sheet.names) - set(wanted)),
+        columns=binned.names,
+        order=hierarchy.tree(binned.names, gcor).order,
+        profiles=profiles(usable, with_values),
+        pairs=pairs,
+        grids=grids | pair_grids(binned, drawn, with_values),
+        links=links,
+        groups=groups_among(binned, gcor, k.astype(np.uint16), REDUNDANT, targets),
         predictors=predictors,
         verdict=verdict,
     )
 
 
-def _listed(pairs: pl.DataFrame, target: int | None) -> pl.DataFrame:
-    """The strongest pairs, and those that the summary or the target's chart would otherwise lack."""
-    place, flagged = (
-        pl.int_range(pl.len()),
-        [pl.col("flags").list.contains(flag) for flag in ("nonlinear", "missingness")],
+def _require_room(dataset: Dataset, columns: int) -> None:
+    limits.require_columns(columns, limits.MAX_REPORT_COLUMNS, "a report", "`pairs()`")
+    size = FIXED_BYTES + BYTES_PER_PAIR * columns * (columns - 1) // 2
+    dataset.table.executor.budget.require(size, f"A report on {columns:,} columns")
+
+
+def _square(pairs: pl.DataFrame, values: pl.Expr, names: Sequence[str]) -> Floats:
+    x, y = pairs.select(pl.col("x", "y").cast(pl.Enum(names)).to_physical()).to_numpy().T
+    matrix = np.eye(len(names))
+    matrix[x, y] = matrix[y, x] = pairs.select(values).to_series().to_numpy()
+    return matrix
+
+
+def _with_those_of(predictors: Pairs, pairs: pl.DataFrame) -> pl.DataFrame:
+    names = pl.Series([*predictors.table["x"], predictors.target]).implode()
+    x, y = pl.col("x"), pl.col("y")
+    is_replaced = ((x == predictors.target) & y.is_in(names)) | ((y == predictors.target) & x.is_in(names))
+    return pl.concat([pairs.filter(~is_replaced), predictors.table]).sort(
+        pl.col("gcor_adj").round(12), descending=True, nulls_last=True, maintain_order=True
     )
-    special = [flag & (flag.cum_sum() <= PAIRS_FOR_EACH_FLAG) for flag in flagged]
-    special += [] if target is None else [(pl.col("x") == target) | (pl.col("y") == target)]
-    has_grid = pl.any_horizontal(place < GRID_PAIRS, *special)
-    return pairs.with_columns(has_grid=has_grid).filter(pl.col("has_grid") | (place < LISTED_PAIRS))
 
 
-def _numbered(side: Axis) -> Sequence[str]:
-    present = len(side.labels) - side.levels.has_missing
-    return [*(f"level {number + 1}" for number in range(present)), *side.labels[present:]]
+def _cited(verdict: Verdict | None) -> list[tuple[str, str]]:
+    outcomes = verdict.outcomes if verdict else ()
+    findings = (finding for outcome in outcomes for finding in outcome.findings[:FINDINGS_FOR_EACH_RULE])
+    return [(finding.x, finding.y) for finding in findings if finding.x and finding.y]
+
+
+def _worth_a_grid(
+    pairs: pl.DataFrame, names: Sequence[str], cited: Sequence[tuple[str, str]]
+) -> list[tuple[str, str, int]]:
+    """The strongest pairs: of all, of each flag and of each column. And those that the page points to."""
+    rows, position = (
+        _square(pairs, pl.int_range(pl.len()), names),
+        {name: at for at, name in enumerate(names)},
+    )
+    np.fill_diagonal(rows, np.inf)
+    wanted = {rows[position[x], position[y]] for x, y in cited if x in position and y in position}
+    wanted |= {*range(STRONGEST_GRIDS), *np.sort(rows)[:, :GRIDS_FOR_EACH_COLUMN].ravel()}
+    for flag in FLAGS:
+        wanted.update(pairs["flags"].list.contains(flag).arg_true()[:GRIDS_FOR_EACH_FLAG])
+    return pairs.select("x", "y", "k")[sorted(int(row) for row in wanted if row < len(pairs))].rows()
+
+
+def _strongest_links(pairs: pl.DataFrame) -> list[tuple[str, str]]:
+    """The strongest real pairs that join the columns without a loop."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    joined = DisjointSet(pl.concat([pairs["x"], pairs["y"]]).unique())
+    real = pairs.filter(~pl.col("flags").list.contains("chance")).select("x", "y")
+    return [(x, y) for x, y in real.iter_rows() if joined.merge(x, y)]

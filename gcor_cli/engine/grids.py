@@ -112,8 +112,8 @@ def _axis(k: int, most: int, store: Store, column: Coded) -> Axis:
     if len(labels) < levels.size:
         counts = np.bincount(group, levels.counts).astype(np.int64)
         codes = merged(levels.codes, group, store)
-        levels = Levels(codes, counts, levels.has_missing, np.empty(0), np.empty(0))
-    is_text = isinstance(column.dtype, pl.String | pl.Categorical)
+        levels = replace(levels, codes=codes, counts=counts, lows=np.empty(0), highs=np.empty(0))
+    is_text = not levels.is_ordered and isinstance(column.dtype, pl.String | pl.Categorical)
     order = natural_order(named) if is_text else range(len(named))
     rest = range(len(order or ()), len(labels))
     return Axis(levels, labels, [*(order or ()), *rest], 0 if order else len(named))

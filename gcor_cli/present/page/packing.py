@@ -15,7 +15,7 @@ from gcor_cli.core.options import FLAGS
 from gcor_cli.engine.grids import Grid
 
 UNDEFINED = -(2**15)
-SCORES = ("gcor", "gcor_adj", "ci_low", "ci_high", "pred_xy_adj", "pred_yx_adj", "pearson")
+SCORES = ("gcor_adj", "ci_low", "ci_high", "pred_xy_adj", "pred_yx_adj", "pearson")
 SHARES = ("explained_xy", "explained_yx")
 DIRECTIONS = ("neither", "rising", "falling")
 

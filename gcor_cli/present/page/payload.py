@@ -73,7 +73,9 @@ def _subset(run: Run, with_values: bool) -> list[str]:
     """A sentence for each way in which rows were left out."""
     where, sample, sentences = run.reading.where, run.reading.sample, []
     if where is not None:
-        sentences.append(f"It keeps only the rows {f'where {where}' if with_values else 'that meet a condition'}.")
+        sentences.append(
+            f"It keeps only the rows {f'where {where}' if with_values else 'that meet a condition'}."
+        )
     if sample is not None and (run.n >= sample or run.method.missing == "casewise"):
         sentences.append(f"It takes a random sample of {counted(sample, 'row')}.")
     if run.method.missing != "keep":
@@ -83,7 +85,9 @@ def _subset(run: Run, with_values: bool) -> list[str]:
 
 
 def _target(predictors: Pairs, position: Mapping[str, int]) -> dict[str, object]:
-    bounds = ([None if isnan(bound) else round(bound, 2) for bound in side] for side in predictors.bounds.tolist())
+    bounds = (
+        [None if isnan(bound) else round(bound, 2) for bound in side] for side in predictors.bounds.tolist()
+    )
     return {
         "column": position[predictors.target or ""],
         "rows": predictors.run.n,

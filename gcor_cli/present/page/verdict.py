@@ -17,6 +17,7 @@ def _rule(verdict: Verdict, outcome: Outcome, with_values: bool) -> dict[str, ob
         "kind": outcome.rule.kind,
         "fails": any(map(verdict.fails_on, outcome.findings)),
         "count": len(outcome.findings),
+        "nearest": outcome.nearest and _finding(verdict, outcome.nearest, with_values),
         "findings": [
             _finding(verdict, finding, with_values) for finding in outcome.findings[:FINDINGS_FOR_EACH_RULE]
         ],

@@ -43,7 +43,6 @@ function pairAt(row, x = fields.x[row]) {
     x,
     y: isTurned ? fields.x[row] : fields.y[row],
     gcor: value("gcor_adj"),
-    published: value("gcor"),
     low: value("ci_low"),
     high: value("ci_high"),
     pred: value(`pred_${there}_adj`),

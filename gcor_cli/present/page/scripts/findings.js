@@ -24,7 +24,8 @@ function findingItem(finding, withLinks = true) {
 function ruleItem(rule) {
   const status = rule.count ? (rule.fails ? "failed" : "warning") : "passed";
   const title = [statusTag(status), " ", element("b", {}, rule.title), " ", element("i", {}, RULES[rule.kind] ?? "")];
-  if (!rule.count) return element("div", { class: "panel rule" }, title, rule.remark && hint(rule.remark));
+  const nearest = rule.nearest && hint(`Nearest miss: ${rule.nearest.text} `, findingLinks(rule.nearest));
+  if (!rule.count) return element("div", { class: "panel rule" }, title, nearest);
   const first = element("span", { class: "first" }, `${counted(rule.count, "finding")}`, element("span", {}, `: ${rule.findings[0].text}`));
   const rest = rule.count - rule.findings.length;
   const details = folded(

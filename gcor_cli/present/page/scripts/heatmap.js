@@ -31,8 +31,8 @@ function drawWindow(top = heat.top, left = heat.left) {
   heat.column = clamp(heat.column, columns[0], columns.at(-1));
   const heading = (place, scope) => {
     const name = names[data.order[place]];
-    const link = { href: columnAddress(name), title: name, "aria-label": name, tabindex: -1 };
-    return element("th", { scope }, element("a", link, heat.labels[place]));
+    const link = { href: columnAddress(name), title: name, tabindex: -1 };
+    return element("th", { scope, "aria-label": name }, element("a", link, heat.labels[place]));
   };
   const style = `--cell: ${heat.cell}px; --margin: ${heat.margin}px; width: ${heat.margin + heat.span * heat.cell}px`;
   const grid = element(

@@ -32,7 +32,6 @@ function pairFigures(pair) {
     ["95% interval", [interval(pair.low, pair.high)]],
     ["Adjusted Pred", [score(pair.pred), there], [score(pair.predBack), back]],
     ["Explained", [percent(pair.explained), there], [percent(pair.explainedBack), back]],
-    ["Published gCor", [score(pair.published)]],
     pair.pearson !== null && ["Pearson", [score(pair.pearson)]],
     ["q", [probability(pair.q)]],
     [pair.x, pair.y].some((column) => profileOf.get(names[column]).kind !== "categorical") && ["k", [whole(pair.k)]],

@@ -32,8 +32,10 @@ function chosenSort() {
 function sortedRows(rows, { id, ascends }) {
   const { key } = TABLE_COLUMNS[id];
   const place = (value) => (value === UNDEFINED ? 2 ** 16 : 2 ** 15 + (ascends ? value : -value));
-  const packed = new Float64Array(rows).map((row) => place(key(row)) * allRows.length + row);
-  return packed.sort().map((number) => number % allRows.length);
+  // Ties follow the unrounded gCor, in the same direction.
+  const turned = (row) => (ascends ? allRows.length - 1 - row : row);
+  const packed = new Float64Array(rows).map((row) => place(key(row)) * allRows.length + turned(row));
+  return packed.sort().map((number) => turned(number % allRows.length));
 }
 
 function matchingRows() {

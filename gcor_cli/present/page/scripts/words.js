@@ -18,14 +18,13 @@ const TERMS = {
     "The share of one column's variation that goes away once the other is known. " +
     "A relation that holds in only a few rows can score high and still explain little.",
   "95% interval": "The range in which the score would probably lie with far more rows of the same kind.",
-  "Published gCor": "The score as its author defined it: on the usual bins, and with no adjustment.",
   Pearson: "The ordinary correlation of two numeric columns, from −1 to 1. It sees only straight lines.",
   q: "The risk that a pair is a fluke, allowing for how many pairs were tried. Up to 0.05 counts as real.",
   k: "The number of bins that numbers and dates were cut into, each with about as many rows. A grid merges them down to 15.",
   Rows: "How many rows the scores rest on.",
   chance: "Unrelated columns could score this much by luck.",
-  thin: "A few rows, or luck, inflate the published score. Trust the adjusted one.",
-  missingness: "The gaps in one column follow the gaps or the values of the other, and give most of the published score.",
+  thin: "A few rare rows, or luck, made this pair look stronger before its score was adjusted.",
+  missingness: "The gaps in one column follow the gaps or the values of the other, and gave most of the score before it was adjusted.",
   nonlinear: "The relation bends, so an ordinary correlation would miss much of it.",
   coarse: "The usual bins were too wide to show this relation, so it was scored on finer ones.",
 };
