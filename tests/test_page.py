@@ -259,7 +259,8 @@ def test_a_phone_shows_everything_whole(show, bikes, wide):
 def test_print(show, bikes, wide):
     page = show(wide, size={"width": 1400, "height": 800})
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    assert max(box["width"] for box in boxes(page, ".heat, svg")) <= 640
+    printed = "one => one.clientWidth * getComputedStyle(one).getPropertyValue('--print-scale')"
+    assert max(page.eval_on_selector_all(".heat, svg", f"all => all.map({printed})")) <= 640
     assert page.evaluate("getComputedStyle(document.querySelector('.heat td')).printColorAdjust") == "exact"
     show(bikes).evaluate("dispatchEvent(new Event('beforeprint'))")
     assert page.locator(".finding code:visible").count() > 10

@@ -1,6 +1,6 @@
 // Making elements. Text only ever enters the page as text nodes and attribute values.
 
-const PRINT_WIDTH = 640;
+const PRINT_WIDTH = 670;
 const PANEL_PADDING = 34;
 const LEAST_ROOM = 240;
 
@@ -28,19 +28,19 @@ const drawings = [];
 const roomWithin = (width) => Math.max(width - PANEL_PADDING, LEAST_ROOM);
 let room = roomWithin(main.clientWidth);
 
-/** Holds what `draw` makes for the width inside a panel, and draws it again when that changes. */
-function fitted(draw) {
-  const holder = element("div", { class: "fitted" }, draw(room));
-  drawings.push(() => refill(holder, draw(room)));
+/** Holds what `draw` makes for the width in a panel, and draws it again when that changes. Paper may shrink it. */
+function fitted(draw, printScale = 1) {
+  const holder = element("div", { class: "fitted", style: `--print-scale: ${printScale}` }, draw(room));
+  drawings.push((isPrint) => refill(holder, draw(isPrint ? room / printScale : room)));
   return holder;
 }
 
-function refit(width) {
-  if (roomWithin(width) === room) return;
+function refit(width, isPrint = false) {
+  if (roomWithin(width) === room && !isPrint) return;
   room = roomWithin(width);
-  for (const redraw of drawings) redraw();
+  for (const redraw of drawings) redraw(isPrint);
 }
 
 addEventListener("resize", () => matchMedia("print").matches || refit(main.clientWidth));
-addEventListener("beforeprint", () => refit(PRINT_WIDTH));
+addEventListener("beforeprint", () => refit(PRINT_WIDTH, true));
 addEventListener("afterprint", () => refit(main.clientWidth));

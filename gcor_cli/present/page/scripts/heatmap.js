@@ -123,7 +123,7 @@ function heatMap(width) {
 function heatSection() {
   const button = ([measure, { title }]) =>
     element("button", { type: "button", value: measure, title: TERMS[title], onclick: () => choose({ measure }) }, title);
-  const [buttons, key, map] = [Object.entries(MEASURES).map(button), element("div"), fitted(heatMap)];
+  const [buttons, key, map] = [Object.entries(MEASURES).map(button), element("div"), fitted(heatMap, 0.62)];
   watch(["measure"], () => {
     const { title, spell, about } = MEASURES[heatMeasure()];
     for (const each of buttons) each.setAttribute("aria-pressed", each.value === heatMeasure());

@@ -4,6 +4,7 @@ const LAYOUT_ROUNDS = 150;
 const NODE_HEIGHT = 24;
 const NODE_GAP = 10;
 const LINK_HEIGHT = 54;
+const TALLEST = 1000;
 
 /** The fewest links between every two nodes. */
 function hopsBetween(count, links) {
@@ -50,7 +51,8 @@ function layOut(widths, links, width) {
   const liesFlat = 0.6 * linkWidth * Math.max(...along) <= width - widest;
   const [xs, ys] = liesFlat ? [along, across] : [across, along];
   const xScale = Math.min(linkWidth, (width - widest) / Math.max(...xs));
-  const boxes = widths.map((own, node) => ({ x: widest / 2 + xs[node] * xScale, y: NODE_HEIGHT / 2 + ys[node] * LINK_HEIGHT, width: own }));
+  const yScale = clamp(TALLEST / Math.max(...ys), NODE_HEIGHT + NODE_GAP, LINK_HEIGHT);
+  const boxes = widths.map((own, node) => ({ x: widest / 2 + xs[node] * xScale, y: NODE_HEIGHT / 2 + ys[node] * yScale, width: own }));
   // From the top, each box sinks below those that it would touch.
   const placed = [];
   for (const box of [...boxes].sort((a, b) => a.y - b.y)) {

@@ -82,6 +82,6 @@ function networkSection() {
       "A line joins each column to its closest relatives. The thicker it is, the higher the adjusted gCor. ",
       drawn.length < data.links.length && `Of ${whole(data.links.length)} links, ${drawn.length} of the strongest are drawn.`,
     ),
-    panel(fitted((width) => network(drawn, width)), folded("The links in a list", scoreHeading("Adjusted gCor"), growingList(data.links, line, FIRST_PAIRS))),
+    panel(fitted((width) => network(drawn, width), 0.7), folded("The links in a list", scoreHeading("Adjusted gCor"), growingList(data.links, line, FIRST_PAIRS))),
   );
 }
