@@ -1,6 +1,7 @@
 // A pair's grid: x runs to the right and y upwards, as in a scatter plot.
 
 const WIDEST_GRID_CELL = 96;
+const ROOMY_GRID_CELL = 72;
 
 const inBrief = new Intl.NumberFormat("en", { notation: "compact" });
 const roughly = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 1 });
@@ -33,8 +34,9 @@ function gridTable(pair, grid, width) {
   const most = Math.max(1, ...cells.flat().map((cell) => cell.doublings));
   const margin = Math.ceil(Math.min(Math.max(...grid.yLabels.map(widthOf)) + 12, width * (cells.length > 8 ? 0.25 : 0.35), 240));
   const cellWidth = Math.min(Math.floor((width - margin) / cells.length), WIDEST_GRID_CELL);
-  // Labels lie flat, and wrap, if each of their words fits a cell.
-  const isUpright = grid.xLabels.some((label) => label.length > 40 || label.split(" ").some((word) => widthOf(word) > cellWidth - 6));
+  // Labels lie flat, and wrap, if the cells are wide or each word fits one.
+  const words = grid.xLabels.flatMap((label) => label.split(" "));
+  const isUpright = cellWidth < ROOMY_GRID_CELL && words.some((word) => widthOf(word) > cellWidth - 5);
   const rows = transposed(cells).map((row, j) =>
     element("tr", {}, element("th", { scope: "row" }, grid.yLabels[j]), row.map((cell) => gridCell(cell, most, cellWidth))),
   );

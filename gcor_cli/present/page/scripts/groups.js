@@ -54,7 +54,7 @@ function groupsSection() {
   const drawing = size <= MOST_LEAVES && folded("The tree of all the columns", about, fitted(tree));
   return section(
     "groups",
-    "Groups",
+    "Near copies",
     "Columns that say the same thing",
     hint(`Within a group, every pair has an adjusted gCor of at least ${data.groupsFrom}.`),
     panel(data.groups.length ? growingList(data.groups, groupItem, FIRST_FINDINGS) : element("p", {}, "There is no such group."), drawing),

@@ -20,7 +20,7 @@ const TERMS = {
   "95% interval": "The range in which the score would probably lie with far more rows of the same kind.",
   Pearson: "The ordinary correlation of two numeric columns, from −1 to 1. It sees only straight lines.",
   q: "The risk that a pair is a fluke, allowing for how many pairs were tried. Up to 0.05 counts as real.",
-  k: "The number of bins that numbers and dates were cut into, each with about as many rows. A grid merges them down to 15.",
+  k: "The number of bins that numbers and dates were cut into, each with about as many rows. A grid with over 16 merges them.",
   Rows: "How many rows the scores rest on.",
   chance: "Unrelated columns could score this much by luck.",
   thin: "A few rare rows, or luck, made this pair look stronger before its score was adjusted.",
