@@ -99,11 +99,18 @@ def _matrix(matrix: Matrix) -> str:
     names, corner = matrix.columns[:MOST_ROWS], np.s_[:MOST_ROWS, :MOST_ROWS]
     values, strengths, is_thin = matrix.values[corner], matrix.strengths()[corner], matrix.is_thin[corner]
     rows = [
-        [_shaded(number(value, 2) + "†" * bool(thin), share) for value, share, thin in zip(*row, strict=True)]
+        [
+            _shaded(_two_places(value) + "†" * bool(thin), share)
+            for value, share, thin in zip(*row, strict=True)
+        ]
         for row in zip(values, strengths, is_thin, strict=True)
     ]
     remarks = [f"† thin: {notes.thin_meaning(matrix.estimator)}."] if is_thin.any() else []
     return _labelled(names, names, rows) + _remarks([*remarks, *_cut(len(matrix.columns), "columns")])
+
+
+def _two_places(value: float) -> str:
+    return f"{value:z.2f}" if abs(value) < 1000 else number(value)
 
 
 def _explanation(explanation: Explanation) -> str:

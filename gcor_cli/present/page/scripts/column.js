@@ -6,29 +6,60 @@ function readingCard(profile) {
   const facts = [
     profile.kind && `Read as ${KINDS[profile.kind]}.`,
     profile.distinct !== null && `${counted(profile.distinct, "distinct value")}.`,
-    profile.missing !== null && `Missing in ${profile.missing ? whole(profile.missing) : "none"} of ${counted(data.rows, "row")}.`,
+    profile.missing !== null &&
+      `Missing in ${profile.missing ? whole(profile.missing) : "none"} of ${counted(data.rows, "row")}.`,
     ...profile.remarks,
   ];
   const group = data.groups[groupOf.get(profile.name) - 1];
   const items = [...facts.filter(Boolean), ...(group ? [groupSentence(group)] : [])];
-  return card("How it was read", element("ul", { class: "notes" }, items.map((item) => element("li", {}, item))), histogram(profile));
+  return card(
+    "How it was read",
+    element(
+      "ul",
+      { class: "notes" },
+      items.map((item) => element("li", {}, item)),
+    ),
+    histogram(profile),
+  );
 }
 
 function histogram({ histogram: counts, ends }) {
   if (!counts.length) return null;
   const most = Math.max(...counts);
-  const pillar = (count) => element("i", { style: `height: ${count ? Math.max(2, (100 * count) / most) : 0}%`, title: counted(count, "row") });
+  const pillar = (count) =>
+    element("i", {
+      style: `height: ${count ? Math.max(2, (100 * count) / most) : 0}%`,
+      title: counted(count, "row"),
+    });
   return [
-    element("div", { class: "histogram", role: "img", "aria-label": `Rows in equal steps: ${counts.join(", ")}` }, counts.map(pillar)),
-    element("p", { class: "ends hint" }, (ends.length ? ends : ["least", "greatest"]).map((end) => element("span", {}, end))),
+    element(
+      "div",
+      { class: "histogram", role: "img", "aria-label": `Rows in equal steps: ${counts.join(", ")}` },
+      counts.map(pillar),
+    ),
+    element(
+      "p",
+      { class: "ends hint" },
+      (ends.length ? ends : ["least", "greatest"]).map((end) => element("span", {}, end)),
+    ),
   ];
 }
 
 function levelsCard({ kind, labels, counts }) {
   if (!labels.length) return null;
   const most = Math.max(...counts);
-  const line = (label, at) => element("li", { class: "line" }, columnName(label), bar(counts[at] / most), element("b", {}, whole(counts[at])));
-  return card(kind === "categorical" ? "Rows in each category" : "Rows in each bin", element("ul", { class: "levels" }, labels.map(line)));
+  const line = (label, at) =>
+    element(
+      "li",
+      { class: "line" },
+      columnName(label),
+      bar(counts[at] / most),
+      element("b", {}, whole(counts[at])),
+    );
+  return card(
+    kind === "categorical" ? "Rows in each category" : "Rows in each bin",
+    element("ul", { class: "levels" }, labels.map(line)),
+  );
 }
 
 function partnersSection(column) {
@@ -46,7 +77,8 @@ function partnersSection(column) {
     panel(
       scoreHeading("Adjusted gCor"),
       growingList(real, line, FIRST_PARTNERS),
-      rest.length > 0 && folded(`The ${whole(rest.length)} at chance level`, growingList(rest, line, FIRST_PARTNERS)),
+      rest.length > 0 &&
+        folded(`The ${whole(rest.length)} at chance level`, growingList(rest, line, FIRST_PARTNERS)),
     ),
     keyTo("Adjusted gCor", ...data.flags),
   );
@@ -58,6 +90,11 @@ function columnView(name) {
     element("h1", { tabindex: -1 }, columnName(name)),
     findingsAbout(true, name),
     positionOf.has(name) && partnersSection(positionOf.get(name)),
-    section("values", null, "Its values", element("div", { class: "cards" }, readingCard(profile), levelsCard(profile))),
+    section(
+      "values",
+      null,
+      "Its values",
+      element("div", { class: "cards" }, readingCard(profile), levelsCard(profile)),
+    ),
   ];
 }

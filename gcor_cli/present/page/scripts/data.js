@@ -35,7 +35,8 @@ const rowsWith = (column) => allRows.filter((row) => fields.x[row] === column ||
 
 /** The pair in a row, turned so that `x` is its first column. */
 function pairAt(row, x = fields.x[row]) {
-  const value = (field, scale = 100) => (fields[field][row] === UNDEFINED ? null : fields[field][row] / scale);
+  const value = (field, scale = 100) =>
+    fields[field][row] === UNDEFINED ? null : fields[field][row] / scale;
   const isTurned = x !== fields.x[row];
   const [there, back] = isTurned ? ["yx", "xy"] : ["xy", "yx"];
   return {

@@ -7,26 +7,49 @@ const statusTag = (status) => element("span", { class: `tag ${status}` }, status
 
 /** To its pair if that was scored, or else to its columns. */
 function findingLinks({ x, y }) {
-  if (positionOf.has(x) && positionOf.has(y) && x !== y) return pairLink(positionOf.get(x), positionOf.get(y), "See the pair");
+  if (positionOf.has(x) && positionOf.has(y) && x !== y)
+    return pairLink(positionOf.get(x), positionOf.get(y), "See the pair");
   const known = [x, y].filter((name) => profileOf.has(name));
-  return joined(known.map((name) => element("a", { href: columnAddress(name) }, "See ", columnName(name))), " · ");
+  return joined(
+    known.map((name) => element("a", { href: columnAddress(name) }, "See ", columnName(name))),
+    " · ",
+  );
 }
 
 function findingItem(finding, withLinks = true) {
   return element(
     "li",
     { class: "finding" },
-    element("p", {}, statusTag(finding.fails ? "error" : "warning"), " ", finding.text, " ", withLinks && findingLinks(finding)),
+    element(
+      "p",
+      {},
+      statusTag(finding.fails ? "error" : "warning"),
+      " ",
+      finding.text,
+      " ",
+      withLinks && findingLinks(finding),
+    ),
     finding.command && element("code", {}, finding.command),
   );
 }
 
 function ruleItem(rule) {
   const status = rule.count ? (rule.fails ? "failed" : "warning") : "passed";
-  const title = [statusTag(status), " ", element("b", {}, rule.title), " ", element("i", {}, RULES[rule.kind] ?? "")];
+  const title = [
+    statusTag(status),
+    " ",
+    element("b", {}, rule.title),
+    " ",
+    element("i", {}, RULES[rule.kind] ?? ""),
+  ];
   const nearest = rule.nearest && hint(`Nearest miss: ${rule.nearest.text} `, findingLinks(rule.nearest));
   if (!rule.count) return element("div", { class: "panel rule" }, title, nearest);
-  const first = element("span", { class: "first" }, `${counted(rule.count, "finding")}`, element("span", {}, `: ${rule.findings[0].text}`));
+  const first = element(
+    "span",
+    { class: "first" },
+    `${counted(rule.count, "finding")}`,
+    element("span", {}, `: ${rule.findings[0].text}`),
+  );
   const rest = rule.count - rule.findings.length;
   const details = folded(
     [title, first],

@@ -14,16 +14,30 @@ function cellsOf({ xLabels, yLabels, counts }) {
     row.map((count, j) => {
       const expected = (xTotals[i] * yTotals[j]) / total;
       // An empty cell in a sparse table is no surprise, so one row is added to both sides.
-      return { x: xLabels[i], y: yLabels[j], count, expected, doublings: Math.log2((count + 1) / (expected + 1)) };
+      return {
+        x: xLabels[i],
+        y: yLabels[j],
+        count,
+        expected,
+        doublings: Math.log2((count + 1) / (expected + 1)),
+      };
     }),
   );
 }
 
-const againstChance = ({ count, expected }) => `${counted(count, "row")}, where unrelated columns would have ${expected < 1 ? "under 1" : `about ${whole(expected)}`}`;
+const againstChance = ({ count, expected }) =>
+  `${counted(count, "row")}, where unrelated columns would have ${expected < 1 ? "under 1" : `about ${whole(expected)}`}`;
 
 function gridCell(cell, most, width) {
   const { count, doublings } = cell;
-  const kind = doublings < -1 ? "fewest" : doublings < -0.25 ? "fewer" : doublings < 0.25 ? "blank" : shade(0.1 + (0.8 * doublings) / most);
+  const kind =
+    doublings < -1
+      ? "fewest"
+      : doublings < -0.25
+        ? "fewer"
+        : doublings < 0.25
+          ? "blank"
+          : shade(0.1 + (0.8 * doublings) / most);
   const spellings = [whole(count), String(Math.round(count)), inBrief.format(count), roughly.format(count)];
   const text = spellings.find((spelling) => widthOf(spelling) * (width < 30 ? 2 / 3 : 1) < width) ?? "";
   return element("td", { class: kind, title: againstChance(cell), "data-count": count }, count ? text : "·");
@@ -32,13 +46,20 @@ function gridCell(cell, most, width) {
 function gridTable(pair, grid, width) {
   const cells = cellsOf(grid);
   const most = Math.max(1, ...cells.flat().map((cell) => cell.doublings));
-  const margin = Math.ceil(Math.min(Math.max(...grid.yLabels.map(widthOf)) + 12, width * (cells.length > 8 ? 0.25 : 0.35), 240));
+  const margin = Math.ceil(
+    Math.min(Math.max(...grid.yLabels.map(widthOf)) + 12, width * (cells.length > 8 ? 0.25 : 0.35), 240),
+  );
   const cellWidth = Math.min(Math.floor((width - margin) / cells.length), WIDEST_GRID_CELL);
   // Labels lie flat, and wrap, if the cells are wide or each word fits one.
   const words = grid.xLabels.flatMap((label) => label.split(" "));
   const isUpright = cellWidth < ROOMY_GRID_CELL && words.some((word) => widthOf(word) > cellWidth - 5);
   const rows = transposed(cells).map((row, j) =>
-    element("tr", {}, element("th", { scope: "row" }, grid.yLabels[j]), row.map((cell) => gridCell(cell, most, cellWidth))),
+    element(
+      "tr",
+      {},
+      element("th", { scope: "row" }, grid.yLabels[j]),
+      row.map((cell) => gridCell(cell, most, cellWidth)),
+    ),
   );
   const across = grid.xLabels.map((label) => element("th", { scope: "col" }, element("span", {}, label)));
   const kinds = ["grid", isUpright && "upright", cellWidth < 30 && "tight"].filter(Boolean).join(" ");
@@ -52,26 +73,53 @@ function gridTable(pair, grid, width) {
       element("tbody", {}, rows.reverse()),
       element("tfoot", {}, element("tr", {}, element("td"), across)),
     ),
-    element("p", { class: "axis across", style: `${style}; padding-left: ${margin}px` }, columnName(names[pair.x]), " →"),
+    element(
+      "p",
+      { class: "axis across", style: `${style}; padding-left: ${margin}px` },
+      columnName(names[pair.x]),
+      " →",
+    ),
   ];
 }
 
 /** The cells with the most rows beyond what unrelated columns would have. */
 function crowdedCells(pair, grid) {
   const excess = (cell) => cell.count - cell.expected;
-  const crowded = cellsOf(grid).flat().filter((cell) => cell.doublings >= 0.25).sort((a, b) => excess(b) - excess(a));
+  const crowded = cellsOf(grid)
+    .flat()
+    .filter((cell) => cell.doublings >= 0.25)
+    .sort((a, b) => excess(b) - excess(a));
   const item = (cell) =>
-    element("li", {}, `${names[pair.x]} `, element("b", {}, cell.x), ` with ${names[pair.y]} `, element("b", {}, cell.y), `: ${againstChance(cell)}.`);
+    element(
+      "li",
+      {},
+      `${names[pair.x]} `,
+      element("b", {}, cell.x),
+      ` with ${names[pair.y]} `,
+      element("b", {}, cell.y),
+      `: ${againstChance(cell)}.`,
+    );
   return crowded.length > 0 && element("ul", { class: "notes" }, crowded.slice(0, 3).map(item));
 }
 
 function gridPanel(pair) {
   const grid = gridOf(pair.x, pair.y);
-  if (!grid) return panel(hint("To stay small, this page holds grids only for the strongest pairs and for each column's closest partners. gcor explain draws any other."));
+  if (!grid)
+    return panel(
+      hint(
+        "To stay small, this page holds grids only for the strongest pairs and for each column's closest partners. gcor explain draws any other.",
+      ),
+    );
   return panel(
-    hint("Each cell counts the rows that have both of its values. Unrelated columns would leave the grid uncoloured."),
+    hint(
+      "Each cell counts the rows that have both of its values. Unrelated columns would leave the grid uncoloured.",
+    ),
     fitted((width) => gridTable(pair, grid, width)),
-    legend([swatch("fewest"), swatch("fewer"), " fewer rows than chance"], [swatch("blank"), " as many"], [["s3", "s6", "s9"].map(swatch), " more"]),
+    legend(
+      [swatch("fewest"), swatch("fewer"), " fewer rows than chance"],
+      [swatch("blank"), " as many"],
+      [["s3", "s6", "s9"].map(swatch), " more"],
+    ),
     isReal(pair.row) && crowdedCells(pair, grid),
   );
 }

@@ -3,11 +3,15 @@
 const MOST_LEAVES = 100;
 const LEAF_HEIGHT = 19;
 
-const groupOf = new Map(data.groups.flatMap(({ keep, drop }, at) => [...keep, ...drop].map((name) => [name, at + 1])));
+const groupOf = new Map(
+  data.groups.flatMap(({ keep, drop }, at) => [...keep, ...drop].map((name) => [name, at + 1])),
+);
 const columnLinks = (list) => joined(list.map(columnLink), ", ");
 
 function groupSentence(group) {
-  const advice = group.drop.length ? [" can stand for ", columnLinks(group.drop)] : " are close, but each is worth keeping";
+  const advice = group.drop.length
+    ? [" can stand for ", columnLinks(group.drop)]
+    : " are close, but each is worth keeping";
   return [element("b", {}, columnLinks(group.keep)), advice, "."];
 }
 
@@ -26,7 +30,10 @@ function treeAxis(xOf, height) {
 /** A group's names carry its number, so the tree and the list cannot disagree. */
 function tree(width) {
   const { order, merges } = data.tree;
-  const labels = shortened(order.map((column) => names[column]), Math.min(200, width / 2.5));
+  const labels = shortened(
+    order.map((column) => names[column]),
+    Math.min(200, width / 2.5),
+  );
   const left = Math.max(...labels.map(widthOf)) + (data.groups.length ? 30 : 8);
   const [right, height] = [Math.min(width, 760), 24 + size * LEAF_HEIGHT];
   const xOf = (gcor) => left + 8 + (1 - gcor) * (right - left - 16);
@@ -35,8 +42,14 @@ function tree(width) {
     const [y, group] = [24 + (row + 0.5) * LEAF_HEIGHT, groupOf.get(names[column])];
     nodes[column] = { x: left, y, group };
     return [
-      shape("text", { x: left - (data.groups.length ? 28 : 6), y: y + 4, "text-anchor": "end" }, labels[row], shape("title", {}, names[column])),
-      group && shape("text", { class: "grouped", x: left - 13, y: y + 4, "text-anchor": "middle" }, String(group)),
+      shape(
+        "text",
+        { x: left - (data.groups.length ? 28 : 6), y: y + 4, "text-anchor": "end" },
+        labels[row],
+        shape("title", {}, names[column]),
+      ),
+      group &&
+        shape("text", { class: "grouped", x: left - 13, y: y + 4, "text-anchor": "middle" }, String(group)),
     ];
   });
   const branches = merges.map(([first, second, gcor], merge) => {
@@ -45,18 +58,32 @@ function tree(width) {
     nodes[size + merge] = { x, y: (a.y + b.y) / 2, group };
     return shape("path", { d: `M${a.x} ${a.y}H${x}V${b.y}H${b.x}`, class: group && "grouped" });
   });
-  const frame = { class: "tree", width: right, height, viewBox: `0 0 ${right} ${height}`, role: "img", "aria-label": "Tree of the columns" };
+  const frame = {
+    class: "tree",
+    width: right,
+    height,
+    viewBox: `0 0 ${right} ${height}`,
+    role: "img",
+    "aria-label": "Tree of the columns",
+  };
   return shape("svg", frame, treeAxis(xOf, height), leaves, branches);
 }
 
 function groupsSection() {
-  const about = hint("Branches join at the lowest adjusted gCor between their columns. The numbers mark the groups.");
+  const about = hint(
+    "Branches join at the lowest adjusted gCor between their columns. The numbers mark the groups.",
+  );
   const drawing = size <= MOST_LEAVES && folded("The tree of all the columns", about, fitted(tree));
   return section(
     "groups",
     "Near copies",
     "Columns that say the same thing",
     hint(`Within a group, every pair has an adjusted gCor of at least ${data.groupsFrom}.`),
-    panel(data.groups.length ? growingList(data.groups, groupItem, FIRST_FINDINGS) : element("p", {}, "There is no such group."), drawing),
+    panel(
+      data.groups.length
+        ? growingList(data.groups, groupItem, FIRST_FINDINGS)
+        : element("p", {}, "There is no such group."),
+      drawing,
+    ),
   );
 }

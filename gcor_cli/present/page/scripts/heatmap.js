@@ -38,8 +38,28 @@ function drawWindow(top = heat.top, left = heat.left) {
   const grid = element(
     "table",
     { class: "heat", role: "grid", "aria-label": "Heat map", style },
-    element("thead", {}, element("tr", {}, element("td"), columns.map((place) => heading(place, "col")))),
-    element("tbody", {}, rows.map((row) => element("tr", {}, heading(row, "row"), columns.map((column) => heatCell(row, column))))),
+    element(
+      "thead",
+      {},
+      element(
+        "tr",
+        {},
+        element("td"),
+        columns.map((place) => heading(place, "col")),
+      ),
+    ),
+    element(
+      "tbody",
+      {},
+      rows.map((row) =>
+        element(
+          "tr",
+          {},
+          heading(row, "row"),
+          columns.map((column) => heatCell(row, column)),
+        ),
+      ),
+    ),
   );
   heat.tooltip.hidden = true;
   refill(heat.holder, grid, heat.tooltip);
@@ -122,13 +142,23 @@ function heatMap(width) {
 
 function heatSection() {
   const button = ([measure, { title }]) =>
-    element("button", { type: "button", value: measure, title: TERMS[title], onclick: () => choose({ measure }) }, title);
+    element(
+      "button",
+      { type: "button", value: measure, title: TERMS[title], onclick: () => choose({ measure }) },
+      title,
+    );
   const [buttons, key, map] = [Object.entries(MEASURES).map(button), element("div"), fitted(heatMap, 0.62)];
   watch(["measure"], () => {
     const { title, spell, about } = MEASURES[heatMeasure()];
     for (const each of buttons) each.setAttribute("aria-pressed", each.value === heatMeasure());
     const scale = [`${spell(0)} `, range(10).map((step) => swatch(`s${step}`)), ` ${spell(1)}`];
-    refill(key, legend(term(title, about ? `${title}: ${about.toLowerCase()}` : title), scale, [swatch("blank"), " could be chance"]));
+    refill(
+      key,
+      legend(term(title, about ? `${title}: ${about.toLowerCase()}` : title), scale, [
+        swatch("blank"),
+        " could be chance",
+      ]),
+    );
     drawWindow();
   });
   return section(

@@ -19,7 +19,9 @@ function hopsBetween(count, links) {
 /** Moves each two points toward their distance in hops, by ever smaller steps (Zheng, Pawar and Goodman, 2018). */
 function pointsFor(hops) {
   const points = hops.map((_, node) => [Math.cos(2.4 * node), Math.sin(2.4 * node)]);
-  const couples = hops.flatMap((row, a) => row.slice(0, a).map((wanted, b) => [points[a], points[b], wanted]));
+  const couples = hops.flatMap((row, a) =>
+    row.slice(0, a).map((wanted, b) => [points[a], points[b], wanted]),
+  );
   const longest = Math.max(...hops.flat());
   for (const round of range(LAYOUT_ROUNDS)) {
     const rate = longest ** 2 * (0.02 / longest ** 2) ** (round / LAYOUT_ROUNDS);
@@ -28,7 +30,8 @@ function pointsFor(hops) {
       const [a, b, wanted] = couples[((turn + round) * 7919) % couples.length];
       const apart = [a[0] - b[0], a[1] - b[1]];
       const pull = (Math.min(rate / wanted ** 2, 1) * (1 - wanted / (Math.hypot(...apart) || 1))) / 2;
-      for (const axis of [0, 1]) [a[axis], b[axis]] = [a[axis] - pull * apart[axis], b[axis] + pull * apart[axis]];
+      for (const axis of [0, 1])
+        [a[axis], b[axis]] = [a[axis] - pull * apart[axis], b[axis] + pull * apart[axis]];
     }
   }
   return points;
@@ -38,8 +41,12 @@ function pointsFor(hops) {
 function alongAndAcross(points) {
   const centre = transposed(points).map((values) => sum(values) / points.length);
   const centred = points.map(([x, y]) => [x - centre[0], y - centre[1]]);
-  const angle = Math.atan2(sum(centred.map(([x, y]) => 2 * x * y)), sum(centred.map(([x, y]) => x * x - y * y))) / 2;
-  const turned = centred.map(([x, y]) => [x * Math.cos(angle) + y * Math.sin(angle), y * Math.cos(angle) - x * Math.sin(angle)]);
+  const angle =
+    Math.atan2(sum(centred.map(([x, y]) => 2 * x * y)), sum(centred.map(([x, y]) => x * x - y * y))) / 2;
+  const turned = centred.map(([x, y]) => [
+    x * Math.cos(angle) + y * Math.sin(angle),
+    y * Math.cos(angle) - x * Math.sin(angle),
+  ]);
   return transposed(turned).map((values) => values.map((value) => value - Math.min(...values)));
 }
 
@@ -52,11 +59,17 @@ function layOut(widths, links, width) {
   const [xs, ys] = liesFlat ? [along, across] : [across, along];
   const xScale = Math.min(linkWidth, (width - widest) / Math.max(...xs));
   const yScale = clamp(TALLEST / Math.max(...ys), NODE_HEIGHT + NODE_GAP, LINK_HEIGHT);
-  const boxes = widths.map((own, node) => ({ x: widest / 2 + xs[node] * xScale, y: NODE_HEIGHT / 2 + ys[node] * yScale, width: own }));
+  const boxes = widths.map((own, node) => ({
+    x: widest / 2 + xs[node] * xScale,
+    y: NODE_HEIGHT / 2 + ys[node] * yScale,
+    width: own,
+  }));
   // From the top, each box sinks below those that it would touch.
   const placed = [];
   for (const box of [...boxes].sort((a, b) => a.y - b.y)) {
-    const above = placed.filter((other) => Math.abs(other.x - box.x) < (other.width + box.width) / 2 + NODE_GAP);
+    const above = placed.filter(
+      (other) => Math.abs(other.x - box.x) < (other.width + box.width) / 2 + NODE_GAP,
+    );
     box.y = Math.max(box.y, ...above.map((other) => other.y + NODE_HEIGHT + NODE_GAP));
     placed.push(box);
   }

@@ -1,6 +1,14 @@
 // Shows the view that the address names.
 
-const SCORED_SECTIONS = [summarySection, targetSection, networkSection, groupsSection, heatSection, pairsSection, columnsSection];
+const SCORED_SECTIONS = [
+  summarySection,
+  targetSection,
+  networkSection,
+  groupsSection,
+  heatSection,
+  pairsSection,
+  columnsSection,
+];
 
 /** Views are kept, so that Back finds each as it was left: its folds, its lists and its focus. */
 const views = new Map();
@@ -15,8 +23,12 @@ function detailView(content) {
 
 function contentFor({ column, x, y }) {
   if (profileOf.has(column)) return columnView(column);
-  if (positionOf.has(x) && positionOf.has(y) && x !== y) return pairView(positionOf.get(x), positionOf.get(y));
-  return [element("h1", { tabindex: -1 }, "Not in this report"), hint("The link names a column or a pair that was not scored here.")];
+  if (positionOf.has(x) && positionOf.has(y) && x !== y)
+    return pairView(positionOf.get(x), positionOf.get(y));
+  return [
+    element("h1", { tabindex: -1 }, "Not in this report"),
+    hint("The link names a column or a pair that was not scored here."),
+  ];
 }
 
 function viewFor(wanted) {
@@ -34,14 +46,16 @@ function showAddress(event) {
   const previous = current;
   current = viewFor(wanted);
   if (current !== previous) refill(main, current.node);
-  document.title = current === overview ? pageTitle : `${main.querySelector("h1").textContent} · ${pageTitle}`;
+  document.title =
+    current === overview ? pageTitle : `${main.querySelector("h1").textContent} · ${pageTitle}`;
   const part = current === overview && sections.find(({ id }) => id === wanted.section);
   const isReturn = history.state !== null;
   if (isReturn) scrollTo(0, history.state.scroll);
   else if (part) part.scrollIntoView();
   else scrollTo(0, 0);
   const start = (part || main).querySelector("h1, h2");
-  if (event) (isReturn && main.contains(current.focus) ? current.focus : start).focus({ preventScroll: true });
+  if (event)
+    (isReturn && main.contains(current.focus) ? current.focus : start).focus({ preventScroll: true });
 }
 
 /** On paper nothing can be unfolded, so the findings and the tree print open. */
@@ -51,7 +65,9 @@ function unfoldForPrint() {
   addEventListener("afterprint", () => closed.forEach((details) => (details.open = false)), { once: true });
 }
 
-const sections = [findingsSection, ...(size ? SCORED_SECTIONS : []), aboutSection].map((make) => make()).filter(Boolean);
+const sections = [findingsSection, ...(size ? SCORED_SECTIONS : []), aboutSection]
+  .map((make) => make())
+  .filter(Boolean);
 const overview = { node: element("div", { id: "overview" }, introduction(), sections) };
 
 history.scrollRestoration = "manual";

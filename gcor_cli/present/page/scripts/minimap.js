@@ -33,7 +33,12 @@ function centreWindow(event) {
 function markWindow() {
   const share = (places) => `${(100 * places) / size}%`;
   const extent = (start) => `${whole(start + 1)} to ${whole(start + heat.span)}`;
-  Object.assign(windowMark.style, { top: share(heat.top), left: share(heat.left), width: share(heat.span), height: share(heat.span) });
+  Object.assign(windowMark.style, {
+    top: share(heat.top),
+    left: share(heat.left),
+    width: share(heat.span),
+    height: share(heat.span),
+  });
   windowWords.textContent = `The frame holds rows ${extent(heat.top)} and columns ${extent(heat.left)}.`;
 }
 
@@ -42,6 +47,10 @@ function minimap() {
     "div",
     { class: "minimap", style: `width: ${MINIMAP_SIDE}px` },
     element("div", { onclick: centreWindow }, minimapCanvas(), windowMark),
-    hint(`All ${whole(size)} columns, by adjusted gCor. `, windowWords, " Click to move it, or use Page Up and Page Down in the cells."),
+    hint(
+      `All ${whole(size)} columns, by adjusted gCor. `,
+      windowWords,
+      " Click to move it, or use Page Up and Page Down in the cells.",
+    ),
   );
 }

@@ -44,7 +44,13 @@ function nodeShape(column, label, { x, y, width }) {
     "a",
     { href: columnAddress(names[column]), class: column === data.target?.column ? "node is-target" : "node" },
     shape("title", {}, names[column]),
-    shape("rect", { x: x - width / 2, y: y - NODE_HEIGHT / 2, width, height: NODE_HEIGHT, rx: NODE_HEIGHT / 2 }),
+    shape("rect", {
+      x: x - width / 2,
+      y: y - NODE_HEIGHT / 2,
+      width,
+      height: NODE_HEIGHT,
+      rx: NODE_HEIGHT / 2,
+    }),
     shape("text", { x, y: y + 4, "text-anchor": "middle" }, label),
   );
 }
@@ -52,7 +58,11 @@ function nodeShape(column, label, { x, y, width }) {
 function partDrawing(links, labelOf, width) {
   const columns = [...new Set(links.flat())];
   const ends = links.map((link) => link.map((column) => columns.indexOf(column)));
-  const boxes = layOut(columns.map((column) => widthOf(labelOf.get(column)) + 18), ends, width - 4);
+  const boxes = layOut(
+    columns.map((column) => widthOf(labelOf.get(column)) + 18),
+    ends,
+    width - 4,
+  );
   const right = Math.max(...boxes.map((box) => box.x + box.width / 2)) + 4;
   const bottom = Math.max(...boxes.map((box) => box.y)) + NODE_HEIGHT / 2 + 4;
   return shape(
@@ -65,9 +75,16 @@ function partDrawing(links, labelOf, width) {
 
 function network(links, width) {
   const columns = [...new Set(links.flat())];
-  const labels = shortened(columns.map((column) => names[column]), Math.min(150, width / 3));
+  const labels = shortened(
+    columns.map((column) => names[column]),
+    Math.min(150, width / 3),
+  );
   const labelOf = new Map(columns.map((column, at) => [column, labels[at]]));
-  return element("div", { class: "network" }, connectedParts(links).map((part) => partDrawing(part, labelOf, width)));
+  return element(
+    "div",
+    { class: "network" },
+    connectedParts(links).map((part) => partDrawing(part, labelOf, width)),
+  );
 }
 
 function networkSection() {
@@ -80,8 +97,16 @@ function networkSection() {
     "How the columns connect",
     hint(
       "A line joins each column to its closest relatives. The thicker it is, the higher the adjusted gCor. ",
-      drawn.length < data.links.length && `Of ${whole(data.links.length)} links, ${drawn.length} of the strongest are drawn.`,
+      drawn.length < data.links.length &&
+        `Of ${whole(data.links.length)} links, ${drawn.length} of the strongest are drawn.`,
     ),
-    panel(fitted((width) => network(drawn, width), 0.7), folded("The links in a list", scoreHeading("Adjusted gCor"), growingList(data.links, line, FIRST_PAIRS))),
+    panel(
+      fitted((width) => network(drawn, width), 0.7),
+      folded(
+        "The links in a list",
+        scoreHeading("Adjusted gCor"),
+        growingList(data.links, line, FIRST_PAIRS),
+      ),
+    ),
   );
 }

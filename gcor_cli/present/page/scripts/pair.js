@@ -1,7 +1,15 @@
 // The view of one pair: in words, as a grid, and in figures.
 
-const STRENGTHS = [[0.9, "very strongly"], [0.7, "strongly"], [0.4, "moderately"], [0, "weakly"]];
-const DIRECTIONS = { rising: "They tend to rise together. ", falling: "One tends to fall as the other rises. " };
+const STRENGTHS = [
+  [0.9, "very strongly"],
+  [0.7, "strongly"],
+  [0.4, "moderately"],
+  [0, "weakly"],
+];
+const DIRECTIONS = {
+  rising: "They tend to rise together. ",
+  falling: "One tends to fall as the other rises. ",
+};
 
 const involvesTarget = (pair) => [pair.x, pair.y].includes(data.target?.column);
 
@@ -12,7 +20,9 @@ function pairInWords(pair) {
   const [, strength] = STRENGTHS.find(([least]) => pair.gcor >= least);
   const [x, y] = [names[pair.x], names[pair.y]];
   return [
-    `These columns are ${strength} related (`, figure, "). ",
+    `These columns are ${strength} related (`,
+    figure,
+    "). ",
     DIRECTIONS[pair.direction],
     `Knowing ${x} explains ${percent(pair.explained)} of the variation in ${y}, and the other way round ${percent(pair.explainedBack)}.`,
   ];
@@ -22,7 +32,14 @@ function pairInWords(pair) {
 function targetInWords(pair) {
   const toward = pair.y === data.target.column ? pair : pairOf(pair.y, pair.x);
   const figure = element("b", {}, `adjusted Pred ${score(toward.pred)}`);
-  return element("p", { class: "lead" }, `${names[toward.x]} predicts ${names[toward.y]} with `, figure, ". ", targetRows());
+  return element(
+    "p",
+    { class: "lead" },
+    `${names[toward.x]} predicts ${names[toward.y]} with `,
+    figure,
+    ". ",
+    targetRows(),
+  );
 }
 
 function pairFigures(pair) {
@@ -34,12 +51,22 @@ function pairFigures(pair) {
     ["Explained", [percent(pair.explained), there], [percent(pair.explainedBack), back]],
     pair.pearson !== null && ["Pearson", [score(pair.pearson)]],
     ["q", [probability(pair.q)]],
-    [pair.x, pair.y].some((column) => profileOf.get(names[column]).kind !== "categorical") && ["k", [whole(pair.k)]],
+    [pair.x, pair.y].some((column) => profileOf.get(names[column]).kind !== "categorical") && [
+      "k",
+      [whole(pair.k)],
+    ],
     ["Rows", [whole(pair.n)]],
   ];
-  const value = ([text, way]) => element("dd", {}, element("b", {}, text), way && element("span", {}, ` ${way}`));
+  const value = ([text, way]) =>
+    element("dd", {}, element("b", {}, text), way && element("span", {}, ` ${way}`));
   const entry = ([name, ...values]) =>
-    element("div", {}, element("dt", {}, name), values.map(value), element("dd", { class: "hint" }, TERMS[name]));
+    element(
+      "div",
+      {},
+      element("dt", {}, name),
+      values.map(value),
+      element("dd", { class: "hint" }, TERMS[name]),
+    );
   return element("dl", { class: "figures" }, figures.filter(Boolean).map(entry));
 }
 
@@ -51,7 +78,13 @@ function pairView(x, y) {
     element("p", { class: "lead" }, pairInWords(pair)),
     pair.flags.map((flag) => element("p", { class: "flag" }, tags([flag]), " ", TERMS[flag])),
     findingsAbout(false, names[x], names[y]),
-    section("grid", null, "Why it scores so", gridPanel(pair), element("p", { class: "onward" }, pairLink(y, x, "Swap the axes"))),
+    section(
+      "grid",
+      null,
+      "Why it scores so",
+      gridPanel(pair),
+      element("p", { class: "onward" }, pairLink(y, x, "Swap the axes")),
+    ),
     section("figures", null, "The figures", panel(pairFigures(pair))),
   ];
 }

@@ -10,7 +10,9 @@ const tags = (flags) =>
   flags.map((flag) => [" ", element("span", { class: `tag ${flag}`, title: TERMS[flag] }, flag)]);
 
 function columnLink(name) {
-  return profileOf.has(name) ? element("a", { class: "name", href: columnAddress(name) }, name) : columnName(name);
+  return profileOf.has(name)
+    ? element("a", { class: "name", href: columnAddress(name) }, name)
+    : columnName(name);
 }
 
 const pairNames = (x, y) => [columnName(names[x]), element("i", {}, " and "), columnName(names[y])];
@@ -40,12 +42,20 @@ function moreButton(list, items, draw, first) {
     const shown = list.children.length;
     fill(list, {}, [Array.from(items.slice(shown, shown + count), (item) => draw(item))]);
     button.hidden = list.children.length === items.length;
-    refill(button, element("span", {}, "Show more: "), `${whole(items.length - list.children.length)} not shown`);
+    refill(
+      button,
+      element("span", {}, "Show more: "),
+      `${whole(items.length - list.children.length)} not shown`,
+    );
     return list.children[shown];
   };
   list.replaceChildren();
   extend(first);
-  button.addEventListener("click", () => extend(Math.min(2 * list.children.length, 500)).querySelector("a")?.focus());
+  button.addEventListener("click", () =>
+    extend(Math.min(2 * list.children.length, 500))
+      .querySelector("a")
+      ?.focus(),
+  );
   return button;
 }
 
@@ -64,13 +74,12 @@ const folded = (title, ...content) => element("details", {}, element("summary", 
 /** For those who cannot hover over a term. */
 const keyTo = (...terms) => fill(folded("What these terms mean", definitions(terms)), { class: "key" }, []);
 
-function table(titles, rows, attributes = {}) {
-  const head = element("tr", {}, titles.map((title) => element("th", { scope: "col" }, title)));
-  const body = rows.map((cells) => element("tr", {}, cells.map((cell) => element("td", {}, cell))));
-  return element("table", attributes, element("thead", {}, head), element("tbody", {}, body));
-}
-
 /** The class that colours a score from 0 to 1. */
 const shade = (share) => `s${clamp(Math.floor(10 * share + 1e-9), 0, 9)}`;
 const swatch = (kind) => element("i", { class: `swatch ${kind}` });
-const legend = (...entries) => element("p", { class: "legend" }, entries.map((entry) => element("span", {}, entry)));
+const legend = (...entries) =>
+  element(
+    "p",
+    { class: "legend" },
+    entries.map((entry) => element("span", {}, entry)),
+  );

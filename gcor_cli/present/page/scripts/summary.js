@@ -4,7 +4,12 @@ const CARD_LINES = 6;
 
 function introduction() {
   const facts = [counted(data.rows, "row"), size > 0 && `${counted(size, "column")} scored`].filter(Boolean);
-  const subset = element("p", { id: "subset" }, element("b", {}, "This covers part of the table. "), data.subset.join(" "));
+  const subset = element(
+    "p",
+    { id: "subset" },
+    element("b", {}, "This covers part of the table. "),
+    data.subset.join(" "),
+  );
   return element(
     "div",
     { id: "introduction" },
@@ -28,43 +33,65 @@ function introduction() {
 function pairsCard(title, about, rows, flag = "") {
   const line = (row) => {
     const pair = pairAt(row);
-    return scoreLine({ ...pair, flags: pair.flags.filter((own) => own !== flag) }, pairNames(pair.x, pair.y), pair.gcor);
+    return scoreLine(
+      { ...pair, flags: pair.flags.filter((own) => own !== flag) },
+      pairNames(pair.x, pair.y),
+      pair.gcor,
+    );
   };
-  const all = element("a", { class: "onward", href: linkTo({ section: "pairs", flag }) }, flag ? `All ${whole(rows.length)}` : "All pairs");
+  const all = element(
+    "a",
+    { class: "onward", href: linkTo({ section: "pairs", flag }) },
+    flag ? `All ${whole(rows.length)}` : "All pairs",
+  );
   const lines = element("ul", {}, Array.from(rows.slice(0, CARD_LINES), line));
   return card(title, hint(about), scoreHeading("Adjusted gCor"), lines, rows.length > CARD_LINES && all);
 }
 
 function summarySection() {
   const real = allRows.filter(isReal);
-  const flagged = Object.entries({ nonlinear: "Curved relations", missingness: "Related through missing values" })
-    .map(([flag, title]) => [title, TERMS[flag], real.filter((row) => hasFlag(row, flag)), flag]);
-  const cards = [["Strongest pairs", "Open a pair to see why it scores so.", real], ...flagged]
-    .filter(([, , rows]) => rows.length);
+  const flagged = Object.entries({
+    nonlinear: "Curved relations",
+    missingness: "Related through missing values",
+  }).map(([flag, title]) => [title, TERMS[flag], real.filter((row) => hasFlag(row, flag)), flag]);
+  const cards = [["Strongest pairs", "Open a pair to see why it scores so.", real], ...flagged].filter(
+    ([, , rows]) => rows.length,
+  );
   return section(
     "summary",
     "Summary",
     "What stands out",
     hint(`Related beyond chance: ${whole(real.length)} of ${counted(allRows.length, "pair")}.`),
-    element("div", { class: "cards" }, cards.map((parts) => pairsCard(...parts))),
+    element(
+      "div",
+      { class: "cards" },
+      cards.map((parts) => pairsCard(...parts)),
+    ),
     keyTo("Adjusted gCor", ...data.flags),
   );
 }
 
 function columnsSection() {
-  const entry = ({ name, status }) => element("li", {}, columnLink(name), status !== "used" && element("i", {}, ` ${status}`));
+  const entry = ({ name, status }) =>
+    element("li", {}, columnLink(name), status !== "used" && element("i", {}, ` ${status}`));
   const index = element("ul", { class: "index" }, data.profiles.map(entry));
   return section(
     "columns",
     "Columns",
     "The columns",
     hint("Open one to see how it was read, how its values are spread and what it is related to."),
-    panel(data.profiles.length > 100 ? folded(`All ${counted(data.profiles.length, "column")}`, index) : index),
+    panel(
+      data.profiles.length > 100 ? folded(`All ${counted(data.profiles.length, "column")}`, index) : index,
+    ),
   );
 }
 
 function aboutSection() {
-  const notes = element("ul", { class: "notes" }, [...data.notes, data.method].map((note) => element("li", {}, note)));
+  const notes = element(
+    "ul",
+    { class: "notes" },
+    [...data.notes, data.method].map((note) => element("li", {}, note)),
+  );
   return section(
     "about",
     "Terms",

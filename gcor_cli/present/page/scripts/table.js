@@ -7,11 +7,35 @@ const stronger = (there, back) => (row) => Math.max(fields[there][row], fields[b
 
 /** By `key`, the greatest comes first. A phone shows only those without `isExtra`. */
 const TABLE_COLUMNS = {
-  gcor: { title: "Adjusted gCor", key: (row) => fields.gcor_adj[row], cell: (pair) => [bar(pair.gcor), score(pair.gcor)] },
-  interval: { title: "95% interval", key: (row) => fields.ci_low[row], cell: (pair) => interval(pair.low, pair.high), isExtra: true },
-  pred: { title: "Adjusted Pred", key: stronger("pred_xy_adj", "pred_yx_adj"), cell: (pair) => both(pair.pred, pair.predBack, score), isExtra: true },
-  explained: { title: "Explained", key: stronger("explained_xy", "explained_yx"), cell: (pair) => both(pair.explained, pair.explainedBack, percent), isExtra: true },
-  pearson: { title: "Pearson", key: (row) => fields.pearson[row], cell: (pair) => score(pair.pearson), isExtra: true },
+  gcor: {
+    title: "Adjusted gCor",
+    key: (row) => fields.gcor_adj[row],
+    cell: (pair) => [bar(pair.gcor), score(pair.gcor)],
+  },
+  interval: {
+    title: "95% interval",
+    key: (row) => fields.ci_low[row],
+    cell: (pair) => interval(pair.low, pair.high),
+    isExtra: true,
+  },
+  pred: {
+    title: "Adjusted Pred",
+    key: stronger("pred_xy_adj", "pred_yx_adj"),
+    cell: (pair) => both(pair.pred, pair.predBack, score),
+    isExtra: true,
+  },
+  explained: {
+    title: "Explained",
+    key: stronger("explained_xy", "explained_yx"),
+    cell: (pair) => both(pair.explained, pair.explainedBack, percent),
+    isExtra: true,
+  },
+  pearson: {
+    title: "Pearson",
+    key: (row) => fields.pearson[row],
+    cell: (pair) => score(pair.pearson),
+    isExtra: true,
+  },
   q: { title: "q", key: (row) => fields.q_value[row], cell: (pair) => probability(pair.q), isExtra: true },
 };
 
@@ -42,13 +66,17 @@ function matchingRows() {
   const isMeant = new Uint8Array(size);
   for (const name of columnsMeant(settings.name, names)) isMeant[positionOf.get(name)] = 1;
   const flag = data.flags.includes(settings.flag) && settings.flag;
-  const rows = allRows.filter((row) => (isMeant[fields.x[row]] || isMeant[fields.y[row]]) && (!flag || hasFlag(row, flag)));
+  const rows = allRows.filter(
+    (row) => (isMeant[fields.x[row]] || isMeant[fields.y[row]]) && (!flag || hasFlag(row, flag)),
+  );
   return settings.sort ? sortedRows(rows, chosenSort()) : rows;
 }
 
 function pairRow(row) {
   const pair = pairAt(row);
-  const cells = Object.values(TABLE_COLUMNS).map(({ cell, isExtra }) => element("td", { class: isExtra && "extra" }, cell(pair)));
+  const cells = Object.values(TABLE_COLUMNS).map(({ cell, isExtra }) =>
+    element("td", { class: isExtra && "extra" }, cell(pair)),
+  );
   return element("tr", {}, element("td", {}, pairLink(pair.x, pair.y), tags(pair.flags)), cells);
 }
 
@@ -64,12 +92,35 @@ function sortingHeading([id, { title, isExtra }]) {
 }
 
 function pairsSection() {
-  const filter = (key, label) => ({ id: `filter-${key}`, "aria-label": label, autocomplete: "off", oninput: ({ target }) => choose({ [key]: target.value }) });
-  const name = element("input", { type: "search", placeholder: "Filter by name", ...filter("name", "Filter by column name") });
+  const filter = (key, label) => ({
+    id: `filter-${key}`,
+    "aria-label": label,
+    autocomplete: "off",
+    oninput: ({ target }) => choose({ [key]: target.value }),
+  });
+  const name = element("input", {
+    type: "search",
+    placeholder: "Filter by name",
+    ...filter("name", "Filter by column name"),
+  });
   const options = data.flags.map((flag) => element("option", { title: TERMS[flag] }, flag));
-  const flag = element("select", filter("flag", "Filter by flag"), element("option", { value: "" }, "Any flag or none"), options);
-  const head = element("tr", {}, element("th", { scope: "col" }, "Pair"), Object.entries(TABLE_COLUMNS).map(sortingHeading));
-  const [body, foot, count] = [element("tbody"), element("div"), element("p", { class: "hint", id: "pair-count", role: "status" })];
+  const flag = element(
+    "select",
+    filter("flag", "Filter by flag"),
+    element("option", { value: "" }, "Any flag or none"),
+    options,
+  );
+  const head = element(
+    "tr",
+    {},
+    element("th", { scope: "col" }, "Pair"),
+    Object.entries(TABLE_COLUMNS).map(sortingHeading),
+  );
+  const [body, foot, count] = [
+    element("tbody"),
+    element("div"),
+    element("p", { class: "hint", id: "pair-count", role: "status" }),
+  ];
   watch(["name", "flag", "sort"], () => {
     const rows = matchingRows();
     const filters = [settings.name && `with “${settings.name}”`, settings.flag && `flagged ${settings.flag}`];

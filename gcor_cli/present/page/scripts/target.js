@@ -12,7 +12,9 @@ function predictorLine([x, low, high]) {
 
 function targetRows() {
   const lacking = data.rows - data.target.rows;
-  return lacking > 0 ? `The ${counted(lacking, "row")} with no ${names[data.target.column]} are left out of its pairs.` : "";
+  return lacking > 0
+    ? `The ${counted(lacking, "row")} with no ${names[data.target.column]} are left out of its pairs.`
+    : "";
 }
 
 function targetSection() {
@@ -21,8 +23,14 @@ function targetSection() {
     "target",
     "Target",
     `What predicts ${names[data.target.column]}`,
-    hint("Each column on its own, from 0 for no help to 1 for fixing it. The band is the 95% interval. ", targetRows()),
-    panel(scoreHeading("Adjusted Pred"), growingList(data.target.predictors, predictorLine, FIRST_PREDICTORS)),
+    hint(
+      "Each column on its own, from 0 for no help to 1 for fixing it. The band is the 95% interval. ",
+      targetRows(),
+    ),
+    panel(
+      scoreHeading("Adjusted Pred"),
+      growingList(data.target.predictors, predictorLine, FIRST_PREDICTORS),
+    ),
     keyTo("Adjusted Pred", "95% interval", ...data.flags),
   );
 }

@@ -24,7 +24,8 @@ const TERMS = {
   Rows: "How many rows the scores rest on.",
   chance: "Unrelated columns could score this much by luck.",
   thin: "A few rare rows, or luck, made this pair look stronger before its score was adjusted.",
-  missingness: "The gaps in one column follow the gaps or the values of the other, and gave most of the score before it was adjusted.",
+  missingness:
+    "The gaps in one column follow the gaps or the values of the other, and gave most of the score before it was adjusted.",
   nonlinear: "The relation bends, so an ordinary correlation would miss much of it.",
   coarse: "The usual bins were too wide to show this relation, so it was scored on finer ones.",
 };
