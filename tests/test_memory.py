@@ -6,6 +6,7 @@ import sys
 import polars as pl
 import pytest
 
+BUDGET = 400 * 10**6
 # A child's peak starts from its parent's, so a small process stands between pytest and gcor.
 LAUNCHER = """
 import resource, subprocess, sys
@@ -29,4 +30,4 @@ def test_the_peak_stays_within_the_budget(tmp_path):
         output_and_peak(path, "-k", "10", "--memory", size) for size in ("400M", "16G")
     )
     assert tight == roomy
-    assert tight_peak <= 400 * 10**6 < roomy_peak
+    assert tight_peak <= BUDGET < roomy_peak

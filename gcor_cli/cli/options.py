@@ -73,9 +73,12 @@ reading = together(
     _setting(
         "--null", "A value that means missing, in place of NA and the like. Repeatable.", metavar="TEXT"
     ),
+    _setting("--null-in", "A code that means missing in one column only. Repeatable.", metavar="NAME=CODE"),
     _setting("--date-format", "A strftime format, such as %d/%m/%Y. Repeatable.", metavar="FORMAT"),
     _setting("--decimal", "The decimal mark.  [default: found for each column]", type=_choice(Decimal)),
     _setting("--sheet", "A workbook's sheet, by name or number.  [default: 1]", metavar="NAME"),
+    _setting("--table", "A database's table or view.  [default: the only one]", metavar="NAME"),
+    _setting("--query", "A SELECT statement to run in a database, in place of --table.", metavar="SQL"),
 )
 running = together(
     _setting("--engine", "How cells are counted. The results are the same.", type=_choice(Engine)),

@@ -3,8 +3,12 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
+from urllib.parse import unquote
 
-URL = re.compile(r"([a-z][a-z0-9+]*://)(?:[^\s?#]*@)?([^\s?#]*)\S*", re.IGNORECASE)
+URL = re.compile(r"[a-z][a-z0-9+]*://\S*", re.IGNORECASE)
+# People type passwords unescaped, so one runs to the last @ before any query. Digits alone are a port.
+CREDENTIALS = re.compile(r"(?s)([^/]*//)([^/:?#[]*)(?::(?!\d*[/?])((?:(?![?&]\w+=).)*))?@(.*)")
 # polars also quotes a URL without its scheme.
 QUERY = re.compile(r"(?<=\w)(\?|%3F)[\w-]+(=|%3D)\S*")
 NO_ROOM = re.compile("No space left|quota exceeded|File too large|No usable temporary")
@@ -40,9 +44,32 @@ def scratch_errors() -> Iterator[None]:
         ) from error
 
 
+class Credentials(NamedTuple):
+    address: str
+    """The URL without them."""
+    user: str | None = None
+    password: str | None = None
+
+
+def split_credentials(url: str) -> Credentials:
+    if not (match := CREDENTIALS.fullmatch(url)):
+        return Credentials(url)
+    scheme, user, password, rest = match.groups()
+    return Credentials(scheme + rest, unquote(user), password and unquote(password))
+
+
+def redacted_url(name: str) -> str:
+    """Without the user, password and query, which is where credentials go. A path stays as it is."""
+    if not URL.match(name):
+        return name
+    address = split_credentials(name).address
+    # A bucket has no query, and its ? is a wildcard. What is left of a doubtful password goes too.
+    return address if address.startswith("s3:") else re.sub(r"(?s)(?<=//)[^/]*:[^?]*(?<!/)@|[?#].*", "", address)
+
+
 def redacted(text: str) -> str:
-    """Without the user, password and query of any URL, which is where credentials go."""
-    return QUERY.sub("", URL.sub(r"\1\2", text))
+    """With every URL in it redacted."""
+    return QUERY.sub("", URL.sub(lambda url: redacted_url(url[0]), text))
 
 
 def first_line(error: BaseException) -> str:

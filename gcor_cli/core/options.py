@@ -71,12 +71,25 @@ class Reading(_Group):
     keep_rows: bool = False
     encoding: str | None = None
     null: Sequence[str] = ()
+    null_in: Sequence[str] = ()
+    """Each is a column's name or a glob, `=`, and a code that means missing there."""
     date_format: Sequence[str] = ()
     decimal: Decimal | None = None
     sheet: str | None = None
+    table: str | None = None
+    query: str | None = None
 
     def __post_init__(self) -> None:
+        if isinstance(self.null_in, Mapping):
+            codes = [
+                f"{name}={code}" for name, some in self.null_in.items() for code in as_texts("null_in", some)
+            ]
+            object.__setattr__(self, "null_in", codes)
         super().__post_init__()
+        if bad := [entry for entry in self.null_in if not all(entry.rpartition("="))]:
+            raise GcorError(f"`null_in` takes a column and a code, as in 'age=99', not {bad[0]!r}.")
+        if self.table is not None and self.query is not None:
+            raise GcorError("`table` and `query` cannot go together.")
         require_count("sample", self.sample, 2)
         require_count("seed", self.seed, 0)
         require_count("skip_rows", self.skip_rows, 0)
@@ -153,9 +166,10 @@ def grouped(options: Mapping[str, Any]) -> tuple[Reading, Method, Resources]:
 def as_texts(option: str, value: Any) -> tuple[str, ...]:
     # A lone string is a Sequence[str] too, and would be read letter by letter.
     items = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
-    if not all(isinstance(item, str) for item in items):
+    # pandas labels columns by integers unless told otherwise.
+    if not all(isinstance(item, str | Integral) and not isinstance(item, bool) for item in items):
         raise GcorError(f"`{option}` must be text, or a list of texts, not {value!r}.")
-    return items
+    return tuple(map(str, items))
 
 
 def bytes_in(size: int | str) -> int:

@@ -2,10 +2,12 @@
 
 import shutil
 import tempfile
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from threading import Lock
 
 _live_folders: set[Path] = set()
 
@@ -15,13 +17,16 @@ class Scratch:
 
     def __init__(self, parent: Path | None) -> None:
         self._parent = parent
-        self._numbers = count()
+        self._numbers, self._lock = count(), Lock()
         self.folder: Path | None = None
 
     def new_path(self) -> Path:
-        if self.folder is None:
-            self.folder = Path(tempfile.mkdtemp(prefix=".gcor-", dir=self._parent))
-            _live_folders.add(self.folder)
+        with self._lock:
+            if self.folder is None:
+                self.folder = Path(tempfile.mkdtemp(prefix=".gcor-", dir=self._parent))
+                _live_folders.add(self.folder)
+                # A cluster's worker has no block to leave, and keeps its scratch until it drops the table.
+                weakref.finalize(self, _remove, self.folder)
         return self.folder / str(next(self._numbers))
 
 

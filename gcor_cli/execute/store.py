@@ -112,9 +112,15 @@ class Store:
     def keep(self, pieces: Iterable[Array], length: int, dtype: np.dtype[Any]) -> Stored:
         if self.reserve(length * dtype.itemsize):
             return joined(pieces, length, dtype)
+        return self._spill_file().write(pieces, length, dtype)
+
+    def spill(self, content: memoryview) -> Stored:
+        return self._spill_file().write([np.asarray(content)], len(content), np.dtype(np.uint8))
+
+    def _spill_file(self) -> SpillFile:
         with self._lock:
             self._file = self._file or SpillFile()
-        return self._file.write(pieces, length, dtype)
+        return self._file
 
     def sort(self, pieces: Iterable[Array], most: int, dtype: np.dtype[Any]) -> Sorted:
         """All the values in order. If they do not fit, by sorting runs into a file and merging them."""

@@ -13,6 +13,7 @@ from gcor_cli.core.scratch import scratch_space
 from gcor_cli.execute import open_executor
 from gcor_cli.read.column import Column
 from gcor_cli.read.pieces import Pieces, present
+from gcor_cli.read.prefetch import little_prefetch
 from gcor_cli.read.rows import choose_rows
 from gcor_cli.read.shared import open_shared
 from gcor_cli.read.sheet import Workspace
@@ -27,5 +28,6 @@ __all__ = ["Column", "Data", "Pieces", "Table", "as_categorical", "is_text", "op
 def open_table(data: Data, reading: Reading, resources: Resources, keep: bool = False) -> Iterator[Table]:
     with scratch_space() as scratch, open_executor(resources) as executor:
         opener = open_sheet if resources.scheduler is None else open_shared
-        table = Table.of(opener(data, Workspace(reading, scratch, executor)), reading, executor)
+        with little_prefetch(executor):
+            table = Table.of(opener(data, Workspace(reading, scratch, executor)), reading, executor)
         yield choose_rows(replace(table, kept={} if keep else None))

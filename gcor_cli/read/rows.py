@@ -81,14 +81,16 @@ def _satisfying(table: Table, condition: str) -> pl.Series:
     try:
         _require_no_query(condition)
         mentioned = dict.fromkeys(pl.sql_expr(condition).meta.root_names())
-        used = [names.find(name, table.sheet.names, "`where`") for name in mentioned]
-        sources = table.map(lambda column: column.again, used or table.sheet.names[:1])
-        columns = dict(zip(used or ["_"], sources, strict=True))
+        used = [names.find(name, table.sheet.names, "`where`") for name in mentioned] or [
+            *table.sheet.names[:1]
+        ]
+        sources = table.map(lambda column: column.again, used)
+        columns = dict(zip(used, sources, strict=True))
         first = next(iter(columns.values()))
-        fits = first.length * len(columns) <= table.executor.budget.whole_cells
+        fits = sum(map(table.cells, used)) <= table.executor.budget.whole_cells
         if not fits and WINDOW.search(condition):
             raise GcorError("`where`: a window needs whole columns, and so a larger `memory`.")
-        step = first.length if fits else first.step // len(columns) + 1
+        step = first.length if fits else min(column.step for column in columns.values()) // len(columns) + 1
         chosen = pl.concat(table.executor.map(on_rows, replace(first, step=step).spans()))
     except POLARS_ERRORS as error:
         raise GcorError(

@@ -1,9 +1,9 @@
 """A source's raw columns, before they are typed, and the stacking of several sources into one."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +15,18 @@ from gcor_cli.core.names import distinct_names, listed
 from gcor_cli.core.options import Reading
 from gcor_cli.core.scratch import Scratch
 from gcor_cli.execute import Executor
+from gcor_cli.read.batches import CELL_BYTES, Batch, batch_bytes, batch_rows, runs_within
+from gcor_cli.read.body import POLARS_ERRORS, Body, Chosen, Scan
+from gcor_cli.read.stacked import stacked
+
+__all__ = ["POLARS_ERRORS", "Sheet", "Workspace", "explained", "require_width", "stack"]
 
 # Bytes of memory allowed for each byte of text. A parsed cell takes up to sixteen, however short.
 PARSED_BYTES = 4
-PANDAS_INDEX = "__index_level_0__"
-
-# A panic is not an Exception.
-POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+SPILLED_ROWS = 2**17
+# Columns times row groups in a file. Its writer holds some 4 kB for each.
+FILE_CHUNKS = 2**13
+FEW_FILES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +46,29 @@ class Workspace:
         """
         if self.executor.store.reserve(PARSED_BYTES * text.stat().st_size):
             return lambda query: query.collect().lazy()
+        return partial(self._spilled, _line_bytes(text))
 
-        def spill(query: pl.LazyFrame) -> pl.LazyFrame:
-            path, cells = self.scratch.new_path(), len(query.collect_schema())
-            with scratch_errors():
-                query.sink_parquet(
-                    path,
-                    compression="uncompressed",
-                    statistics=False,
-                    row_group_size=max(2**20 // cells, 2**9),
-                )
-            return pl.scan_parquet(path, glob=False)
+    def _spilled(self, line_bytes: float, query: pl.LazyFrame) -> pl.LazyFrame:
+        """As Parquet: polars maps an Arrow file, whose pages then count as memory."""
+        folder, width = self.scratch.new_path(), len(query.collect_schema())
+        # Larger than other batches: only one exists at a time, and each adds to the cost of every read.
+        rows = min(3 * batch_rows(self.executor, width, line_bytes), SPILLED_ROWS)
+        files = pl.PartitionBy(
+            folder, max_rows_per_file=rows * max(FILE_CHUNKS // width, 1), approximate_bytes_per_file=None
+        )
+        with scratch_errors():
+            query.sink_parquet(files, compression="uncompressed", statistics=False, row_group_size=rows, mkdir=True)
+        paths = sorted(folder.glob("*"))
+        return pl.scan_parquet(paths, glob=False, hive_partitioning=False) if paths else query.clear()
 
-        return spill
+    def gathered(self, frames: Iterable[pl.DataFrame]) -> Body:
+        """The rows of a source that gives them once, a batch at a time."""
+        batches = [Batch(frame, self.executor) for frame in frames if frame.height]
+        return stacked(batches) if batches else Scan(pl.LazyFrame(), 0)
+
+    def looks_inside(self, name: str) -> bool:
+        """Whether the values of this column, which is nested, may be wanted."""
+        return name in (self.reading.where or "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,52 +76,38 @@ class Sheet:
     label: str
     """The source, as messages name it."""
     names: Sequence[str]
-    frame: pl.LazyFrame
-    """Its columns are only ever addressed by position: polars reads some names as patterns."""
+    content: Body | pl.LazyFrame
     rows: int
     notes: Sequence[str] = ()
-    rescue: Callable[[], pl.LazyFrame] | None = None
-    """Reads the same columns another way, should polars fail on them."""
     sources: Sequence[str] = ()
     """The paths as the user gave them."""
     reopen: Callable[[], "Sheet"] | None = None
+    parts: Sequence[tuple[str, int]] = ()
+    """The label and the row count of each file, in order, if several were stacked."""
 
     @classmethod
-    def of(cls, scan: pl.LazyFrame, label: str) -> "Sheet":
-        return cls(
-            label, distinct_names(scan.collect_schema().names()), scan, scan.select(pl.len()).collect().item()
-        )
+    def of(cls, label: str, names: Iterable[str], body: Body) -> "Sheet":
+        return cls(label, distinct_names(names), body, body.rows)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker is sent the paths and opens them itself: a query plan does not travel well."""
         return self.reopen, ()
 
+    @cached_property
+    def body(self) -> Body:
+        return Scan(self.content, self.rows) if isinstance(self.content, pl.LazyFrame) else self.content
+
     def select(self, positions: Sequence[int]) -> "Sheet":
-        columns = [pl.nth(old).alias(str(new)) for new, old in enumerate(positions)]
-        names = [self.names[position] for position in positions]
-        return self._through(lambda frame: frame.select(columns), names)
+        if list(positions) == list(range(len(self.names))):
+            return self
+        return replace(self, names=[self.names[at] for at in positions], content=Chosen(self.body, positions))
 
     def with_constants(self, constants: Mapping[str, str | None]) -> "Sheet":
-        if not (new := {name: value for name, value in constants.items() if name not in self.names}):
+        present = set(self.names)
+        if not (new := {name: value for name, value in constants.items() if name not in present}):
             return self
-        columns = [pl.lit(value, pl.String).alias(f"\0{index}") for index, value in enumerate(new.values())]
-        return self._through(lambda frame: frame.with_columns(columns), [*self.names, *new])
-
-    def _through(self, step: Callable[[pl.LazyFrame], pl.LazyFrame], names: Sequence[str]) -> "Sheet":
-        rescue = self.rescue
-        return replace(self, names=names, frame=step(self.frame), rescue=rescue and (lambda: step(rescue())))
-
-
-def scanned(scan: pl.LazyFrame, label: str, by_pyarrow: Callable[[], Sheet] | None) -> Sheet:
-    """A file that carries its own types, without pandas' index. What polars cannot decode, pyarrow may."""
-    try:
-        sheet = replace(Sheet.of(scan, label), rescue=by_pyarrow and cache(lambda: by_pyarrow().frame))
-    except POLARS_ERRORS:
-        if by_pyarrow is None:
-            raise
-        sheet = by_pyarrow()
-    kept = [position for position, name in enumerate(sheet.names) if name != PANDAS_INDEX]
-    return sheet if len(kept) == len(sheet.names) else sheet.select(kept)
+        body = Chosen(self.body, [*range(len(self.names)), *new.values()])
+        return replace(self, names=[*self.names, *new], content=body)
 
 
 @contextmanager
@@ -134,25 +135,44 @@ def require_width(label: str, columns: int) -> None:
         )
 
 
-def stack(sheets: Sequence[Sheet]) -> Sheet:
-    """One table from several, whose columns match by name."""
-    first = sheets[0]
+def stack(sheets: Sequence[Sheet], packing: Executor | None) -> Sheet:
+    """One table from several, whose columns match by name. One with no rows may have any columns."""
+    filled = [sheet for sheet in sheets if sheet.rows] or sheets[:1]
+    first = filled[0]
     if len(sheets) == 1:
         return first
-    aligned = [_in_order_of(first, sheet) for sheet in sheets]
-
-    def rescue() -> pl.LazyFrame:
-        frames = [sheet.rescue() if sheet.rescue else sheet.frame for sheet in aligned]
-        return _concatenate(aligned, frames)
-
+    bodies = [_in_order_of(first, sheet).body for sheet in filled]
+    if packing and len(bodies) > FEW_FILES:
+        bodies = _compacted(bodies, packing)
     return Sheet(
         label=f"{first.label} and {len(sheets) - 1:,} more",
         names=first.names,
-        frame=_concatenate(aligned, [sheet.frame for sheet in aligned]),
+        content=stacked(bodies),
         rows=sum(sheet.rows for sheet in sheets),
         notes=[f"{sheet.label}: {note}" for sheet in sheets for note in sheet.notes],
-        rescue=cache(rescue),
+        parts=[(sheet.label, sheet.rows) for sheet in sheets],
     )
+
+
+def _compacted(bodies: Sequence[Body], executor: Executor) -> list[Body]:
+    """Small files are read once, into batches. Else each batch of columns would open them all again."""
+    positions = range(len(bodies[0].dtypes))
+    is_light = sum(body.most_bytes for body in bodies) <= executor.budget.working
+
+    def size(body: Body) -> int:
+        return CELL_BYTES * body.rows * len(positions) + (0 if is_light else sum(body.sizes(positions)))
+
+    runs = runs_within(batch_bytes(executor), bodies, size)
+    return [body for run in executor.map(partial(_as_one, executor), runs) for body in run]
+
+
+def _as_one(executor: Executor, run: Sequence[Body]) -> Sequence[Body]:
+    # A column that cannot be read stops the run only if it is asked for.
+    with suppress(GcorError, *POLARS_ERRORS):
+        if len(run) > 1:
+            whole = stacked(run)
+            return [Batch(whole.read(range(len(whole.dtypes)), 0, whole.rows), executor)]
+    return run
 
 
 def _in_order_of(first: Sheet, sheet: Sheet) -> Sheet:
@@ -173,18 +193,12 @@ def _in_order_of(first: Sheet, sheet: Sheet) -> Sheet:
     return sheet.select([positions[name] for name in first.names])
 
 
-def _concatenate(sheets: Sequence[Sheet], frames: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
-    """A column whose type differs between files becomes text, and is typed again as a whole."""
-    types_by_file = [frame.collect_schema().dtypes() for frame in frames]
-    as_text = []
-    for position, types in enumerate(zip(*types_by_file, strict=True)):
-        known = [dtype for dtype in types if dtype != pl.Null]
-        if len(set(known)) < 2 or all(dtype.is_numeric() for dtype in known):
-            continue
-        if all(dtype.is_nested() for dtype in known):
-            as_text.append(pl.struct(nested=pl.nth(position).is_null()).alias(str(position)))
-        elif odd := [sheet.label for sheet, dtype in zip(sheets, types, strict=True) if dtype.is_nested()]:
-            raise GcorError(f"{sheets[0].names[position]!r} is nested in {odd[0]} but not in every file.")
-        else:
-            as_text.append(pl.nth(position).cast(pl.String))
-    return pl.concat([frame.with_columns(as_text) for frame in frames], how="vertical_relaxed")
+def _line_bytes(text: Path) -> float:
+    """The mean length of a line, in whichever of a few stretches of the file has the longest."""
+    size, stretch, longest = text.stat().st_size, 2**18, 0.0
+    with text.open("rb") as file:
+        for start in range(0, size, size // 16 + stretch):
+            file.seek(start)
+            block = file.read(stretch)
+            longest = max(longest, len(block) / (block.count(b"\n") + 1))
+    return longest

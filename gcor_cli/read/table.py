@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import TypeVar
 
@@ -10,15 +11,21 @@ import polars as pl
 from gcor_cli.core import names
 from gcor_cli.core.errors import GcorError, first_line
 from gcor_cli.core.options import Kind, Reading
-from gcor_cli.execute import Executor
+from gcor_cli.execute import Executor, Stored
+from gcor_cli.execute.budget import ROW_BYTES
+from gcor_cli.read.batches import runs_within
+from gcor_cli.read.body import is_nested
 from gcor_cli.read.column import Column, typed
+from gcor_cli.read.labels import with_codes
 from gcor_cli.read.pieces import Pieces
-from gcor_cli.read.sheet import POLARS_ERRORS, Sheet, explained, require_width
+from gcor_cli.read.sheet import Sheet, explained, require_width
 
 Result = TypeVar("Result")
 
 # Short columns are read together, since each read has a fixed cost.
 BATCH_CELLS = 2**21
+# How many copies of its text a column has while it is typed.
+TEXT_COPIES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +37,10 @@ class Table:
     selected: Sequence[str]
     """The columns that `columns` and `exclude` leave."""
     forced: Mapping[str, Kind]
+    codes: Mapping[str, Sequence[str]]
+    """What means missing in single columns."""
+    hefts: Sequence[float]
+    """For each of the sheet's columns, how many ordinary cells one of its own weighs."""
     mask: pl.Series | None = None
     """Which of the sheet's rows are in. Types still come from all of them."""
     kept: dict[tuple[str, Kind | None], Column] | None = None
@@ -49,26 +60,37 @@ class Table:
             if forced.setdefault(name, "categorical") != "categorical":
                 raise GcorError(f"The column {name!r} is named by both `numeric` and `categorical`.")
         positions = {name: position for position, name in enumerate(sheet.names)}
-        return cls(
-            sheet, reading, executor, positions, [name for name in wanted if name not in excluded], forced
-        )
+        codes: dict[str, list[str]] = {}
+        for pattern, _, code in (entry.rpartition("=") for entry in reading.null_in):
+            for name in names.match([pattern], sheet.names, "`null_in`"):
+                codes.setdefault(name, []).append(code.strip())
+        selected = [name for name in wanted if name not in excluded]
+        return cls(sheet, reading, executor, positions, selected, forced, codes, _hefts(sheet, executor))
 
     @property
     def rows(self) -> int:
         return self.sheet.rows if self.mask is None else int(self.mask.sum())
 
-    @property
-    def is_held(self) -> bool:
-        """Whether a column is read whole, and not in pieces."""
-        return self.sheet.rows <= self.executor.budget.whole_cells
+    def cells(self, name: str) -> float:
+        """What a whole column weighs, in ordinary cells."""
+        return self.sheet.rows * self.hefts[self.positions[name]]
+
+    def is_held(self, name: str) -> bool:
+        """Whether a column is read whole, and not in pieces. A nested one is seldom read at all."""
+        dtype = self.sheet.body.dtypes[self.positions[name]]
+        return self.cells(name) <= self.executor.budget.whole_cells and not is_nested(dtype)
 
     def keeping(self, chosen: pl.Series) -> "Table":
         """The table with only those of its present rows for which `chosen` is true."""
         if self.mask is None:
             return replace(self, mask=chosen)
-        mask = self.mask.to_numpy(writable=True)
-        mask[mask] = chosen.to_numpy()
-        return replace(self, mask=pl.Series(mask))
+        pieces, used = [], 0
+        for piece in Pieces.of(self.mask):
+            mask, count = piece.to_numpy(writable=True), int(piece.sum())
+            mask[mask] = chosen.slice(used, count).to_numpy()
+            pieces.append(pl.Series(mask))
+            used += count
+        return replace(self, mask=pl.concat(pieces))
 
     def map(self, work: Callable[[Column], Result], wanted: Sequence[str]) -> Iterator[Result]:
         """`work` on each wanted column, in order. No more columns are in memory than are being worked on."""
@@ -78,10 +100,9 @@ class Table:
         self, work: Callable[[str, Callable[[], Column]], Result], wanted: Sequence[str]
     ) -> Iterator[Result]:
         """The same, but `work` does the typing by a call, so that it can catch an error."""
-        budget = self.executor.budget
 
         def on_batch(batch: Sequence[str]) -> list[Result]:
-            unread = [name for name in batch if self.is_held and not self._kept(name)]
+            unread = [name for name in batch if self.is_held(name) and not self._kept(name)]
             held = dict(zip(unread, self._fetch(unread, 0, self.sheet.rows), strict=True)) if unread else {}
             results = []
             for name in batch:
@@ -93,9 +114,13 @@ class Table:
                     ) from error
             return results
 
-        step = max(1, min(BATCH_CELLS, budget.whole_cells) // self.sheet.rows)
-        batches = [wanted[start : start + step] for start in range(0, len(wanted), step)]
-        return chain.from_iterable(self.executor.map(on_batch, batches))
+        limit = min(BATCH_CELLS, self.executor.budget.whole_cells)
+        return chain.from_iterable(self.executor.map(on_batch, runs_within(limit, wanted, self.cells)))
+
+    def raw(self, name: str) -> Pieces:
+        """A column as its source holds it, before it is typed and before rows are chosen."""
+        step = max(int(self.executor.budget.piece_rows / self.hefts[self.positions[name]]), 1)
+        return Pieces(lambda start, stop: self._fetch([name], start, stop)[0], self.sheet.rows, step)
 
     def _kept(self, name: str) -> Column | None:
         return (self.kept or {}).get((name, self.forced.get(name)))
@@ -103,42 +128,44 @@ class Table:
     def _column(self, name: str, held: pl.Series | None) -> Column:
         column = self._kept(name) or self._typed(name, held)
         pieces = column.pieces.where(self.mask)
-        pieces = Pieces.of(pieces.whole()) if self.is_held else pieces
+        pieces = Pieces.of(pieces.whole()) if self.is_held(name) else pieces
         return replace(column, pieces=pieces, again=column.again.where(self.mask))
 
     def _typed(self, name: str, held: pl.Series | None) -> Column:
         forced, store = self.forced.get(name), self.executor.store
-        source = Pieces(
-            lambda start, stop: self._fetch([name], start, stop)[0],
-            self.sheet.rows,
-            self.executor.budget.piece_rows,
-        )
+        source = self.raw(name)
         raw = source if held is None else Pieces.of(held, len(held))
-        column = typed(name, raw, source, self.reading, forced, store)
+        retype = partial(typed, name, raw, source, forced=forced, store=store)
+        codes = self.codes.get(name)
+        column = with_codes(retype, self.reading, codes) if codes else retype(self.reading)
         if held is None:
             return column
         values = column.pieces.whole()
         column = replace(column, pieces=Pieces.of(values))
         if self.kept is not None and store.reserve(int(values.estimated_size())):
             column = self.kept[name, forced] = replace(column, again=column.pieces)
+        elif self.kept is not None and self.sheet.reopen is None and values.dtype.is_float():
+            # Correlations come back for a few rows of many columns, which a file of plain numbers gives fastest.
+            stored = store.keep([array := values.to_numpy()], len(array), array.dtype)
+            column = replace(column, again=replace(source, read=partial(_floats, stored)))
         return column
 
     def _fetch(self, batch: Sequence[str], start: int, stop: int) -> list[pl.Series]:
-        def query(frame: pl.LazyFrame) -> pl.DataFrame:
-            return (
-                frame.select(pl.nth([self.positions[name] for name in batch]))
-                .slice(start, stop - start)
-                .collect()
-            )
-
         with explained(self.sheet.label):
-            try:
-                frame = query(self.sheet.frame)
-            except POLARS_ERRORS:
-                if self.sheet.rescue is None:
-                    raise
-                frame = query(self.sheet.rescue())
+            frame = self.sheet.body.read([self.positions[name] for name in batch], start, stop)
         if frame.height != stop - start:
             raise GcorError(f"{self.sheet.label} is corrupt, or changed while it was read.")
         # Even a Series' own name is read as a pattern by its methods.
         return [values.alias("values") for values in frame.get_columns()]
+
+
+def _floats(stored: Stored, start: int, stop: int) -> pl.Series:
+    return pl.Series("values", stored[start:stop], nan_to_null=True)
+
+
+def _hefts(sheet: Sheet, executor: Executor) -> list[float]:
+    positions = range(len(sheet.names))
+    if sheet.body.most_bytes <= executor.budget.working:
+        return [1] * len(positions)
+    with explained(sheet.label):
+        return [max(TEXT_COPIES * size / sheet.rows / ROW_BYTES, 1) for size in sheet.body.sizes(positions)]

@@ -1,17 +1,31 @@
 """From what the user named to one sheet. A source is a module that fits `Source`, and is in `SOURCES`."""
 
 import os
+import re
 from collections.abc import Sequence
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
-from gcor_cli.core.errors import GcorError, redacted
-from gcor_cli.read.sheet import POLARS_ERRORS, Sheet, Workspace, explained, stack
-from gcor_cli.read.sources import arrow, delimited, excel, frames, json_lines, parquet
-from gcor_cli.read.sources.files import File, PathName, extension, find_files
+from gcor_cli.core.errors import GcorError, redacted_url
+from gcor_cli.core.options import Reading
+from gcor_cli.read.sheet import Sheet, Workspace, explained, stack
+from gcor_cli.read.sources import (
+    arrow,
+    database,
+    delimited,
+    excel,
+    foreign,
+    frames,
+    json_lines,
+    lakes,
+    parquet,
+)
+from gcor_cli.read.sources.files import File, extension
+from gcor_cli.read.sources.finding import Found, PathName, find_files
 
 
 class ArrowStream(Protocol):
@@ -31,51 +45,87 @@ class Source(Protocol):
     EXTENSIONS: tuple[str, ...]
 
     def read(self, file: File, workspace: Workspace) -> Sheet:
-        """A source that cannot be read in slices hands its rows to `workspace.parser_for`."""
+        """A source that cannot be read in slices hands its rows to the workspace."""
 
 
-SOURCES: list[Source] = [delimited, parquet, arrow, json_lines, excel]
+SOURCES: list[Source] = [delimited, parquet, arrow, json_lines, excel, database]
 EXTENSIONS = {suffix: source for source in SOURCES for suffix in source.EXTENSIONS}
-FEW_FILES = 8
-CELL_BYTES = 16
+# What pandas and Dask call an index that has no name. It numbers the rows, and is no data.
+ROW_NUMBERS = re.compile(r"__index_level_\d+__|__null_dask_index__")
+DOWNLOADS_AT_ONCE = 8
 
 
 def open_sheet(data: Data, workspace: Workspace) -> Sheet:
-    paths = [data] if isinstance(data, str | os.PathLike) else data
-    if not isinstance(paths, Sequence):
+    if (paths := as_paths(data)) is None:
+        _require_options_fit(workspace.reading, frames.LABEL, "in memory", None)
         with explained(frames.LABEL):
-            return frames.read(data)
-    sheet = open_files(find_files(paths, EXTENSIONS), workspace)
-    return replace(sheet, sources=[redacted(os.fspath(path)) for path in paths])
+            return _without_row_numbers(frames.read(data, workspace))
+    return open_files(find_files(paths, EXTENSIONS), workspace)
+
+
+def as_paths(data: Data) -> Sequence[PathName] | None:
+    return [data] if isinstance(data, str | os.PathLike) else data if isinstance(data, Sequence) else None
 
 
 def local_files(paths: Sequence[PathName]) -> list[str]:
-    return [file.location for file in find_files(paths, EXTENSIONS) if not file.is_url]
+    local = [path for path in paths if not File(os.fspath(path), "").is_url]
+    return [file.location for file in find_files(local, EXTENSIONS).files] if local else []
 
 
-def open_files(files: Sequence[File], workspace: Workspace) -> Sheet:
-    workspace = replace(workspace, is_part=len(files) > 1)
-    sheet = stack([_open_file(file, workspace).with_constants(dict(file.partition)) for file in files])
-    # Each batch of columns would open every file again, so many files are read once if they fit.
-    if len(files) > FEW_FILES and workspace.executor.store.reserve(
-        CELL_BYTES * sheet.rows * len(sheet.names)
-    ):
-        with suppress(*POLARS_ERRORS):
-            return replace(sheet, frame=sheet.frame.collect().lazy())
-    return sheet
+def open_files(found: Found, workspace: Workspace, is_shared: bool = False) -> Sheet:
+    """With `is_shared`, as few rows as possible are read: they are for a cluster's workers."""
+    workspace = replace(workspace, is_part=len(found.files) > 1)
+    pool = ThreadPoolExecutor(DOWNLOADS_AT_ONCE)
+    try:
+        each = pool.map if any(file.is_url for file in found.files) else map
+        files = list(each(partial(_at_hand, workspace, is_shared), found.files))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if not (filled := [file for file in files if not file.is_empty]):
+        raise GcorError(f"{files[0].label} is empty.")
+    notes = list(found.notes)
+    if empty := [file.label for file in files if file.is_empty]:
+        notes.append(f"Passed over {len(empty):,} of {len(files):,} files as empty, first {empty[0]}.")
+    sheets = [_open_file(file, workspace).with_constants(dict(file.partition)) for file in filled]
+    sheet = stack(sheets, None if is_shared else workspace.executor)
+    return replace(sheet, notes=[*notes, *sheet.notes], sources=list(map(redacted_url, found.named)))
+
+
+def _at_hand(workspace: Workspace, is_shared: bool, file: File) -> File:
+    """Downloaded and unpacked, unless its source reads it where it is."""
+    with explained(file.label):
+        if file.lake or database.is_server(file) or parquet.is_read_in_ranges(file, is_shared):
+            return file
+        return file.readable(workspace.scratch)
 
 
 def _open_file(file: File, workspace: Workspace) -> Sheet:
-    label, source = file.label, EXTENSIONS.get(extension(file.label), delimited)
-    if not (file.is_url and source in (parquet, arrow)):
-        with explained(label):
-            file = file.readable(workspace.reading, workspace.scratch)
-            if not (start := file.first_bytes()):
-                raise GcorError(f"{label} is empty.")
-        source = next((known for known in SOURCES if start.startswith(known.SIGNATURES)), source)
-    if extension(label) == ".zip":
-        raise GcorError(f"{label} is a zip archive. Unpack it, or pipe it in: unzip -p {label} | gcor")
-    if workspace.reading.sheet and source is not excel:
-        raise GcorError(f"`sheet` is for Excel workbooks, and {label} is {source.NAME}.")
-    with explained(f"{label} as {source.NAME}"):
-        return source.read(file, workspace)
+    source = _source_of(file)
+    _require_options_fit(workspace.reading, file.label, source.NAME, source)
+    with explained(f"{file.label} as {source.NAME}"):
+        return _without_row_numbers(source.read(file, workspace))
+
+
+def _source_of(file: File) -> Source:
+    if file.lake:
+        return lakes
+    if file.is_url:
+        return database if database.is_server(file) else parquet
+    start, suffix = file.first_bytes(), extension(file.label)
+    foreign.refuse_by_name(file.label, start, suffix)
+    if database.is_duckdb(start):
+        return database
+    by_extension = EXTENSIONS.get(suffix, delimited)
+    return next((known for known in SOURCES if start.startswith(known.SIGNATURES)), by_extension)
+
+
+def _require_options_fit(reading: Reading, label: str, name: str, source: Source | None) -> None:
+    if reading.sheet and source is not excel:
+        raise GcorError(f"`sheet` is for Excel workbooks, and {label} is {name}.")
+    if (reading.table or reading.query) and source is not database:
+        option, remedy = ("`table`", "") if reading.table else ("`query`", " `where` chooses rows.")
+        raise GcorError(f"{option} is for databases, and {label} is {name}.{remedy}")
+
+
+def _without_row_numbers(sheet: Sheet) -> Sheet:
+    return sheet.select([at for at, name in enumerate(sheet.names) if not ROW_NUMBERS.fullmatch(name)])

@@ -2,9 +2,10 @@
 
 import polars as pl
 
-from gcor_cli.read.sheet import Sheet, Workspace, scanned
+from gcor_cli.read.body import Scan
+from gcor_cli.read.sheet import Sheet, Workspace
 from gcor_cli.read.sources.files import File
-from gcor_cli.read.sources.frames import from_arrow
+from gcor_cli.read.sources.frames import as_frames, from_batches
 
 NAME = "Arrow"
 SIGNATURES: tuple[bytes, ...] = (b"ARROW1\0", b"\xff\xff\xff\xff")
@@ -12,13 +13,19 @@ EXTENSIONS: tuple[str, ...] = (".arrow", ".arrows", ".feather", ".ipc")
 
 
 def read(file: File, workspace: Workspace) -> Sheet:
-    def by_pyarrow() -> Sheet:
-        from pyarrow import ipc
+    from pyarrow import OSFile, ipc, types
 
-        table = (ipc.open_stream if is_stream else ipc.open_file)(file.path).read_all()
-        return from_arrow(file.label, zip(table.column_names, table.columns, strict=True))
+    from gcor_cli.read.sources.arrow_types import is_plain
 
-    if is_stream := not (file.is_url or file.first_bytes().startswith(b"ARROW1")):
-        return by_pyarrow()
-    scan = pl.scan_ipc(file.location, glob=file.is_glob, hive_partitioning=None if file.is_url else False)
-    return scanned(scan, file.label, None if file.is_url else by_pyarrow)
+    with OSFile(str(file.path)) as content:
+        if not file.first_bytes().startswith(b"ARROW1"):
+            return from_batches(file.label, ipc.open_stream(content), workspace)
+        reader = ipc.open_file(content)
+        names = reader.schema.names
+        if len(set(names)) == len(names) and all(
+            is_plain(dtype) and not types.is_nested(dtype) for dtype in reader.schema.types
+        ):
+            scan = pl.scan_ipc(file.path, glob=False, hive_partitioning=False)
+            return Sheet.of(file.label, names, Scan(scan, scan.select(pl.len()).collect().item()))
+        batches = map(reader.get_batch, range(reader.num_record_batches))
+        return Sheet.of(file.label, names, workspace.gathered(as_frames(file.label, batches, workspace)))

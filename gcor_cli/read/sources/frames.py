@@ -1,63 +1,123 @@
-"""Tables that are already in memory: polars, pandas and Arrow."""
+"""Tables that come from Python: polars, pandas and Arrow, held or streamed."""
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date, datetime
 from typing import Any
 
 import polars as pl
 
 from gcor_cli.core.errors import GcorError, first_line
-from gcor_cli.core.names import distinct_names
-from gcor_cli.read.sheet import POLARS_ERRORS, Sheet
+from gcor_cli.read.batches import batch_bytes, batch_rows
+from gcor_cli.read.body import POLARS_ERRORS, Scan, hollow, is_nested, side_by_side
+from gcor_cli.read.sheet import Sheet, Workspace
 
 # Without this, polars panics on a fixed offset such as +05:30. Only the instants are used.
 os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
 
 LABEL = "the table"
+# What a query's text is taken to weigh, for want of a way to ask.
+TEXT_BYTES = 256
 
 
-def read(data: Any) -> Sheet:
-    if isinstance(data, pl.DataFrame | pl.LazyFrame):
-        # Collected once: a query may give its rows in another order each time it runs.
-        frame = data.collect() if isinstance(data, pl.LazyFrame) else data
-        return Sheet(LABEL, distinct_names(frame.columns), frame.lazy(), frame.height)
+def read(data: Any, workspace: Workspace) -> Sheet:
+    if isinstance(data, pl.LazyFrame):
+        return from_query(LABEL, data, workspace)
+    if isinstance(data, pl.DataFrame):
+        return _held(data.columns, data)
     if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
-        return from_arrow(LABEL, ((str(name), _pandas_to_arrow(values)) for name, values in data.items()))
+        names = list(map(str, data.columns))
+        return _held(
+            names, to_polars(LABEL, names, (_from_pandas(values) for _, values in data.items()), workspace)
+        )
     if not hasattr(data, "__arrow_c_stream__"):
         raise GcorError(f"Expected paths, or a polars, pandas or Arrow table, not {type(data).__name__}.")
     import pyarrow as pa
 
-    table = pa.table(data)
-    return from_arrow(LABEL, zip(table.column_names, table.columns, strict=True))
+    if isinstance(data, pa.Table):
+        return _held(data.column_names, to_polars(LABEL, data.column_names, data.columns, workspace))
+    return from_batches(LABEL, pa.RecordBatchReader.from_stream(data), workspace)
 
 
-def from_arrow(label: str, columns: Iterable[tuple[str, Any]]) -> Sheet:
+def from_query(label: str, query: pl.LazyFrame, workspace: Workspace) -> Sheet:
+    """Runs it once, since a query may give its rows in another order each time."""
+    schema = query.collect_schema()
+    unwanted = [
+        hollow(pl.nth(position).is_not_null()).alias(name)
+        for position, (name, dtype) in enumerate(schema.items())
+        if is_nested(dtype) and not workspace.looks_inside(name)
+    ]
+    rows = batch_rows(workspace.executor, len(schema), TEXT_BYTES * schema.dtypes().count(pl.String()))
+    batches = query.with_columns(unwanted).collect_batches(chunk_size=rows)
+    return Sheet.of(label, schema.names(), workspace.gathered(batches))
+
+
+def from_batches(label: str, reader: Any, workspace: Workspace) -> Sheet:
+    """From anything that has an Arrow schema, and yields record batches."""
+    return Sheet.of(label, reader.schema.names, workspace.gathered(as_frames(label, reader, workspace)))
+
+
+def as_frames(label: str, batches: Iterable[Any], workspace: Workspace) -> Iterator[pl.DataFrame]:
+    """Arrow's record batches, joined or cut to the size that the budget suits."""
+    limit = batch_bytes(workspace.executor)
+    waiting: list[Any] = []
+    size = 0
+    for batch in batches:
+        step = max(batch.num_rows * limit // max(batch.nbytes, 1), 1)
+        for start in range(0, batch.num_rows, step):
+            waiting.append(piece := batch.slice(start, step))
+            if (size := size + batch.nbytes * piece.num_rows // batch.num_rows) > limit // 2:
+                yield _joined(label, waiting, workspace)
+                waiting, size = [], 0
+    if waiting:
+        yield _joined(label, waiting, workspace)
+
+
+def to_polars(label: str, names: Iterable[str], columns: Iterable[Any], workspace: Workspace) -> pl.DataFrame:
     import pyarrow as pa
 
-    names, series = [], []
-    for position, (name, values) in enumerate(columns):
-        names.append(name)
+    from gcor_cli.read.sources.arrow_types import to_series
+
+    series = []
+    for name, values in zip(names, columns, strict=True):
         try:
-            if pa.types.is_decimal256(values.type):
-                values = values.cast(pa.string())
-            series.append(pl.Series(str(position), values))
+            series.append(to_series(values, workspace.looks_inside(name)))
         except (pa.ArrowException, *POLARS_ERRORS) as error:
             raise GcorError(f"Cannot read the column {name!r} of {label}: {first_line(error)}.") from error
-    frame = pl.DataFrame(series)
-    return Sheet(label, distinct_names(names), frame.lazy(), frame.height)
+    return side_by_side(series)
 
 
-def _pandas_to_arrow(values: Any) -> Any:
+def _joined(label: str, batches: list[Any], workspace: Workspace) -> pl.DataFrame:
+    import pyarrow as pa
+
+    table = pa.Table.from_batches(batches)
+    return to_polars(label, table.column_names, table.columns, workspace)
+
+
+def _held(names: Iterable[str], frame: pl.DataFrame) -> Sheet:
+    return Sheet.of(LABEL, names, Scan(frame.lazy(), frame.height))
+
+
+def _from_pandas(values: Any) -> Any:
     import pyarrow as pa
 
     if values.dtype.name == "category":
         # By their labels, since categories may be intervals or other objects.
         codes = values.cat.codes.to_numpy()
         labels = pa.array([str(label) for label in values.cat.categories], pa.string())
-        return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), labels)
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, TypeError, OverflowError):
-        # A column of mixed objects is typed from its text, as it would be in a CSV file.
-        return pa.array(values.astype("string"), from_pandas=True)
+        return pa.DictionaryArray.from_arrays(
+            pa.array(codes, mask=codes < 0), labels, ordered=values.cat.ordered
+        )
+    if values.dtype != object or not _mixes_dates_and_times(values):
+        with suppress(pa.ArrowException, TypeError, OverflowError):
+            return pa.array(values, from_pandas=True)
+    # A column of mixed objects is typed from its text, as it would be in a CSV file.
+    return pa.array(values.astype("string"), from_pandas=True)
+
+
+def _mixes_dates_and_times(values: Any) -> bool:
+    """pyarrow would give them all the type of the first, and so cut off the times."""
+    kinds = set(map(type, values.dropna()))
+    return date in kinds and any(issubclass(kind, datetime) for kind in kinds)
