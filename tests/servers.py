@@ -126,7 +126,18 @@ def postgresql():
         Path(folder, "password").write_text(PASSWORD)
         for path in (folder, Path(folder, "password")) if user else ():
             shutil.chown(path, user)
-        run("initdb", "--no-sync", "--locale=C", "-E", "UTF8", "-U", "me", "-A", "scram-sha-256", "--pwfile=password")
+        run(
+            "initdb",
+            "--no-sync",
+            "--locale=C",
+            "-E",
+            "UTF8",
+            "-U",
+            "me",
+            "-A",
+            "scram-sha-256",
+            "--pwfile=password",
+        )
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
         free.close()

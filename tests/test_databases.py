@@ -29,7 +29,12 @@ def server():
         url = f"postgresql://me:{quote(PASSWORD, safe='')}@{address}/postgres"
         with dbapi.connect(url, autocommit=True) as connection, connection.cursor() as cursor:
             cursor.adbc_ingest("rides", TABLE.to_arrow())
-            for statement in (VIEW, "CREATE SEQUENCE counter", "CREATE SCHEMA old", "CREATE TABLE old.rides (x int)"):
+            for statement in (
+                VIEW,
+                "CREATE SEQUENCE counter",
+                "CREATE SCHEMA old",
+                "CREATE TABLE old.rides (x int)",
+            ):
                 cursor.execute(statement)
         yield url
 
@@ -94,7 +99,9 @@ def test_the_only_table_needs_no_name_and_its_values_may_be_mixed(tmp_path):
     values = [1, 2.0, None] * 2000 + [1.0, 2, "V45"] * 2000
     with closing(sqlite3.connect(tmp_path / "t")) as connection, connection:
         connection.execute("CREATE TABLE t (x, y)")
-        connection.executemany("INSERT INTO t VALUES (?, ?)", [(value, 2**60 + len(str(value))) for value in values])
+        connection.executemany(
+            "INSERT INTO t VALUES (?, ?)", [(value, 2**60 + len(str(value))) for value in values]
+        )
     found = gcor_cli.columns(tmp_path / "t", memory="400M").table
     assert found.select("kind", "missing", "distinct").rows() == [("categorical", 2000, 3), ("numeric", 0, 3)]
 
@@ -133,7 +140,9 @@ def test_the_password_is_never_shown(gcor, server, command, password, form):
 @pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss has other units elsewhere")
 @pytest.mark.parametrize("name", ["duck", "server"])
 def test_rows_are_streamed_within_the_budget(request, name):
-    query = "SELECT i % 7 AS a, i % 14 AS b, repeat(md5(i::text), 60) AS c FROM generate_series(1, 220000) t(i)"
+    query = (
+        "SELECT i % 7 AS a, i % 14 AS b, repeat(md5(i::text), 60) AS c FROM generate_series(1, 220000) t(i)"
+    )
     arguments = [request.getfixturevalue(name), "--query", query, "--exclude", "c", "-f", "json"]
     output, peak = output_and_peak(*arguments, "--memory", "400M")
     assert b'"n": 220000' in b"".join(output) and peak <= BUDGET

@@ -4,6 +4,7 @@ import json
 import tempfile
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
 from unittest.mock import patch
 
@@ -53,7 +54,7 @@ def tables(draw, pools):
     key = draw(st.sampled_from([None, *rows[0]]))
     ordered = sorted(rows, key=lambda row: str(row[key]) if key else random.random())
     cuts = [0, *sorted(draw(st.lists(st.integers(0, ROWS), max_size=11))), ROWS]
-    return rows, [ordered[start:stop] for start, stop in zip(cuts, cuts[1:], strict=False)]
+    return rows, [ordered[start:stop] for start, stop in pairwise(cuts)]
 
 
 def as_csv(rows, path):
@@ -65,7 +66,9 @@ def as_parquet(rows, path):
 
 
 def as_json(rows, path):
-    present = ({key: value for key, value in row.items() if value is not None or row is rows[0]} for row in rows)
+    present = (
+        {key: value for key, value in row.items() if value is not None or row is rows[0]} for row in rows
+    )
     path.write_text("".join(json.dumps(row) + "\n" for row in present))
 
 
@@ -76,7 +79,9 @@ def assert_parts_agree(table, writers, is_tight):
         for number, (part, path) in enumerate(zip([rows, *parts], paths, strict=True)):
             writers[number % len(writers)](part, path)
         whole = gcor_cli.matrix(paths[0], k=3)
-        with patch.object(Budget, "of", lambda _: Budget(2, 4000 if is_tight else 10**9, 0 if is_tight else 10**9)):
+        with patch.object(
+            Budget, "of", lambda _: Budget(2, 4000 if is_tight else 10**9, 0 if is_tight else 10**9)
+        ):
             split = gcor_cli.matrix(paths[1:], k=3)
     assert (split.columns, split.run.n) == (whole.columns, ROWS)
     np.testing.assert_array_equal(split.values, whole.values)
@@ -120,8 +125,18 @@ BIG, DAY, NOON = [2**60, 2**60 + 1], date(2024, 1, 1), datetime(2024, 1, 1, 12)
         ([DAY], [datetime(2024, 1, 1), NOON], "temporal", 2),
         (pl.Series([1, 2]).cast(pl.Datetime("ns")), [NOON], "temporal", 3),
         (pl.Series([NOON], dtype=pl.Datetime("ns")), [NOON, datetime(9999, 1, 1)], "temporal", 2),
-        (pl.Series([NOON]).dt.replace_time_zone("UTC").dt.convert_time_zone("Asia/Tokyo"), [NOON], "temporal", 1),
-        (pl.Series(["1", "01"], dtype=pl.Enum(["1", "01"])), pl.Series(["1"], dtype=pl.Categorical), "categorical", 2),
+        (
+            pl.Series([NOON]).dt.replace_time_zone("UTC").dt.convert_time_zone("Asia/Tokyo"),
+            [NOON],
+            "temporal",
+            1,
+        ),
+        (
+            pl.Series(["1", "01"], dtype=pl.Enum(["1", "01"])),
+            pl.Series(["1"], dtype=pl.Categorical),
+            "categorical",
+            2,
+        ),
     ],
 )
 def test_parts_of_different_types(tmp_path, first, second, kind, distinct):

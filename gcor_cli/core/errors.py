@@ -64,7 +64,9 @@ def redacted_url(name: str) -> str:
         return name
     address = split_credentials(name).address
     # A bucket has no query, and its ? is a wildcard. What is left of a doubtful password goes too.
-    return address if address.startswith("s3:") else re.sub(r"(?s)(?<=//)[^/]*:[^?]*(?<!/)@|[?#].*", "", address)
+    return (
+        address if address.startswith("s3:") else re.sub(r"(?s)(?<=//)[^/]*:[^?]*(?<!/)@|[?#].*", "", address)
+    )
 
 
 def redacted(text: str) -> str:

@@ -17,7 +17,9 @@ def little_prefetch(executor: Executor) -> Iterator[None]:
     if (size := batch_bytes(executor)) < LARGEST_BATCH_BYTES:
         wanted = dict.fromkeys([*QUEUES, "INFLIGHT_SINK_MORSEL_LIMIT"], executor.budget.workers)
         wanted["CSV_CHUNK_SIZE"] = max(size // 4, 2**16)
-    added = {f"POLARS_{name}": str(value) for name, value in wanted.items() if f"POLARS_{name}" not in os.environ}
+    added = {
+        f"POLARS_{name}": str(value) for name, value in wanted.items() if f"POLARS_{name}" not in os.environ
+    }
     os.environ.update(added)
     try:
         yield

@@ -57,7 +57,9 @@ class Workspace:
             folder, max_rows_per_file=rows * max(FILE_CHUNKS // width, 1), approximate_bytes_per_file=None
         )
         with scratch_errors():
-            query.sink_parquet(files, compression="uncompressed", statistics=False, row_group_size=rows, mkdir=True)
+            query.sink_parquet(
+                files, compression="uncompressed", statistics=False, row_group_size=rows, mkdir=True
+            )
         paths = sorted(folder.glob("*"))
         return pl.scan_parquet(paths, glob=False, hive_partitioning=False) if paths else query.clear()
 

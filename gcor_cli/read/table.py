@@ -145,7 +145,7 @@ class Table:
         if self.kept is not None and store.reserve(int(values.estimated_size())):
             column = self.kept[name, forced] = replace(column, again=column.pieces)
         elif self.kept is not None and self.sheet.reopen is None and values.dtype.is_float():
-            # Correlations come back for a few rows of many columns, which a file of plain numbers gives fastest.
+            # Correlations come back for a few rows of many columns, which plain numbers give fastest.
             stored = store.keep([array := values.to_numpy()], len(array), array.dtype)
             column = replace(column, again=replace(source, read=partial(_floats, stored)))
         return column

@@ -82,7 +82,7 @@ def open_files(found: Found, workspace: Workspace, is_shared: bool = False) -> S
     finally:
         pool.shutdown(cancel_futures=True)
     if not (filled := [file for file in files if not file.is_empty]):
-        raise GcorError(f"{files[0].label} is empty.")
+        raise GcorError(f"{files[0].label} is empty, and so has no rows.")
     notes = list(found.notes)
     if empty := [file.label for file in files if file.is_empty]:
         notes.append(f"Passed over {len(empty):,} of {len(files):,} files as empty, first {empty[0]}.")
