@@ -233,6 +233,19 @@ def test_typing_depends_neither_on_row_order_nor_on_pieces(words, date_format, d
     assert typed_in_pieces(data.draw(st.permutations(words)), 16, reading) == whole
 
 
+@settings(max_examples=3 * settings().max_examples)
+@given(messy_words(), st.sampled_from(["a", "1.5", "at 05:00"]))
+def test_a_file_is_typed_like_its_text_whatever_its_first_rows(write, words, other):
+    path = write("x;y;z\n" + "".join(f"{word};{other};last\n" for word in words))
+    try:
+        with open_table(path, Reading(header=True, keep_rows=True), Resources()) as table:
+            [column] = table.map(lambda column: column, ["x"])
+        found = column.kind, dict(zip(words, column.values, strict=True))
+    except GcorError as error:
+        found = type(error)
+    assert found == typed_in_pieces(words, len(words), Reading())
+
+
 def test_spellings_of_one_value():
     assert read(["é", "e\u0301", " é ", "ＡＢ", "AB"]).values.to_list() == ["é", "é", "é", "AB", "AB"]
 

@@ -84,7 +84,7 @@ def typed(
     for span in raw.spans():
         reader.add(words := pieces.read(*span), is_whole=raw.length <= raw.step)
         # Few distinct words take a byte or two for each row, and save reading the text again.
-        if raw.length <= raw.step or (len(words.text) < 2**12 and store.has_room_for(2 * raw.length)):
+        if raw.length <= raw.step or (words.are_compact and store.has_room_for(2 * raw.length)):
             pieces.remembered[span] = words
     reader.settle(pieces)
 

@@ -5,8 +5,8 @@ would give them away are counted in the file's bytes, and must all turn up in it
 """
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +14,11 @@ import polars as pl
 
 from gcor_cli.core.options import Reading
 from gcor_cli.read.csv.layout import INDEX_NAMES, Layout
-from gcor_cli.read.csv.records import BLOCK_BYTES, Record
+from gcor_cli.read.csv.parsed import Parsed, RunOnce, blank_rows
+from gcor_cli.read.csv.records import BLOCK_BYTES
 from gcor_cli.read.sheet import POLARS_ERRORS
 from gcor_cli.read.text.dates import MONTH_DOT_YEAR
 from gcor_cli.read.text.numbers import CODE_DECIMALS, EXACT_FLOATS
-
-RunOnce = Callable[[pl.LazyFrame], pl.LazyFrame]
 
 WHOLE_NUMBER = re.compile(r"(?!0\d)-?\d{1,15}")
 PLAIN_NUMBER = re.compile(rf"(?!0\d|{MONTH_DOT_YEAR}$)-?\d*\.?\d+([eE][-+]?\d+)?")
@@ -28,17 +27,6 @@ PLAIN_FRACTION = re.compile(r"-?(0?\.\d+|\d+\.(\d\d?|\d{4,}))")
 BLANK_LINE = re.compile(rb"\n(?=\r?\n)")
 SWAPPED_MARKS = str.maketrans(".,", ",.")
 R_MISSING = "NA"
-
-
-@dataclass(frozen=True, eq=False)
-class Parsed:
-    frame: pl.LazyFrame
-    """It has a row for each blank line too, so that a row's line can be told."""
-    blank_lines: int = 0
-    blank_rows: list[int] = field(default_factory=list)
-    """Which rows those are, if `keep_rows` needs to tell them from rows of bare separators."""
-    short: dict[int, Record] = field(default_factory=dict)
-    """The rows at the end that lack fields. They are footnotes, or else errors."""
 
 
 @dataclass(frozen=True)
@@ -57,19 +45,17 @@ def read_directly(
     if layout.line_end != "\n" or layout.separator == " " or _ends_in_quotes(path):
         return None
     best = Plan() if as_text or reading.categorical or reading.date_format else _plan(layout, reading)
-    for plan in dict.fromkeys(
-        [best, Plan(frozenset(), best.floats, best.has_decimal_comma and bool(best.floats)), Plan()]
-    ):
+    for plan in dict.fromkeys([best, replace(best, integers=frozenset()), Plan()]):
         try:
             frame = run_once(scan(path, layout, plan))
         except POLARS_ERRORS:
             continue
-        if _numbers_are_faithful(path, layout, plan, frame):
-            blank_lines = _blank_lines(path, layout, frame)
-            if blank_lines is None or (blank_lines and reading.keep_rows):
-                return None
+        blank_lines = _blank_lines(path, layout, frame)
+        if blank_lines is None or (blank_lines and reading.keep_rows):
+            return None
+        if plan == Plan() or _numbers_are_faithful(path, layout, plan, Parsed(frame, blank_lines)):
             # Numbers from text are floats, whichever way they came.
-            return Parsed(frame.cast({pl.Int64: pl.Float64}) if plan.integers else frame, blank_lines)
+            return Parsed(frame.cast({pl.Int64: pl.Float64}), blank_lines)
     return None
 
 
@@ -81,16 +67,11 @@ def scan(path: Path, layout: Layout, plan: Plan) -> pl.LazyFrame:
         separator=layout.separator,
         skip_lines=layout.lines_above,
         schema={str(at): types.get(at, pl.String) for at in range(len(layout.header))},
-        null_values={str(at): R_MISSING for at in types} if _has_na(layout) and types else None,
+        null_values={str(at): R_MISSING for at in types} or None,
         decimal_comma=plan.has_decimal_comma,
         missing_columns="insert",
         glob=False,
     )
-
-
-def is_blank(name: str, dtype: pl.DataType) -> pl.Expr:
-    cell = pl.col(name)
-    return cell.is_null() | (cell.str.strip_chars() == "") if dtype == pl.String else cell.is_null()
 
 
 def _plan(layout: Layout, reading: Reading) -> Plan:
@@ -124,24 +105,17 @@ def _fractional(columns: dict[int, list[str]], has_commas_between: bool = False)
     return frozenset(fractional)
 
 
-def _has_na(layout: Layout) -> bool:
-    return any(R_MISSING in row for row in layout.sample)
-
-
-def _numbers_are_faithful(path: Path, layout: Layout, plan: Plan, frame: pl.LazyFrame) -> bool:
+def _numbers_are_faithful(path: Path, layout: Layout, plan: Plan, parsed: Parsed) -> bool:
     """Whether the columns that polars parsed would have come out the same through text."""
-    if plan == Plan():
-        return True
-    largest = pl.max_horizontal(
-        pl.col(pl.Int64).max().cast(pl.Float64), -pl.col(pl.Int64).min().cast(pl.Float64)
+    frame, integers = parsed.frame, pl.col(pl.Int64)
+    is_huge = (integers.max() >= EXACT_FLOATS) | (integers.min() <= -EXACT_FLOATS)
+    fewest_nulls = pl.min_horizontal(pl.exclude(pl.String).null_count())
+    has_huge, nulls = (
+        frame.select(huge=pl.any_horizontal(False, is_huge), nulls=fewest_nulls).collect().row(0)
     )
-    if plan.integers and frame.select(largest).collect().item() >= EXACT_FLOATS:
+    # A row of NAs is a row, and must not pass for an empty one.
+    if has_huge or (nulls > parsed.blank_lines and len(blank_rows(frame)) > parsed.blank_lines):
         return False
-    if _has_na(layout):
-        # A row of NAs is a row, and would now pass for a blank one.
-        blank = frame.filter(*(is_blank(name, dtype) for name, dtype in frame.collect_schema().items()))
-        if blank.select(pl.len()).collect().item():
-            return False
     # With decimal_comma, polars still takes a point for the decimal mark.
     if plan.has_decimal_comma and _outside_text(
         frame, sum(b.count(b".") for b in _blocks(path, layout)), r"\."
@@ -161,20 +135,22 @@ def _has_long_fraction(layout: Layout, position: int) -> bool:
 
 def _padded_fields(block: bytes, separator: str) -> int:
     """How often a zero and another digit follow the separator, a space, a quote or a line end."""
-    codes = np.frombuffer(b"\n" + block, np.uint8)
-    before, first, second = codes[:-2], codes[1:-1], codes[2:]
-    starts = (before <= ord('"')) | (before == ord(separator))
-    return int(np.count_nonzero(starts & (first == ord("0")) & (second - ord("0") < 10)))
+    codes = np.frombuffer(block, np.uint8)
+    found = (codes[:-1] == ord("0")) & (codes[1:] - ord("0") < 10)
+    found[1:] &= (codes[:-2] <= ord('"')) | (codes[:-2] == ord(separator))
+    return int(np.count_nonzero(found))
 
 
 def _blank_lines(path: Path, layout: Layout, frame: pl.LazyFrame) -> int | None:
     """How many there are. None if a row is short, or a space before a quote kept polars from seeing it."""
     width, separator = len(layout.header), layout.separator
-    has_spaced_quote = pl.any_horizontal(False, pl.col(pl.String).str.contains('^ +"').any())
-    facts = frame.select(pl.len(), pl.nth(width - 1).null_count(), spaced=has_spaced_quote).collect()
+    has_spaces = pl.any_horizontal(False, pl.col(pl.String).str.starts_with(" ").any())
+    facts = frame.select(pl.len(), pl.nth(width - 1).null_count(), spaced=has_spaces).collect()
     rows, unfilled, is_spaced = facts.row(0)
-    if is_spaced or not unfilled:
-        return None if is_spaced else 0
+    if is_spaced and any(frame.select(pl.col(pl.String).str.contains('^ +"').any()).collect().row(0)):
+        return None
+    if not unfilled:
+        return 0
     separators, has_quotes = 0, False
     for block in _blocks(path, layout):
         separators += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(separator)))

@@ -11,7 +11,7 @@ from gcor_cli.core.limits import MAX_LINE_BYTES
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 
-BLOCK_BYTES = 2**18
+BLOCK_BYTES = 2**17
 INNER_RETURN = re.compile(r"\r(?!\r*\n|\r*\Z)")
 # The csv module refuses a carriage return within a line. No UTF-8 text can hold this in its place.
 STAND_IN = "\udc0d"

@@ -8,8 +8,9 @@ from itertools import islice
 from pathlib import Path
 
 from gcor_cli.core.errors import GcorError
-from gcor_cli.read.csv.direct import Parsed, Plan, RunOnce, scan
+from gcor_cli.read.csv.direct import Plan, scan
 from gcor_cli.read.csv.layout import Layout
+from gcor_cli.read.csv.parsed import Parsed, RunOnce
 from gcor_cli.read.csv.records import Record, open_lines, records
 
 MOST_SHORT_ROWS = 100

@@ -6,9 +6,9 @@ from functools import partial
 import polars as pl
 
 from gcor_cli.read.csv.cells import amounts, is_word
-from gcor_cli.read.csv.direct import Parsed, is_blank
 from gcor_cli.read.csv.footer import Tail, footer
 from gcor_cli.read.csv.layout import INDEX_NAMES, Layout
+from gcor_cli.read.csv.parsed import Parsed, blank_rows, is_blank, rows_where
 
 TAIL_ROWS = 150
 TAIL_CELLS = 20_000
@@ -29,12 +29,11 @@ def trim_rows(
 ) -> tuple[pl.LazyFrame, int, list[str]]:
     """The table's own rows, their number, and notes that count all the others."""
     frame, notes = parsed.frame, []
-    numbered = frame.with_row_index("row")
-    blank = _rows_where(numbered, [is_blank(name, dtype) for name, dtype in frame.collect_schema().items()])
+    blank = blank_rows(frame)
     if (empty := len(blank) - parsed.blank_lines) > 0:
         what, them = ("1 row that is", "it") if empty == 1 else (f"{empty:,} rows that are", "them")
         notes.append(f"Skipped {what} empty in every column. `keep_rows` keeps {them}.")
-    repeated = _repeated_headers(numbered, layout.header)
+    repeated = _repeated_headers(frame, layout.header)
     if len(repeated):
         first = _line(frame, layout, repeated[0])
         notes.append(
@@ -80,31 +79,21 @@ def data_columns(
     return [position for position in range(len(header)) if str(position) not in spare], notes
 
 
-def _rows_where(numbered: pl.LazyFrame, conditions: Sequence[pl.Expr]) -> pl.Series:
-    # The first condition alone nearly always settles it, without a look at the other columns.
-    rows = numbered.filter(conditions[0]).select("row").collect()
-    if rows.height:
-        rows = numbered.filter(*conditions).select("row").collect()
-    return rows.to_series()
-
-
-def _repeated_headers(numbered: pl.LazyFrame, header: Sequence[str]) -> pl.Series:
+def _repeated_headers(frame: pl.LazyFrame, header: Sequence[str]) -> pl.Series:
     """Rows that equal the header, if one of its names is a word that its column holds nowhere else."""
-    schema = numbered.collect_schema()
-    is_name, is_named_word = [], []
-    for position, name in enumerate(header):
-        cell = pl.col(str(position))
-        if name and schema[str(position)] == pl.String:
-            is_name.append(cell.str.strip_chars(" \r\ufeff") == name)
-            is_named_word += [is_name[-1]] * is_word(name)
+    none = pl.Series(dtype=pl.get_index_type())
+    is_name, is_worded_name = [], []
+    for name, (column, dtype) in zip(header, frame.collect_schema().items(), strict=True):
+        if name and dtype == pl.String:
+            is_name.append(pl.col(column).str.strip_chars(" \r\ufeff") == name)
+            is_worded_name += [is_name[-1]] * is_word(name)
+        elif number := amounts(name):
+            is_name.append(pl.col(column) == number[0])
         elif name:
-            if not (number := amounts(name)):
-                return pl.Series(dtype=schema["row"])
-            is_name.append(cell == number[0])
-    rows = _rows_where(numbered, is_name) if is_named_word else pl.Series(dtype=schema["row"])
-    if len(rows) and len(rows) not in numbered.select(cell.sum() for cell in is_named_word).collect().row(0):
-        return rows.clear()
-    return rows
+            return none
+    if not is_worded_name or not len(rows := rows_where(frame, is_name)):
+        return none
+    return rows if len(rows) in frame.select(cell.sum() for cell in is_worded_name).collect().row(0) else none
 
 
 def _text(cell: object) -> str:

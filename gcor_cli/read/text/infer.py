@@ -15,7 +15,14 @@ from gcor_cli.read.text.dates import MONTH, MONTH_DOT_YEAR, WEEKDAY, Dates
 from gcor_cli.read.text.durations import Durations
 from gcor_cli.read.text.notation import CURRENCY
 from gcor_cli.read.text.numbers import Numbers, split
-from gcor_cli.read.text.words import MISSING_AMONG_VALUES, MISSING_IN_TEXT, Words, new_categorical, normalized
+from gcor_cli.read.text.words import (
+    MISSING_AMONG_VALUES,
+    MISSING_IN_TEXT,
+    Words,
+    is_among,
+    new_categorical,
+    normalized,
+)
 
 # A quick way past plain text: every number, date and duration starts like this.
 VALUE_START = rf"^[^a-zA-Z]*(?:[\d²³¹①-⑳]|{CURRENCY}|P[-T0-9]|(?i:inf|q[1-4]|{MONTH}[^a-z]|{WEEKDAY}))"
@@ -60,8 +67,8 @@ class TextReader:
         values: dict[Parser, pl.Series] = {self._numbers: self._numbers.add(words)} if has_values else {}
         unread = is_filled & values[self._numbers].is_null() if has_values else is_filled
         if unread.any():
-            markers = [*MISSING_AMONG_VALUES, *(marker.lower() for marker in self.reading.null)]
-            is_marker = text.filter(unread).str.to_lowercase().is_in(markers)
+            markers = MISSING_AMONG_VALUES | {marker.lower() for marker in self.reading.null}
+            is_marker = is_among(text.filter(unread).str.to_lowercase(), markers)
             is_filled = is_filled.scatter(unread.arg_true(), ~is_marker)
         self._filled += words.count(is_filled)
         if self.reading.date_format:
@@ -106,7 +113,7 @@ class TextReader:
     def _clean(self, text: pl.Series) -> pl.Series:
         text = normalized(text)
         missing = self.reading.null or ([] if self._has_empty else MISSING_IN_TEXT)
-        return text.set(text.is_in(["", *missing]), None).cast(self.dtype)
+        return text.set(is_among(text, {"", *missing}), None).cast(self.dtype)
 
     @staticmethod
     def _may_hold_times(words: Words, is_word: pl.Series) -> bool:

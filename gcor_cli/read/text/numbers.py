@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import isnan
 
 import numpy as np
 import polars as pl
 
 from gcor_cli.core.options import Decimal
+from gcor_cli.read.pieces import present
 from gcor_cli.read.text.notation import AFTER, BEFORE, CURRENCY, PLAIN, Conventions, conventions_of
 from gcor_cli.read.text.rivals import Readings, Rivals
 from gcor_cli.read.text.words import Words, on_some, to_ascii
@@ -42,10 +44,12 @@ def grouped(decimal: str) -> str:
 
 
 def split(text: pl.Series) -> Split:
-    whole = text.cast(pl.Int64, strict=False)
-    if whole.null_count() == (text == "").sum():
+    empty = (text == "").sum()
+    if (whole := text.cast(pl.Int64, strict=False)).null_count() == empty:
         values = whole.cast(pl.Float64)
         return Split((values, values))
+    if (point := _floats(text)).null_count() == empty:
+        return Split((point, _with_groups(_without_points(point, text), text, ",")))
     text = to_ascii(text)
     readings = _both(text)
     unread = readings[0].is_null() & readings[1].is_null()
@@ -86,7 +90,7 @@ class Numbers:
         if values.null_count() == len(values):
             return values
         self._count_notations(words, values.is_not_null(), parts.notations)
-        sizes = values.drop_nulls().to_numpy()
+        sizes = present(values)
         self._largest = max(self._largest, float(np.abs(sizes).max()))
         if parts.readings[0] is not parts.readings[1] and not self._has_long_fractions:
             small = sizes[np.abs(sizes) < EXACT_FLOATS]
@@ -160,8 +164,8 @@ class Numbers:
 
 
 def _both(text: pl.Series) -> Readings:
-    point = text.cast(pl.Float64, strict=False).fill_nan(None)
-    comma = point.set(text.str.contains(".", literal=True), None)
+    point = _floats(text)
+    comma = _without_points(point, text)
     if (has_comma := text.str.contains(",", literal=True)).any():
         comma = _floats(text.str.replace(",", ".", literal=True)).zip_with(has_comma, comma)
     return _with_groups(point, text, "."), _with_groups(comma, text, ",")
@@ -180,7 +184,12 @@ def _with_groups(values: pl.Series, text: pl.Series, decimal: str) -> pl.Series:
 
 
 def _floats(text: pl.Series) -> pl.Series:
-    return text.cast(pl.Float64, strict=False)
+    values = text.cast(pl.Float64, strict=False)
+    return values.fill_nan(None) if isnan(values.sum()) else values
+
+
+def _without_points(values: pl.Series, text: pl.Series) -> pl.Series:
+    return values.set(text.str.contains(".", literal=True), None)
 
 
 def _scaled(values: pl.Series, notations: pl.Series | None, conventions: Conventions) -> pl.Series:

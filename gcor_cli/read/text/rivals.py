@@ -29,7 +29,7 @@ class Rivals:
         first, second = readings
         if self.forced is not None or first is second:
             return readings[self.forced or 0]
-        values = first.fill_null(second) if first.has_nulls() else first
+        values = _filled(first, second)
         self.alone = (
             self.alone[0] or second.null_count() > values.null_count(),
             self.alone[1] or first.null_count() > values.null_count(),
@@ -40,9 +40,7 @@ class Rivals:
     def choose(self, readings: Readings) -> pl.Series:
         choice = int(self.alone == (False, True)) if self.forced is None else self.forced
         chosen, other = readings[choice], readings[1 - choice]
-        if self.forced is not None or chosen is other or not chosen.has_nulls():
-            return chosen
-        return chosen.fill_null(other)
+        return chosen if self.forced is not None or chosen is other else _filled(chosen, other)
 
     def settle(self, name: str, pieces: Iterable[Readings]) -> tuple[str, list[str]]:
         """The style that was guessed, and any warning. Raises if a guess would change scores."""
@@ -57,6 +55,10 @@ class Rivals:
         if not (self.contested or self.alone[1]):
             return "", []
         return " or ".join(style for style, seen in zip(self.styles, self.alone, strict=True) if seen), []
+
+
+def _filled(values: pl.Series, others: pl.Series) -> pl.Series:
+    return values.zip_with(values.is_not_null(), others) if values.has_nulls() else values
 
 
 def _order_is_shared(pieces: Iterable[Readings]) -> bool:

@@ -1,6 +1,6 @@
 """A text column as its distinct words, so that cleaning and parsing are done once a word, not once a row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,6 +16,8 @@ MISSING_AMONG_VALUES = {
 }
 WIDTH_FORMS = "[\u00a0\u3000\uff01-\uff9f]"
 PROBE_ROWS = 4096
+# Up to this many, Python is done with them before polars has planned a query.
+FEW_WORDS = 200
 
 Parsed = TypeVar("Parsed")
 
@@ -54,6 +56,12 @@ def to_ascii(text: pl.Series) -> pl.Series:
     return text if _is_ascii(text) else text.str.normalize("NFKC").str.replace("[−–]", "-")
 
 
+def is_among(text: pl.Series, words: Collection[str]) -> pl.Series:
+    if len(text) <= FEW_WORDS:
+        return pl.Series([word in words for word in text.to_list()], dtype=pl.Boolean)
+    return text.is_in(list(words))
+
+
 def on_some(text: pl.Series, chosen: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """A slow change, made only to the words that need it."""
     return text.clone().scatter(chosen.arg_true(), change(text.filter(chosen))) if chosen.any() else text
@@ -61,7 +69,19 @@ def on_some(text: pl.Series, chosen: pl.Series, change: Callable[[pl.Series], pl
 
 def _is_ascii(text: pl.Series) -> bool:
     # Normalizing is slow, and ASCII needs none.
+    if len(text) <= FEW_WORDS:
+        return "".join(text.to_list()).isascii()
     return not text.str.contains(r"[^\x00-\x7f]").any()
+
+
+def _repeats(values: pl.Series) -> bool:
+    """When most rows differ, finding the distinct words costs more than it saves."""
+    if len(values) <= PROBE_ROWS:
+        return values.n_unique() < 0.9 * values.count()
+    # The first rows settle it for a column of few levels, or of sorted ones.
+    if values.head(PROBE_ROWS).n_unique() < PROBE_ROWS / 8:
+        return True
+    return values.hash().approx_n_unique() < len(values) / 4  # type: ignore[operator, return-value]
 
 
 class Words:
@@ -70,22 +90,27 @@ class Words:
     def __init__(self, values: pl.Series) -> None:
         self._indices: Ints | None = None
         self._counts: Ints | None = None
-        probe = values if len(values) < PROBE_ROWS else values.gather_every(len(values) // PROBE_ROWS + 1)
-        # When most rows differ, finding the distinct words costs more than it saves.
-        if values.dtype != pl.String or probe.n_unique() < 0.9 * probe.count():
+        if values.dtype != pl.String or _repeats(values):
             words, indices = as_categorical(values)
             self._indices = indices.astype(np.min_scalar_type(len(words)))
             self._counts = np.bincount(self._indices, minlength=len(words) + 1)
             values = words.clone().append(pl.Series([""]))
+        values = values.fill_null("") if values.has_nulls() else values
         # polars takes the UTF-8 in a Parquet file on trust, and panics on it later.
-        b" ".join(filter(None, values[:200].cast(pl.Binary).to_list())).decode()
-        self.text = (values.fill_null("") if values.has_nulls() else values).str.strip_chars()
+        first = [word.decode() for word in values.head(FEW_WORDS).cast(pl.Binary).to_list()]
+        is_stripped = len(first) == len(values) and all(word == word.strip() for word in first)
+        self.text = values if is_stripped else values.str.strip_chars()
         self.rows = len(values if self._indices is None else self._indices)
         self._parsed: dict[object, Any] = {}
 
     @property
     def are_distinct(self) -> bool:
         return self._indices is not None
+
+    @property
+    def are_compact(self) -> bool:
+        """Whether holding these words takes only a few bytes for each row."""
+        return self.are_distinct and self.text.estimated_size() <= 4 * self.rows
 
     def count(self, chosen: pl.Series) -> int:
         """How many rows hold one of the chosen words."""
@@ -102,4 +127,4 @@ class Words:
         return parsed
 
     def by_row(self, by_word: pl.Series) -> pl.Series:
-        return by_word if self._indices is None else by_word.gather(self._indices)
+        return by_word if self._indices is None else by_word[self._indices]
