@@ -5,6 +5,7 @@ import ipaddress
 import socket
 
 import numpy as np
+import polars as pl
 import pytest
 from conftest import BIKES, assert_same_output
 from cryptography import x509
@@ -14,7 +15,8 @@ from dask import config
 
 import gcor_cli
 from benchmarks.cluster import cluster
-from gcor_cli.execute import remote
+from gcor_cli.core.options import Resources
+from gcor_cli.execute import open_executor, remote
 
 PARQUET = BIKES.with_suffix(".parquet")
 pytestmark = pytest.mark.filterwarnings(
@@ -111,6 +113,25 @@ def test_another_version_on_the_workers(gcor, address, monkeypatch, write):
         write("Name: polars\nVersion: 9.9\n", "polars-9.9.dist-info/METADATA").parent.parent
     )
     assert gcor(PARQUET, "--scheduler", address).is_refusal("has polars", "Install 9.9")
+
+
+def test_another_python_on_the_workers(gcor, address, monkeypatch):
+    monkeypatch.setattr(remote, "PYTHON", ["3", "99"])
+    assert gcor(PARQUET, "--scheduler", address).is_refusal("has Python 3.", "Use 3.99")
+
+
+def test_a_task_is_sized_for_the_workers_and_not_the_client(address):
+    with open_executor(Resources(memory="900G", scheduler=address)) as executor:
+        [working] = executor.map(lambda _: executor.budget.working, [None])
+    # Each worker has 8 GB.
+    assert 10**9 < working < 4 * 10**9
+
+
+def test_a_partitioned_folder(address, tmp_path):
+    pl.read_parquet(PARQUET).write_parquet(tmp_path, partition_by="hour")
+    (tmp_path / "0.parquet").touch()
+    found = gcor_cli.matrix(tmp_path, scheduler=address)
+    np.testing.assert_array_equal(found.values, gcor_cli.matrix(PARQUET).values)
 
 
 def test_only_parquet(gcor, address):

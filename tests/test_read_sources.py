@@ -5,6 +5,7 @@ import gzip
 import json
 import lzma
 import uuid
+from datetime import date
 from decimal import Decimal
 
 import numpy as np
@@ -15,9 +16,10 @@ import xlsxwriter
 from conftest import BIKES, IRIS
 from hypothesis import given
 from hypothesis import strategies as st
-from pyarrow import parquet
+from pyarrow import compute, ipc, parquet
 
 import gcor_cli
+from gcor_cli.execute.budget import Budget
 from gcor_cli.read import rows
 
 TABLE = pl.read_csv(BIKES, try_parse_dates=True).gather_every(8)
@@ -106,6 +108,103 @@ def test_parquet_types_are_read_by_their_values(tmp_path):
         parquet.write_table(pa.table({name: values, "list": [[1], [2]]}), tmp_path / "t.parquet")
         found = gcor_cli.columns(tmp_path / "t.parquet").table.select("kind", "status", "levels").rows()
         assert found == [(kind, "used", 2), (None, "nested", None)], name
+
+
+ODD_TYPES = {
+    "list view": (pa.array([[1], [2]], pa.list_view(pa.int64())), None),
+    "union": (pa.UnionArray.from_sparse(pa.array([0, 1], pa.int8()), [pa.array([1, 2]), pa.array(["a", "b"])]), None),
+    "run-end": (compute.run_end_encode(pa.array([1, 2])), "numeric"),
+    "interval": (pa.array([(1, 0, 0), (0, 29, 5000)], pa.month_day_nano_interval()), "temporal"),
+    "wide decimal": (pa.array([Decimal(10**45), Decimal(1)], pa.decimal256(50, 0)), "numeric"),
+    "narrow decimal": (pa.array([Decimal("1.234"), Decimal(567)], pa.decimal256(9, 3)), "numeric"),
+    "list of decimals": (pa.array([[Decimal(1)], []], pa.list_(pa.decimal256(50, 0))), None),
+}
+
+
+@pytest.mark.parametrize("name", ODD_TYPES)
+def test_types_that_polars_lacks(gcor, tmp_path, name):
+    values, kind = ODD_TYPES[name]
+    table = pa.table({"odd": values, "x": [1, 2], "y": [3, 4]})
+    for writer in (ipc.new_file, ipc.new_stream):
+        with writer(tmp_path / writer.__name__, table.schema) as file:
+            file.write(table)
+    if name not in ("union", "run-end", "interval"):
+        parquet.write_table(table, tmp_path / "parquet")
+    for data in (table, *tmp_path.iterdir()):
+        found = gcor_cli.columns(data).table.select("kind", "levels").row(0)
+        assert found == (kind, kind and 2)
+    for path in tmp_path.iterdir():
+        outcome = gcor(path, "--exclude", "odd")
+        assert outcome.code == 0 and "panic" not in outcome.err
+
+
+def test_row_numbers_are_not_scored(tmp_path):
+    frame = TABLE.to_pandas().set_index([np.arange(len(TABLE)) // 9, np.arange(len(TABLE)) % 9])
+    frame.to_parquet(tmp_path / "pandas")
+    TABLE.with_row_index("__null_dask_index__").write_parquet(tmp_path / "dask")
+    for data in (tmp_path / "pandas", tmp_path / "dask", pa.table(frame)):
+        assert_same_scores(data)
+
+
+def test_a_lazy_frame_runs_once_and_in_batches(monkeypatch):
+    monkeypatch.setattr(Budget, "of", lambda _: Budget(2, working=300_000, kept=0))
+    shuffled = TABLE.lazy().with_columns(tags=pl.concat_list("hour")).sort(pl.col("hour").shuffle())
+    assert_same_scores(shuffled)
+    assert_same_scores(shuffled, TABLE.filter(pl.col("hour") == 3), where="ARRAY_CONTAINS(tags, 3)")
+
+
+def test_json_lines_as_programs_write_them(write):
+    lines = ['{"a": 1.5, "b": true}', "", '{"b": 2, "a": NaN, "c": {"d": [1]}}', "{}", '{"a": 3, "b": "x"}']
+    found = gcor_cli.columns(write("\ufeff" + "\r\n".join(lines), "t")).table
+    assert found.select("name", "kind", "missing", "distinct").rows()[:2] == [
+        ("a", "numeric", 2, 2),
+        ("b", "categorical", 1, 3),
+    ]
+    assert found["status"][2] == "nested"
+
+
+@pytest.mark.parametrize(
+    ("line", "phrase"), [("{'a': 1}", "not JSON"), ("[1]", "not an object"), ("[" * 10**6, "too deeply")], ids=range(3)
+)
+def test_a_bad_json_line_is_named(gcor, write, line, phrase):
+    assert gcor(write('{"a": 1, "b": 2}\n' + line, "t.jsonl")).is_refusal("line 2", phrase)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "phrase"),
+    [
+        ("t.dta", b"\x72\x02\x01\x00\xff", "Stata"),
+        ("t", b"<stata_dta><header>\xff", "Stata"),
+        ("t", b"$FL2@(#) \xff", "SPSS"),
+        ("t", bytes(12) + b"\xc2\xea\x81\x60", "SAS"),
+        ("t.XPT", b"HEADER RECORD*******", "SAS"),
+    ],
+)
+def test_other_formats_are_refused_by_name(gcor, write, name, start, phrase):
+    assert gcor(write(start, name)).is_refusal(phrase, "pandas.read_")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_code_for_missing_in_one_column(gcor, tmp_path, suffix):
+    table = pl.DataFrame(
+        {
+            "age": [30, 99, 45, 98],
+            "weight": [99, 70, 98, 80],
+            "job": ["cook", "refused", "NA", "99"],
+            "day": [date(1900, 1, 1), date(2024, 1, 1), date(2024, 1, 2), date(2024, 1, 3)],
+        }
+    )
+    getattr(table, f"write_{suffix}")(path := tmp_path / f"t.{suffix}")
+
+    def missing(**options):
+        return gcor_cli.columns(path, **options).table["missing"].to_list()
+
+    assert missing() == [0, 0, 1, 0]
+    assert missing(null_in=["age=99", "a*=98", "job=refused", "day=1900-01-01"]) == [2, 0, 2, 1]
+    assert missing(null_in={"age": [98, 99]}, categorical="age") == [2, 0, 1, 0]
+    assert missing(null_in={"age": 98}, null="99") == [2, 1, 1, 0]
+    assert gcor(path, "--null-in", "99").is_refusal("--null-in", "age=99")
+    assert gcor(path, "--null-in", "aeg=99").is_refusal("--null-in", "'age'")
 
 
 def test_parquet_that_only_pyarrow_reads(tmp_path):

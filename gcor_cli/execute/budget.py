@@ -3,9 +3,9 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 from pathlib import Path
 
@@ -19,6 +19,8 @@ LEAST_WORKER_BYTES = 150 * 10**6
 # Of the rest. What these two leave is for the allocators, which return memory late.
 WORKING_SHARE = 0.55
 KEPT_SHARE = 0.25
+# Of a cluster's worker. Dask fills 60% with codes before it spills them.
+CLUSTER_SHARE = 0.3
 # Bytes for each row while a column is typed and binned, with every copy.
 ROW_BYTES = 120
 LONGEST_PIECE = 2**20
@@ -45,6 +47,11 @@ class Budget:
         usable = total - FIXED_BYTES
         workers = max(1, min(resources.threads or cores(), int(usable * WORKING_SHARE / LEAST_WORKER_BYTES)))
         return cls(workers, int(usable * WORKING_SHARE / workers), int(usable * KEPT_SHARE), total)
+
+    def on_workers(self, capacities: Iterable[tuple[int, int]]) -> "Budget":
+        """With no more for a task than any thread has, given each worker's bytes and threads."""
+        shares = [CLUSTER_SHARE * (max(size, LEAST_MEMORY) - FIXED_BYTES) / threads for size, threads in capacities]
+        return replace(self, working=int(min(self.working, *shares)))
 
     def require(self, size: int, job: str, remedy: str = "choose fewer `columns`") -> None:
         """Refuses a job that must hold so many bytes at once, unless they fit beside the libraries."""

@@ -6,6 +6,7 @@ task names the handles it needs, and Dask moves the arrays to it, or makes them 
 
 import logging
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -23,7 +24,7 @@ from cloudpickle import dumps, loads
 from distributed import Client, KilledWorker
 
 from gcor_cli.core.errors import GcorError, first_line, redacted
-from gcor_cli.execute.budget import Budget
+from gcor_cli.execute.budget import Budget, available
 from gcor_cli.execute.local import Executor, Item, Result, ahead
 from gcor_cli.execute.store import Array, Store, Stored, joined
 
@@ -31,6 +32,7 @@ PATIENCE_SECONDS = 10
 # For each worker thread. Dask drops copies that no waiting task needs, and must then send them again.
 TASKS_AHEAD = 256
 PACKAGES = ("gcor-cli", "polars")
+PYTHON = [str(number) for number in sys.version_info[:2]]
 
 Outcome = tuple[bytes, bool, list[Array]]
 """A task's result, whether it stored arrays, and those arrays."""
@@ -90,6 +92,8 @@ class ClusterExecutor(Executor):
             with self._explained():
                 self._require_workers()
                 self._require_versions()
+                self.budget = budget.on_workers(self._client.run(_capacity).values())
+                self.store = TaskStore(self.budget)
         except BaseException:
             self.close()
             raise
@@ -152,6 +156,13 @@ class ClusterExecutor(Executor):
         return int(threads)
 
     def _require_versions(self) -> None:
+        # First, and by Dask's own call: our functions travel as bytecode, which crashes another Python.
+        for worker, found in self._client.get_versions()["workers"].items():
+            if (python := found["host"]["python"].split(".")[:2]) != PYTHON:
+                raise GcorError(
+                    f"The worker {worker} has Python {'.'.join(python)}. Use {'.'.join(PYTHON)} there, as here."
+                )
+
         # A local function travels whole, so it runs on a worker that has no gcor.
         def versions(names: Sequence[str] = PACKAGES) -> dict[str, str]:
             from importlib.metadata import distributions
@@ -178,6 +189,10 @@ class ClusterExecutor(Executor):
             ) from error
         except (OSError, RuntimeError, ValueError, CancelledError) as error:
             raise GcorError(f"Cannot use the cluster at {self._address}: {first_line(error)}.") from error
+
+
+def _capacity(dask_worker: Any) -> tuple[int, int]:
+    return dask_worker.memory_manager.memory_limit or available(), dask_worker.state.nthreads
 
 
 def _on_a_worker(budget: Budget) -> Executor:

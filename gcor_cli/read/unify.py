@@ -38,7 +38,7 @@ def common_type(parts: Sequence[Part]) -> pl.DataType:
     orders = [dtype.categories.to_list() for dtype in types if isinstance(dtype, pl.Enum)]
     if len(orders) == len(types):
         return pl.Enum(list(dict.fromkeys(chain(*sorted(orders, key=len, reverse=True)))))
-    if all(dtype in (pl.Categorical, pl.Enum) for dtype in types):
+    if all(isinstance(dtype, pl.Categorical | pl.Enum) for dtype in types):
         return pl.Categorical(pl.Categories.random())
     return pl.Binary() if pl.Binary in types else pl.String()
 
@@ -56,7 +56,7 @@ def converted(values: pl.Series, dtype: pl.DataType) -> pl.Series:
         return hollowed(values.is_not_null())
     if isinstance(values.dtype, pl.Datetime):
         values = values.to_physical().cast(pl.Datetime(values.dtype.time_unit))
-    if dtype in (pl.String, pl.Binary, pl.Categorical, pl.Enum) and values.dtype != pl.Binary:
+    if isinstance(dtype, pl.String | pl.Binary | pl.Categorical | pl.Enum) and values.dtype != pl.Binary:
         values = _as_text(values)
     return values.cast(dtype)
 
