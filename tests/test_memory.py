@@ -62,7 +62,9 @@ def text_in_many_files(path):
 
 
 def embeddings(path, rows=150_000):
-    lists = pa.ListArray.from_arrays(np.arange(rows + 1, dtype=np.int32) * 768, np.zeros(rows * 768, np.float32))
+    lists = pa.ListArray.from_arrays(
+        np.arange(rows + 1, dtype=np.int32) * 768, np.zeros(rows * 768, np.float32)
+    )
     parquet.write_table(small_columns(rows).to_arrow().append_column("embedding", lists), path)
 
 

@@ -112,7 +112,10 @@ def test_parquet_types_are_read_by_their_values(tmp_path):
 
 ODD_TYPES = {
     "list view": (pa.array([[1], [2]], pa.list_view(pa.int64())), None),
-    "union": (pa.UnionArray.from_sparse(pa.array([0, 1], pa.int8()), [pa.array([1, 2]), pa.array(["a", "b"])]), None),
+    "union": (
+        pa.UnionArray.from_sparse(pa.array([0, 1], pa.int8()), [pa.array([1, 2]), pa.array(["a", "b"])]),
+        None,
+    ),
     "run-end": (compute.run_end_encode(pa.array([1, 2])), "numeric"),
     "interval": (pa.array([(1, 0, 0), (0, 29, 5000)], pa.month_day_nano_interval()), "temporal"),
     "wide decimal": (pa.array([Decimal(10**45), Decimal(1)], pa.decimal256(50, 0)), "numeric"),
@@ -164,7 +167,9 @@ def test_json_lines_as_programs_write_them(write):
 
 
 @pytest.mark.parametrize(
-    ("line", "phrase"), [("{'a': 1}", "not JSON"), ("[1]", "not an object"), ("[" * 10**6, "too deeply")], ids=range(3)
+    ("line", "phrase"),
+    [("{'a': 1}", "not JSON"), ("[1]", "not an object"), ("[" * 10**6, "too deeply")],
+    ids=range(3),
 )
 def test_a_bad_json_line_is_named(gcor, write, line, phrase):
     assert gcor(write('{"a": 1, "b": 2}\n' + line, "t.jsonl")).is_refusal("line 2", phrase)

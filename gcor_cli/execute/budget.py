@@ -50,7 +50,9 @@ class Budget:
 
     def on_workers(self, capacities: Iterable[tuple[int, int]]) -> "Budget":
         """With no more for a task than any thread has, given each worker's bytes and threads."""
-        shares = [CLUSTER_SHARE * (max(size, LEAST_MEMORY) - FIXED_BYTES) / threads for size, threads in capacities]
+        shares = [
+            CLUSTER_SHARE * (max(size, LEAST_MEMORY) - FIXED_BYTES) / threads for size, threads in capacities
+        ]
         return replace(self, working=int(min(self.working, *shares)))
 
     def require(self, size: int, job: str, remedy: str = "choose fewer `columns`") -> None:

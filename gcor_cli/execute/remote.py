@@ -160,7 +160,7 @@ class ClusterExecutor(Executor):
         for worker, found in self._client.get_versions()["workers"].items():
             if (python := found["host"]["python"].split(".")[:2]) != PYTHON:
                 raise GcorError(
-                    f"The worker {worker} has Python {'.'.join(python)}. Use {'.'.join(PYTHON)} there, as here."
+                    f"The worker {worker} has Python {'.'.join(python)}. Use {'.'.join(PYTHON)}, as here."
                 )
 
         # A local function travels whole, so it runs on a worker that has no gcor.

@@ -26,7 +26,7 @@ def common_type(parts: Sequence[Part]) -> pl.DataType:
         parts = [part for part in parts if any(map(_has_values, part.pieces()))] or parts[:1]
     types = list(dict.fromkeys(part.dtype for part in parts))
     if len(types) == 1:
-        return HOLLOW if is_nested(types[0]) else types[0]
+        return types[0]
     if any(map(is_nested, types)):
         return HOLLOW
     if all(dtype.is_numeric() for dtype in types):
