@@ -61,7 +61,7 @@ def _usable(study, frames):
 
 def real_tables():
     heading("Real tables", "Experiment", "Tables", "Result")
-    moves = list(_usable(moves_from_junk, tables(100, 200)))
+    moves = list(_usable(moves_from_junk, tables(300, 200)))
     share = (pl.concat(moves) > 0.15).mean()
     row(
         "Pairs that 0.5% of junk rows move by over 0.15",
