@@ -153,7 +153,7 @@ def test_configuration(gcor, write, name, content, flags):
         ("excude = ['a']", "'exclude'"),
         ("max-gcor = 0.9", "[rules.NAME]"),
         ("k = true", "-k"),
-        ("exclude = [1]", "--exclude"),
+        ("exclude = [1.5]", "--exclude"),
         ("where = 3", "--where"),
         ("allow = ['a', 'b']", "pairs"),
         ("[rules.a]\nmax_gcor = 0.9\nseverty = 'warn'", "'severity'"),

@@ -38,7 +38,7 @@ class Matrix(Result):
     """None unless `top` was given, and without it no value is marked as chance or coarse."""
 
     def __getitem__(self, pair: tuple[str, str]) -> float:
-        row, column = map(self.columns.index, pair)
+        row, column = (self.columns.index(str(name)) for name in pair)
         return float(self.values[row, column])
 
     @property

@@ -9,7 +9,7 @@ from gcor_cli.core.errors import GcorError
 
 
 def tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip())
+    return unicodedata.normalize("NFC", str(text).strip())
 
 
 def distinct_names(raw: Iterable[str]) -> list[str]:

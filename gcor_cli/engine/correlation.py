@@ -162,7 +162,7 @@ def _moments(left: Sequence[Numbers], right: Sequence[Numbers], executor: Execut
                 totals += np.stack([n, x.values @ y.values.T, *x_sums, *(part.T for part in y_sums)])
         return totals
 
-    step = min(SPAN_ROWS, executor.budget.whole_cells * 4 // (len(left) + len(right)) + 1)
+    step = min(SPAN_ROWS, executor.budget.whole_cells // (len(left) + len(right)) + 1)
     spans = replace(left[0].pieces, step=step).spans()
     with np.errstate(all="ignore"):
         n, xy, x, xx, y, yy = reduce(np.add, executor.map(sums, spans))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -109,7 +110,8 @@ class Dataset:
         return list(dict.fromkeys([*self.table.selected, *more]))
 
     def find(self, name: str, role: str) -> str:
-        if not isinstance(name, str):
+        # pandas labels columns by integers unless told otherwise.
+        if not isinstance(name, str | Integral):
             raise GcorError(f"{role} takes one column's name, not {name!r}.")
         return names.find(name, self.table.sheet.names, role)
 

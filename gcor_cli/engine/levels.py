@@ -64,7 +64,7 @@ def skip_status(column: Column) -> SkipStatus | None:
 
 def discretize(column: Column, rows: int, ks: Sequence[int], bins: Sequence[int] = ()) -> list[Levels]:
     """The column's levels at each k. The first follows `bins`, another sample's level counts, if given."""
-    if isinstance(column.dtype, pl.String | pl.Categorical) and column.kind == "categorical":
+    if isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum) and column.kind == "categorical":
         return [_category_levels(column, rows)] * len(ks)
     if column.kind == "categorical":
         # With as many bins as rows, each value has a level of its own.
@@ -95,7 +95,8 @@ def _category_levels(column: Column, rows: int) -> Levels:
     for piece in pieces:
         words, indices = as_categorical(piece)
         counts += np.bincount(indices, minlength=len(words) + 1)
-    order = np.concatenate([words.arg_sort().to_numpy(), [len(words)]])
+    ranks = np.arange(len(words)) if column.dtype == pl.Enum else words.arg_sort().to_numpy()
+    order = np.concatenate([ranks, [len(words)]])
     order = order[counts[order] > 0]
     code_of_word = np.zeros(len(counts), code_type(len(order)))
     code_of_word[order] = np.arange(len(order))

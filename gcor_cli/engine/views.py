@@ -21,7 +21,8 @@ def seen_as(view: View, column: Column, status: SkipStatus | None) -> Column | N
     if view == "gaps" and column.kind in ("categorical", "nested") and any(map(pl.Series.has_nulls, pieces)):
         return replace(column, kind="categorical", dtype=pl.Boolean(), pieces=pieces.map(pl.Series.is_null))
     if view == "order" and status == "identifier":
-        heads = pieces.map(lambda piece: piece.cast(pl.String).str.head(SORTED_CHARACTERS))
+        # Adding nothing makes a copy. A head alone would keep all of a long text in memory.
+        heads = pieces.map(lambda piece: piece.cast(pl.String).str.head(SORTED_CHARACTERS) + "")
         return replace(column, kind="ordered", dtype=pl.String(), pieces=heads)
     if view == "codes" and column.kind == "numeric" and not status and _are_repeated_integers(column):
         return replace(column, kind="categorical")

@@ -16,7 +16,7 @@ from gcor_cli.execute.budget import ROW_BYTES
 from gcor_cli.read.batches import runs_within
 from gcor_cli.read.body import is_nested
 from gcor_cli.read.column import Column, typed
-from gcor_cli.read.labels import with_codes
+from gcor_cli.read.labels import in_order_of, with_codes
 from gcor_cli.read.pieces import Pieces
 from gcor_cli.read.sheet import Sheet, explained, require_width
 
@@ -138,6 +138,8 @@ class Table:
         retype = partial(typed, name, raw, source, forced=forced, store=store)
         codes = self.codes.get(name)
         column = with_codes(retype, self.reading, codes) if codes else retype(self.reading)
+        if self.sheet.body.dtypes[self.positions[name]] == pl.Enum and column.kind == "categorical":
+            column = in_order_of(raw.read(0, 1).dtype, column)
         if held is None:
             return column
         values = column.pieces.whole()
