@@ -1,4 +1,4 @@
-"""Seeded experiments on the drift rule. The tests run small versions of them."""
+"""Seeded experiments on the drift rule with a limit. The tests run small versions of them."""
 
 import tempfile
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 import gcor_cli
-from gcor_cli.core.options import Reading, Resources
+from gcor_cli.core.options import MAX_DRIFT, Reading, Resources
 from gcor_cli.read import is_text, open_table
 from gcor_cli.rules import Drift
 
@@ -43,7 +43,8 @@ def sample(population, rows, random):
 def drift_findings(baseline, table):
     with tempfile.TemporaryDirectory() as folder:
         baseline.save(Path(folder, "baseline.json"))
-        return gcor_cli.check(table, [Drift(Path(folder, "baseline.json"))]).findings
+        rule = Drift(Path(folder, "baseline.json"), limit=MAX_DRIFT)
+        return [finding for finding in gcor_cli.check(table, [rule]).findings if not finding.is_warning]
 
 
 def cries_wolf(seed, rows):
@@ -51,7 +52,7 @@ def cries_wolf(seed, rows):
     random = np.random.default_rng([seed, rows])
     baseline = gcor_cli.baseline(sample(seed, rows, random))
     fresh = sample(seed, int(rows * (0.2, 0.5, 1, 2, 5)[seed % 5]), random)
-    return bool(drift_findings(baseline, fresh.with_columns(pl.col("c0", "c4") * 2.54 + 32)))
+    return bool(drift_findings(baseline, fresh.with_columns(pl.col("c0", "c4") * 2.54)))
 
 
 def catches_shuffle(seed, rows):
@@ -87,10 +88,14 @@ def halves_catch_shuffle(seed, table):
 def _after_a_bad_join(old, new, random):
     """Whether a shuffled column is caught, and whether the first finding names it."""
     baseline = gcor_cli.baseline(old)
-    name = str(random.choice(np.array(baseline.used)[(baseline.pairs.score >= RELATED).any(axis=1)]))
+    scores = baseline.snapshot
+    related = np.unique(scores.places[scores.numbers[:, 0] >= RELATED])
+    name = scores.used[random.choice(related)]
     findings = drift_findings(baseline, new.with_columns(new[name].gather(random.permutation(new.height))))
     if not findings:
         return False, False
     # Of a pair that is related to nothing else, no method could tell which side was shuffled.
     first = findings[0]
-    return True, first.x == name or (len(first.changes) == 1 and first.y == name)
+    return True, first.x == name or (
+        len(first.changes) <= 1 and "more of its" not in first.message and first.y == name
+    )

@@ -32,7 +32,7 @@ from gcor_cli.stats.measures import estimator_for
 # The gate loads only when it is asked for: it would add 4% to a run on a small table.
 if TYPE_CHECKING:
     from gcor_cli.analyses.report import Report
-    from gcor_cli.gate.baseline import Baseline
+    from gcor_cli.gate.baseline import Baseline, FileName
     from gcor_cli.gate.case import NamePair
     from gcor_cli.gate.results import Diff, Verdict
     from gcor_cli.gate.rules.rule import Rule
@@ -105,16 +105,26 @@ class OpenTable:
         return find_groups(self._dataset(), min_score, keep)
 
     def check(
-        self, rules: Sequence[Rule], *, allow: Sequence[NamePair] = (), strict: bool = False
+        self,
+        rules: Sequence[Rule],
+        *,
+        allow: Sequence[NamePair] = (),
+        strict: bool = False,
+        batch: str | None = None,
+        by: str | None = None,
+        bad_rows: bool = False,
     ) -> Verdict:
         """Holds the table to `rules` from `gcor_cli.rules`, and raises where it cannot judge.
 
-        The pairs of names or globs in `allow` are exempt. With `strict`, a warning fails too.
+        The pairs of names or globs in `allow` are exempt. With `strict`, a warning fails too. `batch`, as
+        for `baseline`, gives each batch a verdict of its own, and `by` also judges each value of that
+        column.
+        With `bad_rows`, the verdict holds the rows that break the exact rules.
         """
         from gcor_cli.gate.check import Checklist
 
         checklist = Checklist(rules, allow, strict)
-        return checklist.judge(checklist.pin(self._dataset()))
+        return checklist.judge(checklist.pin(self._dataset()), batch, by, bad_rows)
 
     def report(
         self,
@@ -133,11 +143,24 @@ class OpenTable:
 
         return make_report(self._dataset(), target, rules, allow, strict, values)
 
-    def baseline(self) -> Baseline:
-        """What later tables are compared with. Its `save` writes the file."""
-        from gcor_cli.gate.survey import make_baseline
+    def baseline(
+        self,
+        *,
+        batch: str | None = None,
+        by: str | None = None,
+        append: FileName | Baseline | None = None,
+        forget: Sequence[str] = (),
+        window: int | None = None,
+    ) -> Baseline:
+        """What later tables are compared with. Its `save` writes the file.
 
-        return make_baseline(self._dataset())
+        `batch` is "file", a column, or a column and a period, as in "date:week". With `by`, each value of
+        that column is also learned on its own. The batches are added to those of `append`, less its history
+        of the columns in `forget`, and the latest `window` of them are kept.
+        """
+        from gcor_cli.gate.baseline import make_baseline
+
+        return make_baseline(self._dataset(), batch, by, append, forget, window)
 
     def diff(self, old: Data | Baseline, *, max_drift: float = MAX_DRIFT) -> Diff:
         """What changed since `old`, a table or a baseline, by more than `max_drift` and sampling noise."""
@@ -192,7 +215,7 @@ def groups(data: Data, **arguments: Any) -> Groups:
 
 def check(data: Data, rules: Sequence[Rule], **arguments: Any) -> Verdict:
     """`OpenTable.check`, with the options of `open`."""
-    return _once(OpenTable.check, data, {"rules": rules, **arguments})
+    return _once(OpenTable.check, data, {"rules": rules, **arguments}, keep=True)
 
 
 def report(data: Data, **arguments: Any) -> Report:
@@ -202,7 +225,7 @@ def report(data: Data, **arguments: Any) -> Report:
 
 def baseline(data: Data, **arguments: Any) -> Baseline:
     """`OpenTable.baseline`, with the options of `open`."""
-    return _once(OpenTable.baseline, data, arguments)
+    return _once(OpenTable.baseline, data, arguments, keep=True)
 
 
 def diff(old: Data | Baseline, new: Data | Baseline, **arguments: Any) -> Diff:

@@ -59,7 +59,7 @@ def test_the_configuration_example(gcor, write):
     [content] = blocks(ROOT / "docs" / "checks.md", "toml")
     write(content, "gcor.toml")
     gcor("baseline", BIKES, "-o", "baseline.json")
-    assert "Passed: no findings from 5 rules" in gcor("check", BIKES).out
+    assert "Passed: no findings from 7 rules" in gcor("check", BIKES, "--sample", 4000).out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -11,13 +11,15 @@ import gcor_cli
 from gcor_cli.cli import options
 from gcor_cli.cli.job import Job
 from gcor_cli.cli.output import Output, say
-from gcor_cli.cli.rules import KEYS, MAX_DRIFT_KEY, take_rules
+from gcor_cli.cli.rules import KEYS, take_rules
 from gcor_cli.cli.shared import shared
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.options import MAX_DRIFT
 from gcor_cli.present import DATA_FORMATS, Format
 
 CHECK_FAILED = 1
-CHECK_FORMATS: tuple[Format, ...] = ("table", "json", "markdown", "junit", "github", "csv")
+CHECK_FORMATS: tuple[Format, ...] = ("table", "json", "markdown", "junit", "github", "csv", "html")
+BATCH = "file|COLUMN[:day|week|month]"
 
 
 def checklist(job: Job) -> dict[str, Any]:
@@ -30,6 +32,16 @@ def checklist(job: Job) -> dict[str, Any]:
 @click.command()
 @options.files
 @options.together(*(key.option() for key in KEYS.values()), options.allow)
+@click.option(
+    "--batch", metavar=BATCH, help="Give a verdict for each file, or each value or period of a column."
+)
+@click.option("--by", metavar="COLUMN", help="Also judge the rows of each value of this column on their own.")
+@click.option(
+    "--bad-rows",
+    type=options.PATH,
+    metavar="FILE",
+    help="Write the rows that break --determines or --unique to this .csv or .parquet file.",
+)
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @shared(CHECK_FORMATS, in_a_pipe="table")
 def check(job: Job) -> int:
@@ -40,17 +52,37 @@ def check(job: Job) -> int:
 
     \b
     Examples:
-      gcor check data.csv --max-gcor 0.95 --target churned
-      gcor check data.csv --baseline baseline.json -q
+      gcor check today.csv --baseline baseline.json -q
+      gcor check history.parquet --baseline baseline.json --batch date:week
+      gcor check data.csv --unique id --determines zip city --target churned
     """
     rules = checklist(job)
     if not rules["rules"]:
         raise GcorError("No rules to check. Give one, such as --max-gcor 0.95, or put them in gcor.toml.")
-    job.require_apart_from([rule.baseline for rule in rules["rules"] if rule.kind == "drift"])
-    verdict = job.run(gcor_cli.check, is_silent=lambda verdict: job.quiet and not verdict.findings, **rules)
+    baselines = [rule.baseline for rule in rules["rules"] if rule.kind == "drift"]
+    job.require_apart_from(baselines)
+    if rows_file := _rows_file(job):
+        rows_file.require_apart_from([*job.files, *baselines, *filter(None, [job.config.path])])
+    verdict = job.run(
+        gcor_cli.check, lambda verdict: job.quiet and not verdict.findings, bad_rows=bool(rows_file), **rules
+    )
+    from gcor_cli.present import findings, rows
+
+    if rows_file and rows_file.path and verdict.bad_rows is not None:
+        rows_file.write(rows.render(verdict.bad_rows, rows_file.path.suffix))
     if all(output.path for output in job.outputs) and not verdict.passed:
-        say(f"check failed: {verdict.findings[0].message}. {job.output.path} has the details.")
+        say(f"check failed: {findings.labelled(verdict.findings[0])}. {job.output.path} has the details.")
     return 0 if verdict.passed else CHECK_FAILED
+
+
+def _rows_file(job: Job) -> Output | None:
+    if (name := job.arguments.pop("bad_rows", None)) is None:
+        return None
+    if Path(name).suffix.lower() not in (".csv", ".parquet"):
+        raise GcorError(f"--bad-rows needs a name that ends in .csv or .parquet, not {name!r}.")
+    if any(output.path and output.path.resolve() == Path(name).resolve() for output in job.outputs):
+        raise GcorError("--bad-rows and -o name the same file.")
+    return Output.of(name, "csv", ("csv",), "csv")
 
 
 def record_error(arguments: Sequence[str], message: str) -> None:
@@ -76,16 +108,47 @@ def _holds_other_content(path: Path) -> bool:
 
 @click.command()
 @options.files
+@click.option(
+    "--batch", metavar=BATCH, help="Take each file, or each value or period of a column, as a batch."
+)
+@click.option("--by", metavar="COLUMN", help="Also learn each value of this column on its own.")
+@click.option("--append", is_flag=True, help="Add the batches to the baseline that -o names.")
+@click.option(
+    "--forget",
+    multiple=True,
+    metavar="COLUMN",
+    help="Accept a change in this column of the baseline that -o names. Repeatable.",
+)
+@click.option(
+    "--window",
+    type=int,
+    metavar="N",
+    help="Keep the latest N batches.  [default: 60, or all that are first given]",
+)
 @shared(("json",), in_a_pipe="json")
 def baseline(job: Job) -> None:
-    """Save what later runs are compared with.
+    """Learn what is usual for a table, for later checks.
 
     The file holds names and statistics but no values, so it is safe to commit.
 
     \b
-    Example:
-      gcor baseline data.csv -o baseline.json
+    Examples:
+      gcor baseline history.parquet --batch date:day -o baseline.json
+      gcor baseline today.csv --append -o baseline.json
+      gcor baseline --forget price -o baseline.json
     """
+    is_appended, forget = job.arguments.pop("append", False), job.arguments.get("forget")
+    if is_appended or forget:
+        if job.output.path is None:
+            raise GcorError(
+                f"--{'append' if is_appended else 'forget'} changes a baseline. Name its file with -o."
+            )
+        job.arguments["append"] = job.output.path
+    if forget and not is_appended and not job.has_files:
+        from gcor_cli.gate.baseline import load
+
+        job.write(load(job.arguments["append"]).forgetting(forget))
+        return
     run = job.run(gcor_cli.baseline).run
     # The reader's notes may quote values, so the file does not hold them.
     for note in run.notes if run and not job.quiet else ():
@@ -94,7 +157,12 @@ def baseline(job: Job) -> None:
 
 @click.command()
 @click.argument("files", nargs=2, metavar="OLD NEW", type=options.PATH)
-@MAX_DRIFT_KEY.option()
+@click.option(
+    "--max-drift",
+    type=float,
+    metavar="SCORE",
+    help=f"List the pairs that moved by more than this.  [default: {MAX_DRIFT}]",
+)
 @shared(DATA_FORMATS)
 def diff(job: Job) -> None:
     """List what changed between two tables or baselines, largest first.

@@ -23,6 +23,8 @@ Result = TypeVar("Result")
 @dataclass(frozen=True, eq=False)
 class Job:
     files: tuple[str, ...]
+    has_files: bool
+    """Whether any were named. If not, the table is read from standard input."""
     output: Output
     """The first, whose format decides how much a command lists."""
     more_outputs: Sequence[Output]
@@ -47,7 +49,7 @@ class Job:
             context.fail(f"Put the command before the options: gcor {files[0]} …")
         if not files and Path(given.get("x", "")).is_file():
             context.fail("Name two columns after the file.")
-        if not files and (sys.stdin is None or sys.stdin.isatty()):
+        if not (files or "forget" in given) and (sys.stdin is None or sys.stdin.isatty()):
             context.fail("Name a file, or pipe a table in.")
         outputs = Output.each_of(
             given.pop("output", ()), given.pop("output_format", None), formats, in_a_pipe
@@ -59,7 +61,7 @@ class Job:
         if 0 < arguments.get("threads", 0) <= MAX_THREADS:
             # polars sizes its pool when it is imported.
             os.environ["POLARS_MAX_THREADS"] = str(arguments["threads"])
-        return cls(files or ("-",), outputs[0], outputs[1:], quiet, configured, arguments)
+        return cls(files or ("-",), bool(files), outputs[0], outputs[1:], quiet, configured, arguments)
 
     @property
     def outputs(self) -> list[Output]:
@@ -68,6 +70,10 @@ class Job:
     def require_apart_from(self, inputs: Sequence[str | Path]) -> None:
         for output in self.outputs:
             output.require_apart_from(inputs)
+
+    def write(self, result: object) -> None:
+        for output in self.outputs:
+            _write(result, output)
 
     def run(
         self,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from gcor_cli.core.errors import GcorError
-from gcor_cli.core.options import MAX_DRIFT, MAX_PRED, require_share
+from gcor_cli.core.options import MAX_PRED, require_share
 from gcor_cli.present.text import flag_for
 
 if TYPE_CHECKING:
@@ -20,10 +20,12 @@ class Key(NamedTuple):
     """A word for each argument. SCORE is the rule's limit, and the others are texts."""
     help: str
     is_repeatable: bool = False
+    takes_a_list: bool = False
+    """Whether a configuration may give several columns for its first word."""
 
     def option(self) -> Callable[[Any], Any]:
         types = [
-            {"SCORE": float, "FILE": click.Path(readable=False)}.get(word, str)
+            {"SCORE": float, "SHARE": float, "FILE": click.Path(readable=False)}.get(word, str)
             for word in self.metavar.split()
         ]
         return click.option(
@@ -35,7 +37,6 @@ class Key(NamedTuple):
         )
 
 
-MAX_DRIFT_KEY = Key("max_drift", "SCORE", f"How far a pair may move.  [default: {MAX_DRIFT}]")
 # For each class in gcor_cli.rules: the key that makes one, and the key of its limit if that is another.
 RULES: dict[str, tuple[Key, ...]] = {
     "Expected": (Key("require", "X Y SCORE", "Fail if this pair is weaker.", True),),
@@ -49,7 +50,21 @@ RULES: dict[str, tuple[Key, ...]] = {
         ),
     ),
     "Redundant": (Key("max_gcor", "SCORE", "Fail if any pair exceeds this."),),
-    "Drift": (Key("baseline", "FILE", "Fail if the table has drifted from this."), MAX_DRIFT_KEY),
+    "Determines": (
+        Key(
+            "determines",
+            "X Y",
+            "Fail if rows with the same X differ in Y. Join several X by commas.",
+            True,
+            True,
+        ),
+        Key("max_violations", "SHARE", "The share of rows that may break --determines.  [default: 0]"),
+    ),
+    "Unique": (Key("unique", "X", "Fail if a value repeats. Join several columns by commas.", True, True),),
+    "Drift": (
+        Key("baseline", "FILE", "Fail if something breaks that held in this baseline."),
+        Key("max_drift", "SCORE", "Also fail if a pair's score moves by more than this."),
+    ),
 }
 KEYS = {key.name: key for keys in RULES.values() for key in keys}
 RULE_FLAGS = {kind: flag_for(keys[0].name) for kind, keys in RULES.items()}
@@ -62,7 +77,7 @@ def make_rule(kind: str, value: object, limit: object = None, **label: Any) -> "
     key, words = RULES[kind][0], RULES[kind][0].metavar.split()
     values = list(value) if words[1:] and isinstance(value, list | tuple) else [value]
     texts = [item for item, word in zip(values, words, strict=False) if word != "SCORE"]
-    if len(values) != len(words) or not all(isinstance(text, str) for text in texts):
+    if len(values) != len(words) or not all(isinstance(text, str) for text in texts[key.takes_a_list :]):
         raise GcorError(f"{key.name} must be " + (f"a list: {', '.join(words)}" if words[1:] else "text"))
     if (limit := values[-1] if words[-1] == "SCORE" else limit) is not None:
         require_share(RULES[kind][-1].name, limit)
@@ -78,8 +93,8 @@ def take_rules(arguments: dict[str, Any], configured: "Sequence[Rule]") -> "list
         if key.name in arguments:
             given = arguments.pop(key.name)
             rules += [make_rule(kind, value) for value in (given if key.is_repeatable else [given])]
-    replaced = [sorted(rule.subject) for rule in rules]
-    rules += [rule for rule in configured if sorted(rule.subject) not in replaced]
+    replaced = [_topic(rule) for rule in rules]
+    rules += [rule for rule in configured if _topic(rule) not in replaced]
     for kind, (*_, key) in RULES.items():
         if (limit := arguments.pop(key.name, None)) is not None:
             require_share(key.name, limit)
@@ -87,3 +102,8 @@ def take_rules(arguments: dict[str, Any], configured: "Sequence[Rule]") -> "list
                 raise GcorError(f"`{key.name}` needs `{kind}`.")
             rules = [replace(rule, limit=limit) if type(rule).__name__ == kind else rule for rule in rules]
     return rules
+
+
+def _topic(rule: "Rule") -> list[str]:
+    """Only a lookup has a direction."""
+    return list(rule.subject) if rule.kind == "determines" else sorted(rule.subject)

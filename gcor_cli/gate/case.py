@@ -3,16 +3,20 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
-from gcor_cli.core import names
+from gcor_cli.core import limits, names
 from gcor_cli.core.arrays import Bools
-from gcor_cli.engine.dataset import Binned
+from gcor_cli.core.errors import GcorError
+from gcor_cli.engine.dataset import Binned, Dataset
 from gcor_cli.engine.ladders import Ladder
 from gcor_cli.engine.views import View
 from gcor_cli.gate.baseline import Baseline
 from gcor_cli.gate.pairings import Pairings
+from gcor_cli.gate.snapshot import require_room
+from gcor_cli.gate.survey import require_rows
 
 NamePair = tuple[str, str]
 
@@ -29,15 +33,50 @@ class Needs:
     """Columns to score all the others against."""
     ladder: Ladder | None = None
     views: Collection[View] = ()
+    is_scored: bool = True
+    """Whether the rule rests on scores, which need enough rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Exemptions:
+    """The pairs that the user allows."""
+
+    given: Sequence[NamePair]
+    meant: Sequence[tuple[frozenset[str], frozenset[str]]]
+
+    @classmethod
+    def of(cls, allow: Sequence[NamePair], known: Sequence[str]) -> "Exemptions":
+        sides = ([frozenset(names.match([side], known, "`allow`")) for side in pair] for pair in allow)
+        return cls(allow, [(x, y) for x, y in sides])
+
+    def covers(self, x: str | None, y: str | None) -> bool:
+        """A pair, or with no `y` a column: one that is allowed with `*`."""
+        if y is not None:
+            return x in self.partners(y)
+        return any(
+            (x in first and given[1] == "*") or (x in second and given[0] == "*")
+            for given, (first, second) in zip(self.given, self.meant, strict=True)
+        )
+
+    def partners(self, name: str) -> set[str]:
+        either_way = (pair for x, y in self.meant for pair in ((x, y), (y, x)))
+        return {other for x, y in either_way if name in y for other in x}
+
+    def unexempt(self, columns: Sequence[str]) -> Bools:
+        counts = np.ones((len(columns), len(columns)), bool)
+        for x, y in self.meant:
+            counts &= ~_between(x, y, columns)
+        return counts
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
+    dataset: Dataset
     binned: Binned
     """Every column that a rule needs, at every k that one needs."""
     paired: Binned
     """Those to score against each other, on the run's own ladder."""
-    allow: Sequence[NamePair]
+    exemptions: Exemptions
     baseline: Baseline | None
 
     @cached_property
@@ -46,19 +85,60 @@ class Case:
 
     def between(self, x: str, y: str, columns: Sequence[str]) -> Bools:
         """The pairs of `columns` that two names or globs mean."""
-        pairs = np.outer(*(np.isin(columns, self._meant(pattern)) for pattern in (x, y)))
-        np.fill_diagonal(pairs, False)
-        return pairs | pairs.T
+        first, second = (names.match([pattern], self.dataset.table.sheet.names, "") for pattern in (x, y))
+        return _between(first, second, columns)
 
     def unexempt(self, columns: Sequence[str]) -> Bools:
-        counts = np.ones((len(columns), len(columns)), bool)
-        for x, y in self.allow:
-            counts &= ~self.between(x, y, columns)
-        return counts
+        return self.exemptions.unexempt(columns)
 
     def exempt_with(self, name: str) -> set[str]:
-        either_way = (pair for x, y in self.allow for pair in ((x, y), (y, x)))
-        return {other for x, y in either_way if name in self._meant(y) for other in self._meant(x)}
+        return self.exemptions.partners(name)
 
-    def _meant(self, pattern: str) -> list[str]:
-        return names.match([pattern], self.binned.dataset.table.sheet.names, "")
+
+def prepare(
+    dataset: Dataset, needs: Sequence[Needs], exemptions: Exemptions, baseline: Baseline | None
+) -> Case:
+    is_scored = any(need.is_scored for need in needs)
+    snapshot = baseline.snapshot if baseline and not baseline.past else None
+    # Learned limits also judge identifiers, and columns that have vanished, so those can be allowed too.
+    if is_scored and not (baseline and baseline.past):
+        needs = [*needs, Needs(named=[("`allow`", side) for pair in exemptions.given for side in pair])]
+    targets = [target for need in needs for target in need.targets]
+    selected = dataset.selected(*targets)
+    named = [
+        (role, _among(selected, dataset, role, pattern)) for need in needs for role, pattern in need.named
+    ]
+    paired = {*targets, *chain(*(need.paired for need in needs), *(matched for _, matched in named))}
+    most = limits.MAX_LISTED_COLUMNS if snapshot else limits.MAX_MATRIX_COLUMNS
+    limits.require_columns(len(paired), most, "these rules", "`Leak` alone")
+    if snapshot:
+        require_room(dataset.table.executor.budget, len(paired), is_comparison=True)
+
+    ladders = [dataset.ranking_ladder, *(need.ladder for need in needs if need.ladder)]
+    needs_all = bool(targets) or (is_scored and dataset.method.missing == "casewise")
+    binned = dataset.binned(
+        [name for name in selected if name in paired or needs_all],
+        lambda rows, method: [k for ladder in ladders for k in ladder(rows, method)],
+        {view for need in needs for view in need.views},
+    )
+    if is_scored:
+        require_rows(binned.run.n, snapshot)
+    skipped = {column.name: column for column in binned.run.skipped}
+    for role, matched in named:
+        if all(name in skipped for name in matched):
+            raise GcorError(f"{role}: {skipped[matched[0]].sentence}")
+    own = binned.at(dataset.ranking_ladder(binned.run.n, dataset.method)).only(paired)
+    return Case(dataset, binned, own, exemptions, baseline)
+
+
+def _among(selected: Sequence[str], dataset: Dataset, role: str, pattern: str) -> list[str]:
+    kept = set(selected)
+    if found := [name for name in names.match([pattern], dataset.table.sheet.names, role) if name in kept]:
+        return found
+    raise GcorError(f"{role}: {pattern!r} is left out by `columns` or `exclude`.")
+
+
+def _between(x: Collection[str], y: Collection[str], columns: Sequence[str]) -> Bools:
+    pairs: Bools = np.outer(*(np.array([name in side for name in columns], bool) for side in (x, y)))
+    np.fill_diagonal(pairs, False)
+    return pairs | pairs.T

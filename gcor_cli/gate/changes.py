@@ -7,16 +7,16 @@ import numpy as np
 
 from gcor_cli.core.arrays import Bools
 from gcor_cli.core.errors import GcorError
-from gcor_cli.gate.baseline import Baseline, ColumnRecord, PairScores
 from gcor_cli.gate.pairings import FEWEST_ROWS
 from gcor_cli.gate.results import Change
+from gcor_cli.gate.snapshot import ColumnRecord, PairScores, Snapshot
 from gcor_cli.gate.survey import FALSE_ALARM
 
 PairFilter = Callable[[Sequence[str]], Bools]
 """Given names, the matrix of which of their pairs count."""
 
 
-def require_comparable(old: Baseline, new: Baseline) -> None:
+def require_comparable(old: Snapshot, new: Snapshot) -> None:
     if old.pinned != new.pinned or old.ladder != new.ladder:
         theirs = [", ".join(f"{name} {value}" for name, value in side.pinned.items()) for side in (old, new)]
         raise GcorError(
@@ -25,7 +25,7 @@ def require_comparable(old: Baseline, new: Baseline) -> None:
         )
 
 
-def column_changes(old: Baseline, new: Baseline) -> Iterator[Change]:
+def column_changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
     now = {column.name: column for column in new.columns}
     for before in old.columns:
         name, after = before.name, now.pop(before.name, None)
@@ -44,7 +44,7 @@ def column_changes(old: Baseline, new: Baseline) -> Iterator[Change]:
 
 
 def pair_changes(
-    old: Baseline, new: Baseline, limit: float, counts: PairFilter | None = None
+    old: Snapshot, new: Snapshot, limit: float, counts: PairFilter | None = None
 ) -> list[list[Change]]:
     """The pairs that moved or turned, grouped under the fewest columns that account for them, worst first."""
     names, before, after = _shared(old, new)
@@ -68,19 +68,23 @@ def pair_changes(
     return [changes for _, changes in sorted(groups, key=lambda group: -group[0])]
 
 
-def comparable_pairs(old: Baseline, new: Baseline, counts: PairFilter | None = None) -> int:
+def comparable_pairs(old: Snapshot, new: Snapshot, counts: PairFilter | None = None) -> int:
     """How many pairs had the rows, on both sides, for a change to show."""
     names, before, after = _shared(old, new)
-    is_judged = (before.high - before.low < 1) & (after.high - after.low < 1)
+    is_judged = (before.high - np.maximum(before.low, 0) < 1) & (after.high - np.maximum(after.low, 0) < 1)
     return int(np.triu(is_judged & (counts(names) if counts else True), 1).sum())
 
 
-def _shared(old: Baseline, new: Baseline) -> tuple[list[str], PairScores, PairScores]:
+def _shared(old: Snapshot, new: Snapshot) -> tuple[list[str], PairScores, PairScores]:
     kinds = {column.name: column.kind for column in new.columns if column.is_used}
     names = [
         column.name for column in old.columns if column.is_used and kinds.get(column.name) == column.kind
     ]
-    return names, old.pairs.among(np.isin(old.used, names)), new.pairs.among(np.isin(new.used, names))
+    before, after = (side.pairs.among(np.isin(side.used, names)) for side in (old, new))
+    if old.version != new.version:
+        # Only the steady score is the same in both formats.
+        before, after = before._replace(score=before.steady), after._replace(score=after.steady)
+    return names, before, after
 
 
 def _fell(higher: PairScores, lower: PairScores, limit: float) -> Bools:
@@ -96,14 +100,17 @@ def _pair_change(names: Sequence[str], at: tuple[int, int], before: PairScores, 
     if before.direction[at] * after.direction[at] < 0:
         verbs = ("rose", "falls") if before.direction[at] > 0 else ("fell", "rises")
         return Change("direction", x, f"{y!r} {verbs[0]} with {x!r}, and now {verbs[1]}", y, *scores)
-    return Change("moved", x, f"{x!r} and {y!r} went from {scores[0]:.2f} to {scores[1]:.2f}", y, *scores)
+    first, last = (
+        "at most " * bool(np.isinf(side.low[at])) + f"{side.score[at]:.2f}" for side in (before, after)
+    )
+    return Change("moved", x, f"{x!r} and {y!r} went from {first} to {last}", y, *scores)
 
 
 def _kind(column: ColumnRecord) -> str:
     return column.kind or ("nested" if column.status == "nested" else "categorical")
 
 
-def _varying_rows(column: ColumnRecord, side: Baseline) -> int:
+def _varying_rows(column: ColumnRecord, side: Snapshot) -> int:
     """Those outside its largest level."""
     if not column.is_used:
         return 0

@@ -1,73 +1,177 @@
-"""Holding a table to its rules. Whatever cannot be judged is an error, never a pass."""
+"""Holding a table, or each of its batches, to its rules. Whatever cannot be judged is never a pass."""
 
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from gcor_cli.core import limits, names
+from gcor_cli.core import names
 from gcor_cli.core.errors import GcorError
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.gate.baseline import load
-from gcor_cli.gate.case import Case, NamePair, Needs
-from gcor_cli.gate.results import Verdict
+from gcor_cli.engine.run import Run
+from gcor_cli.gate.baseline import Baseline, load
+from gcor_cli.gate.case import Exemptions, NamePair, prepare
+from gcor_cli.gate.learned.batches import Batches, by_values, cut
+from gcor_cli.gate.learned.learn import MOST_GROUPS
+from gcor_cli.gate.results import BatchVerdict, Finding, Outcome, Verdict, all_of
 from gcor_cli.gate.rules.drift import Drift
+from gcor_cli.gate.rules.exact import ExactRule, bad_rows
 from gcor_cli.gate.rules.rule import Rule
-from gcor_cli.gate.survey import pinned, require_rows
+
+Attempt = Outcome | GcorError
+"""A rule's outcome on some rows, or why it has none."""
 
 
 class Checklist:
     def __init__(self, rules: Sequence[Rule], allow: Sequence[NamePair], strict: bool) -> None:
         if not rules:
             raise GcorError("No rules to check. Give one, such as `Redundant`.")
-        paths = {rule.baseline for rule in rules if isinstance(rule, Drift)}
-        if len(paths) > 1:
+        self.paths = {rule.baseline for rule in rules if isinstance(rule, Drift)}
+        if len(self.paths) > 1:
             raise GcorError("One run can use only one baseline, since it pins the settings.")
         self.rules, self.allow, self.strict = rules, allow, strict
-        self.baseline = load(paths.pop()) if paths else None
+        self.baseline: Baseline | None = None
 
     def pin(self, dataset: Dataset) -> Dataset:
-        return pinned(dataset, self.baseline)
+        for path in self.paths:
+            self.baseline = load(path, dataset.table.executor.budget)
+        return self.baseline.pin(dataset) if self.baseline else dataset
 
-    def judge(self, dataset: Dataset) -> Verdict:
+    def judge(
+        self, dataset: Dataset, batch: str | None = None, by: str | None = None, with_rows: bool = False
+    ) -> Verdict:
         """`dataset` comes from `pin`."""
-        case = self._prepare(dataset)
-        outcomes = [rule.judge(case) for rule in self.rules]
-        for outcome in outcomes:
-            if not (outcome.judged or outcome.findings):
-                raise GcorError(
-                    f"{outcome.rule.role} has no pair to judge: "
-                    "each is constant, allowed, or has too few rows that vary."
-                )
-        return Verdict(case.paired.run, dataset.table.sheet.sources, outcomes, self.strict)
-
-    def _prepare(self, dataset: Dataset) -> Case:
-        needs = [rule.needs(dataset) for rule in self.rules]
-        needs.append(Needs(named=[("`allow`", side) for pair in self.allow for side in pair]))
-        targets = [target for need in needs for target in need.targets]
-        selected = dataset.selected(*targets)
-        named = [
-            (role, _among(selected, dataset, role, pattern)) for need in needs for role, pattern in need.named
+        table, past = dataset.table, self.baseline and self.baseline.past
+        if with_rows and not any(isinstance(rule, ExactRule) for rule in self.rules):
+            raise GcorError("`bad_rows` needs a rule that points to rows: `Determines` or `Unique`.")
+        if by is not None and past:
+            past.require_grouped_by(by)
+        exemptions = Exemptions.of(self.allow, [*table.sheet.names, *(past.columns if past else ())])
+        batches = cut(table, batch)
+        run, attempts = self._attempts(dataset, batches, by, exemptions)
+        for own in attempts:
+            if isinstance(own[0], GcorError) and all(isinstance(attempt, GcorError) for attempt in own):
+                raise own[0]
+        outcomes = [
+            [_within(rule, attempt, batches, at, "batch") for at, attempt in enumerate(own)]
+            if batch
+            else _judged(own)
+            for rule, own in zip(self.rules, attempts, strict=True)
         ]
-        paired = {*targets, *chain(*(need.paired for need in needs), *(matched for _, matched in named))}
-        most = limits.MAX_LISTED_COLUMNS if self.baseline else limits.MAX_MATRIX_COLUMNS
-        limits.require_columns(len(paired), most, "these rules", "`Leak` alone")
+        verdict = Verdict(run, table.sheet.sources, [_together(own) for own in outcomes], self.strict)
+        if batch:
+            verdict = replace(verdict, batches=list(_batch_verdicts(verdict, batches, outcomes)))
+        return replace(verdict, bad_rows=bad_rows(table, verdict.findings)) if with_rows else verdict
 
-        ladders = [dataset.ranking_ladder, *(need.ladder for need in needs if need.ladder)]
-        binned = dataset.binned(
-            [name for name in selected if name in paired or targets or dataset.method.missing == "casewise"],
-            lambda rows, method: [k for ladder in ladders for k in ladder(rows, method)],
-            {view for need in needs for view in need.views},
+    def _attempts(
+        self, dataset: Dataset, batches: Batches, by: str | None, exemptions: Exemptions
+    ) -> tuple[Run, list[list[Attempt]]]:
+        """For each rule, and within that for each batch."""
+        baseline = self.baseline
+        learned = {
+            at: list(rule.judge_batches(dataset, batches, baseline.past, baseline.snapshot, exemptions))
+            for at, rule in enumerate(self.rules)
+            if isinstance(rule, Drift) and baseline and baseline.past
+        }
+        others = [rule for at, rule in enumerate(self.rules) if at not in learned]
+        if len(batches) == 1:
+            run, outcomes = self._outcomes(dataset, others, by, exemptions)
+            by_batch: list[Sequence[Attempt]] = [outcomes]
+        else:
+            run, by_batch = dataset.binned([]).run, []
+            for at in range(len(batches) if others else 0):
+                by_batch.append(self._tried(dataset.where(batches.rows_of(at)), others, by, exemptions))
+        by_rule = map(list, zip(*by_batch, strict=True))
+        return run, [learned.get(at) or next(by_rule) for at in range(len(self.rules))]
+
+    def _tried(
+        self, dataset: Dataset, rules: Sequence[Rule], by: str | None, exemptions: Exemptions
+    ) -> Sequence[Attempt]:
+        try:
+            return self._outcomes(dataset, rules, by, exemptions)[1]
+        except GcorError as error:
+            if len(rules) == 1:
+                return [error]
+        # One rule that cannot judge these rows must not hide what the others find.
+        return [attempt for rule in rules for attempt in self._tried(dataset, [rule], by, exemptions)]
+
+    def _outcomes(
+        self, dataset: Dataset, rules: Sequence[Rule], by: str | None, exemptions: Exemptions
+    ) -> tuple[Run, list[Outcome]]:
+        case = prepare(dataset, [rule.needs(dataset) for rule in rules], exemptions, self.baseline)
+        outcomes = [rule.judge(case) for rule in rules]
+        _judged(outcomes)
+        if by is None or not rules:
+            return case.paired.run, outcomes
+        if any(isinstance(rule, Drift) for rule in rules):
+            raise GcorError("`by` needs a baseline that was made with it, and this one is of format 1.")
+        groups, parts = by_values(dataset.table, by, "`by`"), [[outcome] for outcome in outcomes]
+        if len(groups) > MOST_GROUPS:
+            raise GcorError(
+                f"`by`: {names.tidy(by)!r} has {len(groups):,} values, and the limit is {MOST_GROUPS}."
+            )
+        # An exact rule that holds in the whole holds in each part, and its finding points to the rows.
+        scored = [at for at, rule in enumerate(rules) if not isinstance(rule, ExactRule)]
+        for group in range(len(groups) if scored else 0):
+            rows = dataset.where(groups.rows_of(group))
+            for at, attempt in zip(
+                scored, self._tried(rows, [rules[at] for at in scored], None, exemptions), strict=True
+            ):
+                own, known = _within(rules[at], attempt, groups, group, "group"), outcomes[at].findings
+                new = [
+                    found
+                    for found in own.findings
+                    if (found.x, found.y) not in {(old.x, old.y) for old in known}
+                ]
+                parts[at].append(replace(own, findings=new))
+        return case.paired.run, [_together(own) for own in parts]
+
+
+def _judged(attempts: Sequence[Attempt]) -> list[Outcome]:
+    outcomes = [attempt for attempt in attempts if isinstance(attempt, Outcome)]
+    for outcome in outcomes:
+        if not outcome.judged and all(finding.is_warning for finding in outcome.findings):
+            raise GcorError(
+                f"{outcome.rule.role} has no {outcome.unit} to judge: "
+                "each is constant, allowed, or has too few rows that vary."
+            )
+    return outcomes
+
+
+def _within(rule: Rule, attempt: Attempt, parts: Batches, at: int, noun: str) -> Outcome:
+    """With its findings marked as those of one batch or group."""
+    if isinstance(attempt, GcorError):
+        message = f"not judged. {str(attempt).rstrip('.')}"
+        warning = Finding(
+            rule, None, None, None, int(parts.sizes[at]), message, is_warning=True, cause="unjudged"
         )
-        require_rows(binned.run.n, self.baseline)
-        skipped = {column.name: column for column in binned.run.skipped}
-        for role, matched in named:
-            if all(name in skipped for name in matched):
-                raise GcorError(f"{role}: {skipped[matched[0]].sentence}")
-        own = binned.at(dataset.ranking_ladder(binned.run.n, dataset.method)).only(paired)
-        return Case(binned, own, self.allow, self.baseline)
+        attempt = Outcome(rule, 0, [warning])
+    findings = []
+    for finding in attempt.findings:
+        finding = replace(finding, scope=all_of(parts.conditions[at], finding.scope))
+        if noun == "group":
+            findings.append(replace(finding, group=parts.labels[at]))
+        else:
+            findings.append(
+                replace(finding, batch=parts.labels[at], file=parts.labels[at] if parts.are_files else None)
+            )
+    return replace(attempt, findings=findings, nearest=None)
 
 
-def _among(selected: Sequence[str], dataset: Dataset, role: str, pattern: str) -> list[str]:
-    kept = set(selected)
-    if found := [name for name in names.match([pattern], dataset.table.sheet.names, role) if name in kept]:
-        return found
-    raise GcorError(f"{role}: {pattern!r} is left out by `columns` or `exclude`.")
+def _together(outcomes: Sequence[Outcome]) -> Outcome:
+    findings = [finding for outcome in outcomes for finding in outcome.findings]
+    first = next((outcome for outcome in outcomes if outcome.judged), outcomes[0])
+    judged = sum(outcome.judged for outcome in outcomes)
+    findings.sort(key=lambda finding: finding.is_warning)
+    return replace(first, judged=judged, findings=findings, nearest=None if findings else first.nearest)
+
+
+def _batch_verdicts(
+    verdict: Verdict, batches: Batches, outcomes: Sequence[Sequence[Outcome]]
+) -> Iterator[BatchVerdict]:
+    for label, rows, own in zip(
+        batches.labels, batches.sizes.tolist(), zip(*outcomes, strict=True), strict=True
+    ):
+        part = replace(verdict, outcomes=own)
+        is_unjudged = part.passed and any(
+            finding.cause == "unjudged" and not finding.group for finding in part.findings
+        )
+        yield BatchVerdict(label, rows, None if is_unjudged else part.passed, part.findings)

@@ -5,15 +5,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from gcor_cli.core import limits
 from gcor_cli.core.options import grouped, require_share
 from gcor_cli.core.progress import Progress
 from gcor_cli.core.scratch import Scratch, scratch_space
 from gcor_cli.engine.dataset import Dataset, open_dataset
 from gcor_cli.engine.run import Run
-from gcor_cli.gate.baseline import Baseline, is_baseline, load
+from gcor_cli.execute.budget import Budget
+from gcor_cli.gate.baseline import Baseline, load
+from gcor_cli.gate.baseline_file import is_baseline
 from gcor_cli.gate.changes import column_changes, comparable_pairs, pair_changes, require_comparable
 from gcor_cli.gate.results import Diff
-from gcor_cli.gate.survey import make_baseline
+from gcor_cli.gate.snapshot import Snapshot, require_room
+from gcor_cli.gate.survey import survey_like, take_snapshot
 from gcor_cli.read import Data
 from gcor_cli.read.sheet import explained
 from gcor_cli.read.sources.files import plain_file
@@ -21,27 +25,36 @@ from gcor_cli.read.sources.files import plain_file
 Version = Data | Dataset | Baseline
 
 
-def compare(old: Version, new: Version, limit: float, progress: Progress, options: Mapping[str, Any]) -> Diff:
-    def as_baseline(side: Version, like: Version | None) -> Baseline:
+def compare(
+    first: Version, second: Version, limit: float, progress: Progress, options: Mapping[str, Any]
+) -> Diff:
+    def as_snapshot(side: Version, like: Version | Snapshot) -> tuple[Snapshot, Run | None]:
         if isinstance(side, Baseline):
-            return side
-        if isinstance(side, Dataset):
-            return make_baseline(side, like if isinstance(like, Baseline) else None)
-        with open_dataset(side, options, progress) as dataset:
-            return as_baseline(dataset, like)
+            require_room(budget, len(side.snapshot.used), is_comparison=True)
+            return side.snapshot, None
+        if not isinstance(side, Dataset):
+            with open_dataset(side, options, progress) as dataset:
+                return as_snapshot(dataset, like)
+        if isinstance(like, Baseline | Snapshot):
+            survey = survey_like(side, like.snapshot if isinstance(like, Baseline) else like)
+            return survey.snapshot, survey.binned.run
+        limits.require_columns(len(side.selected()), limits.MAX_LISTED_COLUMNS, "a comparison", "`exclude`")
+        require_room(budget, len(side.selected()), is_comparison=True)
+        return take_snapshot(side, needs_pairs=True)
 
     require_share("max_drift", limit)
-    reading, method, _ = grouped(options)
+    reading, method, resources = grouped(options)
+    budget = Budget.of(resources)
     with scratch_space() as scratch:
-        old, new = _loaded(old, scratch), _loaded(new, scratch)
-        old = as_baseline(old, new)
-        new = as_baseline(new, old)
+        first, second = _loaded(first, scratch, budget), _loaded(second, scratch, budget)
+        old, _ = as_snapshot(first, second)
+        new, run = as_snapshot(second, old)
     require_comparable(old, new)
     method, old, new = old.pin(method, options), old.selected_by(reading), new.selected_by(reading)
     groups = pair_changes(old, new, limit)
     pairs = sorted((change for group in groups for change in group), key=lambda change: -change.size)
     return Diff(
-        run=new.run or Run(new.n, new.ladder, reading, method, [], [], []),
+        run=run or Run(new.n, new.ladder, reading, method, [], [], []),
         old_n=old.n,
         limit=limit,
         compared=comparable_pairs(old, new),
@@ -50,7 +63,7 @@ def compare(old: Version, new: Version, limit: float, progress: Progress, option
     )
 
 
-def _loaded(side: Version, scratch: Scratch) -> Version:
+def _loaded(side: Version, scratch: Scratch, budget: Budget) -> Version:
     """The baseline, if `side` names one. A pipe, as from `git show`, is copied first."""
     if (
         not isinstance(side, str | os.PathLike)
@@ -60,4 +73,4 @@ def _loaded(side: Version, scratch: Scratch) -> Version:
         return side
     with explained(os.fspath(side)):
         path = Path(side) if Path(side).is_file() else plain_file(os.fspath(side), scratch)
-        return load(path) if is_baseline(path) else path
+        return load(path, budget) if is_baseline(path) else path

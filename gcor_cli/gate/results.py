@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+import polars as pl
+
+from gcor_cli.core.arrays import Ints
 from gcor_cli.core.result import Result
 from gcor_cli.engine.run import Run
 
@@ -28,9 +31,23 @@ class Change:
 
 
 @dataclass(frozen=True)
+class History:
+    """A learned statistic."""
+
+    statistic: str
+    values: Sequence[float | None]
+    """In the baseline's batches, oldest first."""
+    low: float | None
+    high: float | None
+    """The least and the greatest that would have passed."""
+    value: float
+
+
+@dataclass(frozen=True)
 class Finding:
     rule: "Rule"
-    x: str
+    x: str | None
+    """None if the finding is about the rows as a whole."""
     y: str | None
     value: float | None
     n: int
@@ -41,6 +58,26 @@ class Finding:
     """For drift: every changed pair that x accounts for."""
     is_warning: bool = False
     """Whether it only warns, whatever its rule's severity."""
+    cause: str | None = None
+    """For drift: what went wrong, in a word."""
+    history: History | None = None
+    batch: str | None = None
+    group: str | None = None
+    """Labels, and so values from the table."""
+    file: str | None = None
+    """The batch's own file, if it has one."""
+    scope: str | None = None
+    """The SQL that picks the rows of its batch and group."""
+    rows: Ints | None = field(default=None, compare=False)
+    """For an exact rule: the rows that break it. The source's first row of data is 1."""
+
+    @property
+    def limit(self) -> float | None:
+        """The one that `value` went past."""
+        if self.history is None:
+            return self.rule.limit
+        low, high = self.history.low, self.history.high
+        return low if low is not None and self.history.value < low else high
 
     @property
     def severity(self) -> str:
@@ -51,10 +88,20 @@ class Finding:
 class Outcome:
     rule: "Rule"
     judged: int
-    """How many pairs the rule was held against."""
+    """How many pairs, or other `unit`s, the rule was held against."""
     findings: Sequence[Finding]
     nearest: Finding | None = None
     """With no findings: what came closest to being one."""
+    unit: str = "pair"
+
+
+@dataclass(frozen=True)
+class BatchVerdict:
+    label: str
+    n: int
+    passed: bool | None
+    """None if a rule could not judge it, and no other failed it."""
+    findings: Sequence[Finding]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,6 +110,10 @@ class Verdict(Result):
     sources: Sequence[str]
     outcomes: Sequence[Outcome]
     strict: bool
+    batches: Sequence[BatchVerdict] = ()
+    """Empty unless the table was cut into batches."""
+    bad_rows: pl.DataFrame | None = None
+    """If they were asked for: the rows that break the exact rules."""
 
     @property
     def findings(self) -> list[Finding]:
@@ -89,3 +140,9 @@ class Diff(Result):
     """Those of whole columns, and then those of pairs, largest first."""
     suspects: Mapping[str, int]
     """The columns that account for several of the changed pairs, and for how many."""
+
+
+def all_of(*conditions: str | None) -> str | None:
+    """One SQL condition from those that are given."""
+    given = [condition for condition in conditions if condition]
+    return " AND ".join(f"({condition})" for condition in given) if given[1:] else next(iter(given), None)

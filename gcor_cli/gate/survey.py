@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
@@ -12,8 +13,10 @@ from gcor_cli.core.errors import GcorError
 from gcor_cli.engine.dataset import Binned, Dataset
 from gcor_cli.engine.passes import Rung, map_tiles
 from gcor_cli.engine.records import PerPair, best_of
-from gcor_cli.gate.baseline import Baseline, ColumnRecord, PairScores
+from gcor_cli.engine.run import Run
+from gcor_cli.gate.baseline_file import VERSION
 from gcor_cli.gate.pairings import FEWEST_ROWS
+from gcor_cli.gate.snapshot import ColumnRecord, PairScores, Snapshot, require_room
 from gcor_cli.stats.crosstabs import Crosstabs, Statistic
 from gcor_cli.stats.estimate import Estimate, snapped
 from gcor_cli.stats.interval import signal_bounds
@@ -39,27 +42,29 @@ class Noisy(PerPair):
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """Matrices over the binned columns, by the estimator that version 1 of the baseline format holds."""
+    """Matrices over the binned columns."""
 
     binned: Binned
+    version: int
     n: Ints
     k: Ints
     pairs: PairScores
 
     @classmethod
-    def of(cls, binned: Binned, like: Baseline | None = None) -> "Survey":
-        shape = (len(binned.columns),) * 2
+    def of(cls, binned: Binned, like: Snapshot | None = None) -> "Survey":
+        shape, version = (len(binned.columns),) * 2, like.version if like else VERSION
         n, k, matrices = np.zeros(shape, np.uint32), np.zeros(shape, np.uint16), np.full((5, *shape), np.nan)
-        for pairs in _with_noise(binned, like):
+        for pairs in _with_noise(binned, like, version):
             pairs.fill(n, pairs.n)
             pairs.fill(k, pairs.k)
             for matrix, values in zip(
                 matrices, (pairs.gcor_adj, pairs.steady, pairs.low, pairs.high, pairs.direction), strict=True
             ):
                 pairs.fill(matrix, values)
-        return cls(binned, n, k, PairScores(*matrices))
+        return cls(binned, version, n, k, PairScores(*matrices))
 
-    def as_baseline(self) -> Baseline:
+    @cached_property
+    def snapshot(self) -> Snapshot:
         run, forced = self.binned.run, self.binned.dataset.table.forced
         records = [ColumnRecord(s.name, None, s.reason, s.name in forced, 0, run.n, []) for s in run.skipped]
         for column, levels in zip(self.binned.columns, self.binned.levels(), strict=True):
@@ -78,14 +83,17 @@ class Survey:
         records.sort(key=lambda record: record.name)
         position = {name: index for index, name in enumerate(self.binned.names)}
         order = np.array([position[record.name] for record in records if record.is_used], np.intp)
-        pairs = self.pairs.among(order)
-        return Baseline(run.n, run.ladder, run.method.missing, run.method.min_support, records, pairs)
+        places = np.stack(np.triu_indices(len(order), 1), axis=1)
+        x, y = order[places.T]
+        numbers = np.stack([matrix[x, y] for matrix in self.pairs], axis=1)
+        method = run.method
+        return Snapshot(
+            self.version, run.n, run.ladder, method.missing, method.min_support, records, places, numbers
+        )
 
 
-def pinned(dataset: Dataset, baseline: Baseline | None) -> Dataset:
+def pinned(dataset: Dataset, baseline: Snapshot) -> Dataset:
     """With the baseline's method and bins, and the kinds that the user set for it."""
-    if baseline is None:
-        return dataset
     forced = {column.name: column.kind for column in baseline.columns if column.forced and column.kind}
     return replace(
         dataset,
@@ -98,27 +106,33 @@ def pinned(dataset: Dataset, baseline: Baseline | None) -> Dataset:
     )
 
 
-def make_baseline(dataset: Dataset, like: Baseline | None = None) -> Baseline:
-    wanted, dataset = dataset.selected(), pinned(dataset, like)
-    limits.require_columns(len(wanted), limits.MAX_LISTED_COLUMNS, "a baseline", "`exclude`")
-    binned = dataset.binned(wanted) if like else dataset.for_pairs(wanted)
-    require_rows(binned.run.n, like)
-    baseline = Survey.of(binned, like).as_baseline()
-    if like is None and len(baseline.used) < 2:
+def take_snapshot(dataset: Dataset, needs_pairs: bool = False) -> tuple[Snapshot, Run]:
+    binned = (dataset.for_pairs if needs_pairs else dataset.binned)(dataset.selected())
+    require_rows(binned.run.n)
+    snapshot = Survey.of(binned).snapshot
+    if needs_pairs and len(snapshot.used) < 2:
         label = dataset.table.sheet.label
-        raise GcorError(f"A baseline needs two columns that vary, and {label} has {len(baseline.used)}.")
-    return replace(baseline, run=binned.run)
+        raise GcorError(f"A baseline needs two columns that vary, and {label} has {len(snapshot.used)}.")
+    return snapshot, binned.run
 
 
-def require_rows(rows: int, baseline: Baseline | None = None) -> None:
+def survey_like(dataset: Dataset, like: Snapshot) -> Survey:
+    wanted = dataset.selected()
+    limits.require_columns(len(wanted), limits.MAX_LISTED_COLUMNS, "a comparison", "`exclude`")
+    require_room(dataset.table.executor.budget, max(len(wanted), len(like.used)), is_comparison=True)
+    binned = pinned(dataset, like).binned(wanted)
+    require_rows(binned.run.n, like)
+    return Survey.of(binned, like)
+
+
+def require_rows(rows: int, baseline: Snapshot | None = None) -> None:
     fewest = max(FEWEST_ROWS, baseline.n // GREATEST_SHRINKAGE if baseline else 0)
     if rows < fewest:
         remedy = " Make the baseline from fewer rows, with `sample`." if fewest > FEWEST_ROWS else ""
         raise GcorError(f"Too few rows to judge: {rows:,}, where {fewest:,} are needed.{remedy}")
 
 
-def _with_noise(binned: Binned, like: Baseline | None) -> Iterator[Noisy]:
-
+def _with_noise(binned: Binned, like: Snapshot | None, version: int) -> Iterator[Noisy]:
     size = len(binned.columns)
     z = NormalDist().inv_cdf(1 - FALSE_ALARM / max(size * (size - 1), 2))
     # The intervals are too short this far out in the tails when rows are few, as a normal is against a t.
@@ -130,7 +144,7 @@ def _with_noise(binned: Binned, like: Baseline | None) -> Iterator[Noisy]:
     is_ordered = np.array([column.kind != "categorical" for column in binned.columns])
 
     def reduce(rungs: Iterator[Rung]) -> Noisy:
-        noisy = [_noisy(*rung, floor, z, is_ordered) for rung in rungs]
+        noisy = [_noisy(*rung, floor, z, is_ordered, version) for rung in rungs]
         best, steadiest = (
             best_of(noisy, lambda pairs: pairs.gcor_adj),
             best_of(noisy, lambda pairs: pairs.steady),
@@ -140,7 +154,7 @@ def _with_noise(binned: Binned, like: Baseline | None) -> Iterator[Noisy]:
     return map_tiles(binned, reduce, scan_rows=like.n if like else None)
 
 
-def _noisy(pairs: PerPair, tabs: Crosstabs, floor: float, z: float, is_ordered: Bools) -> Noisy:
+def _noisy(pairs: PerPair, tabs: Crosstabs, floor: float, z: float, is_ordered: Bools, version: int) -> Noisy:
     floored = Statistic(tabs, lambda side: side.fixed_floor(np.inf, floor))
     estimate = _estimate(floored, signal := floored.phi - floored.chance)
     steady = estimate.gcor()
@@ -153,7 +167,7 @@ def _noisy(pairs: PerPair, tabs: Crosstabs, floor: float, z: float, is_ordered: 
     return Noisy(
         **vars(pairs),
         n=tabs.n,
-        gcor_adj=_score(tabs),
+        gcor_adj=_score(tabs) if version == 1 else tabs.adjusted.gcor(),
         steady=np.where(is_judged, steady, np.nan),
         low=np.where(is_judged, low, 0),
         high=np.where(is_judged, high, 1),
@@ -164,6 +178,7 @@ def _noisy(pairs: PerPair, tabs: Crosstabs, floor: float, z: float, is_ordered: 
 
 
 def _score(tabs: Crosstabs) -> Floats:
+    """The adjusted gCor as format 1 holds it."""
     statistic = Statistic(tabs, lambda side: side.fixed_floor(tabs.min_support))
     return _estimate(statistic, statistic.phi - statistic.chance).gcor()
 

@@ -15,10 +15,9 @@ from gcor_cli.analyses.matrix import Matrix
 from gcor_cli.analyses.pairs import Pairs
 from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.engine.run import Run
-from gcor_cli.gate.baseline import Baseline
 from gcor_cli.gate.results import Diff, Verdict
 from gcor_cli.present import notes
-from gcor_cli.present.findings import change_record, finding_record
+from gcor_cli.present.findings import batch_record, change_record, finding_document, finding_record
 from gcor_cli.present.text import in_flags
 
 SCHEMA = 1
@@ -30,7 +29,8 @@ Document = dict[str, object]
 
 
 def render(result: object) -> Iterator[bytes]:
-    for text in result.lines() if isinstance(result, Baseline) else _object(document(result)):
+    # A baseline spells its own file.
+    for text in result.lines() if hasattr(result, "lines") else _object(document(result)):
         yield (text if text.isascii() else RAW_CONTROLS.sub(_escape, text)).encode()
 
 
@@ -92,15 +92,12 @@ def _verdict(verdict: Verdict) -> Document:
         }
         for outcome in verdict.outcomes
     )
-    findings = (
-        finding_record(verdict, finding) | {"changes": [change_record(change) for change in finding.changes]}
-        for finding in verdict.findings
-    )
     return {
         **_run(verdict.run),
         "passed": verdict.passed,
         "rules": _items(rules),
-        "findings": _items(findings),
+        "findings": _items(finding_document(verdict, finding) for finding in verdict.findings),
+        "batches": _items(map(batch_record, verdict.batches)),
     }
 
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 from gcor_cli.core.names import distinct_names
 from gcor_cli.gate.results import Outcome, Verdict
-from gcor_cli.present.findings import details, explain_command, rule_title
+from gcor_cli.present.findings import details, explain_command, labelled, rule_title
 from gcor_cli.present.text import printable
 
 MOST_LISTED = 100
@@ -30,7 +30,7 @@ def _case(verdict: Verdict, outcome: Outcome, name: str) -> ElementTree.Element:
         return case
     if verdict.fails_on(findings[0]):
         body = ElementTree.SubElement(
-            case, "failure", message=printable(findings[0].message), type=outcome.rule.kind
+            case, "failure", message=printable(labelled(findings[0])), type=outcome.rule.kind
         )
     else:
         body = ElementTree.SubElement(case, "system-out")

@@ -1,13 +1,15 @@
 """The words and fields of a check's findings, which its formats share."""
 
 import shlex
+from dataclasses import asdict
 
 from gcor_cli.core.options import DEFAULTS
-from gcor_cli.gate.results import Change, Diff, Finding, Outcome, Verdict
+from gcor_cli.gate.results import BatchVerdict, Change, Diff, Finding, Outcome, Verdict, all_of
 from gcor_cli.present.text import counted, flag_for
 
 # For people, each rule's first findings stand for the rest.
 MOST_SHOWN = 10
+MOST_ROWS = 100
 NOT_FOR_EXPLAIN = ("estimator", "columns", "exclude")
 
 
@@ -19,7 +21,12 @@ def verdict_line(verdict: Verdict) -> str:
         if count
     ]
     rules = counted(len(verdict.outcomes), "rule")
-    return f"{'Passed' if verdict.passed else 'Failed'}: {', '.join(counts) or 'no findings'} from {rules}"
+    line = f"{'Passed' if verdict.passed else 'Failed'}: {', '.join(counts) or 'no findings'} from {rules}"
+    if not verdict.batches:
+        return line
+    passes = [batch.passed for batch in verdict.batches]
+    unjudged = f", and {passes.count(None):,} could not be judged" * (None in passes)
+    return f"{line}; {passes.count(False):,} of {len(passes):,} batches failed{unjudged}"
 
 
 def rule_title(outcome: Outcome) -> str:
@@ -28,9 +35,17 @@ def rule_title(outcome: Outcome) -> str:
     return subject if rule.name is None else f"{rule.name} ({subject})"
 
 
+def labelled(finding: Finding) -> str:
+    """Its message, after the batch and the group that it was found in."""
+    group = None if finding.group is None else f"group {finding.group!r}"
+    return ": ".join(filter(None, (finding.batch, group, finding.message)))
+
+
 def details(finding: Finding) -> str:
-    limit = f", limit {finding.rule.limit:g}" if finding.changes else ""
-    return f"{finding.message} (n = {finding.n:,}{limit})"
+    if finding.rows is not None or finding.cause in ("rows", "unjudged"):
+        return labelled(finding)
+    limit = f", limit {finding.limit:g}" if finding.changes else ""
+    return f"{labelled(finding)} (n = {finding.n:,}{limit})"
 
 
 def explain_command(verdict: Verdict, finding: Finding) -> str:
@@ -38,6 +53,7 @@ def explain_command(verdict: Verdict, finding: Finding) -> str:
     run, options = verdict.run, []
     given = {**vars(run.method), "k": None, **vars(run.reading), **finding.method}
     given["categorical"] = (*run.reading.categorical, *finding.method.get("categorical", ()))
+    given["where"] = all_of(given["where"], finding.scope)
     for name, value in given.items():
         flag = flag_for(name)
         if value == DEFAULTS[name] or name in NOT_FOR_EXPLAIN:
@@ -46,10 +62,14 @@ def explain_command(verdict: Verdict, finding: Finding) -> str:
             options += [flag, str(value)] if name == "k" else [flag if value else f"--no-{name}"]
         else:
             options += [f"{flag}={item}" for item in (value if DEFAULTS[name] == () else [value])]
-    sources = list(verdict.sources) or ["FILE"]
-    command, operands = (
-        ("columns", sources) if finding.y is None else ("explain", [*sources, finding.x, finding.y])
-    )
+    command, operands = "columns", [finding.file] if finding.file else list(verdict.sources) or ["FILE"]
+    if finding.rows is not None:
+        command, options = (
+            "check",
+            [flag_for(finding.rule.kind), *finding.rule.subject[1:], *options, "--bad-rows=bad.csv"],
+        )
+    elif finding.x is not None and finding.y is not None:
+        command, operands = "explain", [*operands, finding.x, finding.y]
     if any(operand.startswith("-") and operand != "-" for operand in operands):
         return shlex.join(["gcor", command, *options, "--", *operands])
     return shlex.join(["gcor", command, *operands, *options])
@@ -64,11 +84,27 @@ def finding_record(verdict: Verdict, finding: Finding) -> dict[str, object]:
         "x": finding.x,
         "y": finding.y,
         "value": finding.value,
-        "limit": rule.limit,
+        "limit": finding.limit,
         "n": finding.n,
         "message": finding.message,
         "explain": explain_command(verdict, finding),
+        "cause": finding.cause,
+        "batch": finding.batch,
+        "group": finding.group,
     }
+
+
+def finding_document(verdict: Verdict, finding: Finding) -> dict[str, object]:
+    """Its record, and what a flat table has no place for."""
+    return finding_record(verdict, finding) | {
+        "changes": [change_record(change) for change in finding.changes],
+        "history": finding.history and asdict(finding.history),
+        "rows": None if finding.rows is None else finding.rows[:MOST_ROWS].tolist(),
+    }
+
+
+def batch_record(batch: BatchVerdict) -> dict[str, object]:
+    return {"batch": batch.label, "n": batch.n, "passed": batch.passed, "findings": len(batch.findings)}
 
 
 def change_record(change: Change) -> dict[str, object]:

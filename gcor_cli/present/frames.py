@@ -14,12 +14,28 @@ from gcor_cli.gate.results import Diff, Verdict
 from gcor_cli.present.findings import change_record, finding_record
 from gcor_cli.present.notes import columns_table
 
-FINDING_FIELDS = ("rule", "name", "severity", "x", "y", "value", "limit", "n", "message", "explain")
+FINDING_FIELDS = (
+    "rule",
+    "name",
+    "severity",
+    "x",
+    "y",
+    "value",
+    "limit",
+    "n",
+    "message",
+    "explain",
+    "cause",
+    "batch",
+    "group",
+)
 CHANGE_FIELDS = ("change", "x", "y", "before", "after", "delta", "message")
 
 
-def frame_of(result: Pairs | Columns | Explanation | Groups | Verdict | Diff) -> pl.DataFrame:
+def frame_of(result: Pairs | Columns | Explanation | Groups | Verdict | Diff | pl.DataFrame) -> pl.DataFrame:
     match result:
+        case pl.DataFrame():
+            return result
         case Pairs():
             return result.table
         case Columns():

@@ -13,7 +13,7 @@ FORMATS: dict[str, tuple[Format, ...]] = {
     "Matrix": DATA_FORMATS + IMAGE_FORMATS,
     "Pairs": DATA_FORMATS + IMAGE_FORMATS,
     "Explanation": DATA_FORMATS + IMAGE_FORMATS,
-    "Verdict": (*DATA_FORMATS, "junit", "github"),
+    "Verdict": (*DATA_FORMATS, "junit", "github", "html"),
     "Report": ("html",),
     "Baseline": ("json",),
 }

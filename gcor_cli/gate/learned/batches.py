@@ -1,0 +1,165 @@
+"""Cutting a table's rows into batches: by file, by a column's values, by time, or into consecutive parts."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+import numpy as np
+import polars as pl
+
+from gcor_cli.core import names
+from gcor_cli.core.arrays import Ints
+from gcor_cli.core.errors import GcorError
+from gcor_cli.execute import Stored, in_pieces
+from gcor_cli.gate.learned.values import read_values
+from gcor_cli.read import Pieces, Table, is_text
+
+PERIODS = {"day": ("1d", "%Y-%m-%d"), "week": ("1w", "week of %Y-%m-%d"), "month": ("1mo", "%Y-%m")}
+MOST_BATCHES = 10_000
+MISSING = "(missing)"
+
+
+@dataclass(frozen=True, eq=False)
+class Batches:
+    labels: Sequence[str]
+    ids: Stored
+    """Each row's batch."""
+    sizes: Ints
+    column: str | None = None
+    """The column whose values are the labels."""
+    unfinished: frozenset[int] = field(default_factory=frozenset)
+    """A first or last period that the table covers only in part. Its row count says nothing."""
+    conditions: Sequence[str | None] = ()
+    """The SQL that picks each batch's rows, if any does."""
+    are_files: bool = False
+
+    @classmethod
+    def of(cls, table: Table, labels: Sequence[str], ids: Iterable[Ints]) -> "Batches":
+        kept = table.executor.store.keep(ids, table.rows, np.min_scalar_type(len(labels)))
+        sizes = sum(np.bincount(piece, minlength=len(labels)) for piece in in_pieces(kept, _step(table)))
+        return cls(labels, kept, np.asarray(sizes), conditions=[None] * len(labels))
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def rows_of(self, batch: int) -> pl.Series:
+        return pl.concat(pl.Series(piece == batch) for piece in in_pieces(self.ids))
+
+    def crossed(self, groups: "Batches", table: Table) -> "Batches":
+        """Each group's share of each batch: all the batches of the first group, then those of the next."""
+        pieces = zip(*(in_pieces(side.ids, _step(table)) for side in (groups, self)), strict=True)
+        ids = (group.astype(np.intp) * len(self) + batch for group, batch in pieces)
+        crossed = Batches.of(table, [*self.labels] * len(groups), ids)
+        unfinished = (batch for batch in range(len(crossed)) if batch % len(self) in self.unfinished)
+        return replace(crossed, unfinished=frozenset(unfinished))
+
+    def largest(self, count: int, table: Table) -> "Batches":
+        """The largest first. If there are more than `count`, one more batch holds the rest."""
+        order = np.argsort(-self.sizes, kind="stable")
+        place = np.minimum(np.argsort(order), count)
+        ids = (place[piece] for piece in in_pieces(self.ids, _step(table)))
+        largest = Batches.of(table, [self.labels[batch] for batch in order[: count + 1]], ids)
+        return replace(largest, conditions=[self.conditions[batch] for batch in order[: count + 1]])
+
+
+def cut(table: Table, batch: str | None) -> Batches:
+    if batch is None:
+        return in_parts(table, 1)
+    if not isinstance(batch, str):
+        raise GcorError(f"`batch` must be text, not {batch!r}.")
+    if batch == "file":
+        return _by_file(table)
+    name, colon, period = batch.rpartition(":")
+    if not colon or names.tidy(batch) in table.sheet.names:
+        return by_values(table, batch, "`batch`")
+    if period not in PERIODS:
+        raise GcorError(f"`batch`: a period is one of {', '.join(PERIODS)}, not {period!r}.")
+    return _by_time(table, name, period)
+
+
+def in_parts(table: Table, count: int) -> Batches:
+    return Batches.of(table, [""] * count, (rows * count // table.rows for rows in positions(table)))
+
+
+def by_values(table: Table, name: str, role: str) -> Batches:
+    [column] = read_values(table, [names.find(name, table.sheet.names, role)])
+    if column.kind == "nested":
+        raise GcorError(f"{role}: {column.name!r} is nested, so its values cannot name anything.")
+    pieces = column.pieces.map(lambda piece: piece.cast(pl.String) if is_text(piece) else piece)
+    remedy = f" Cut it by time, as in {column.name}:day." * (column.kind == "temporal" and role == "`batch`")
+    batches = _by_distinct(table, pieces, _spelt, f"{role}: {column.name!r}", remedy)
+    quoted, is_number = _quoted(column.name, '"'), pieces.read(0, 1).dtype.is_numeric()
+    conditions = [
+        f"{quoted} IS NULL" if label == MISSING else f"{quoted} = {label if is_number else _quoted(label)}"
+        for label in batches.labels
+    ]
+    return replace(batches, column=column.name, conditions=conditions)
+
+
+def _quoted(text: str, mark: str = "'") -> str:
+    return f"{mark}{text.replace(mark, 2 * mark)}{mark}"
+
+
+def positions(table: Table) -> Iterator[Ints]:
+    rows, step = table.rows, _step(table)
+    return (np.arange(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def _step(table: Table) -> int:
+    return table.executor.budget.piece_rows
+
+
+def _by_file(table: Table) -> Batches:
+    labels, sizes = zip(*table.sheet.parts or [(table.sheet.label, table.sheet.rows)], strict=True)
+    ends = np.cumsum(sizes)
+    if table.mask is not None:
+        ends = np.array([table.mask[:end].sum() for end in ends.tolist()])
+    ids = (np.searchsorted(ends, rows, "right") for rows in positions(table))
+    return replace(Batches.of(table, labels, ids), are_files=len(labels) > 1)
+
+
+def _by_time(table: Table, name: str, period: str) -> Batches:
+    [column] = read_values(table, [names.find(name, table.sheet.names, "`batch`")])
+    if column.pieces.read(0, 1).dtype not in (pl.Date, pl.Datetime):
+        raise GcorError(f"`batch`: {column.name!r} holds no dates, so it cannot be cut by {period}.")
+    every, spelling = PERIODS[period]
+    days = column.pieces.map(lambda piece: piece.cast(pl.Date))
+    starts = days.map(lambda piece: piece.dt.truncate(every))
+    batches = _by_distinct(table, starts, lambda dates: dates.dt.strftime(spelling), f"`batch`: {name!r}", "")
+    span = pl.concat(piece.drop_nulls().unique() for piece in days).sort()
+    firsts, quoted = span.dt.truncate(every).unique().sort(), _quoted(column.name, '"')
+    conditions = [
+        f"CAST({quoted} AS DATE) >= '{first}' AND CAST({quoted} AS DATE) < '{after}'"
+        for first, after in zip(
+            firsts.cast(pl.String), firsts.dt.offset_by(every).cast(pl.String), strict=True
+        )
+    ]
+    batches = replace(batches, conditions=[f"{quoted} IS NULL"] * (len(batches) - len(firsts)) + conditions)
+    if period == "day" or len(batches) < 2:
+        return batches
+    # A period has been covered if the day beyond the table's end lies in another.
+    edges, beyond = span[[0, -1]], pl.Series([timedelta(-1), timedelta(1)])
+    is_open = edges.dt.truncate(every) == (edges + beyond).dt.truncate(every)
+    labels = edges.filter(is_open).dt.truncate(every).dt.strftime(spelling)
+    return replace(batches, unfinished=frozenset(map(batches.labels.index, labels)))
+
+
+def _by_distinct(
+    table: Table, pieces: Pieces, spell: Callable[[pl.Series], pl.Series], role: str, remedy: str
+) -> Batches:
+    """In the order of the values. Rows with none come first, so that they never pass for the latest."""
+    distinct = pieces.read(0, 1).clear()
+    for piece in pieces:
+        if len(distinct := pl.concat([distinct, piece.unique()]).unique()) > MOST_BATCHES:
+            raise GcorError(f"{role} has over {MOST_BATCHES:,} values, which is too many.{remedy}")
+    distinct = distinct.sort()
+    ids = (distinct.search_sorted(piece).to_numpy() for piece in pieces)
+    return Batches.of(table, spell(distinct).fill_null(MISSING).to_list(), ids)
+
+
+def _spelt(values: pl.Series) -> pl.Series:
+    """The same whether a file held 7 or 7.0, and a date or its midnight."""
+    if is_text(values):
+        return values
+    spelt = pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+    return spelt.str.replace(r"\.0+$| 00:00:00$", "").str.to_lowercase()

@@ -1,0 +1,171 @@
+"""Holding each batch of a table, and each group within it, to what a baseline has learned."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gcor_cli.core.errors import GcorError
+from gcor_cli.engine.dataset import Dataset
+from gcor_cli.gate.learned.batches import Batches, by_values
+from gcor_cli.gate.learned.causes import Trial, explained
+from gcor_cli.gate.learned.learn import MOST_GROUPS
+from gcor_cli.gate.learned.limits import Yardstick
+from gcor_cli.gate.learned.measure import Measuring, Profile, Source
+from gcor_cli.gate.learned.past import Past
+from gcor_cli.gate.learned.series import DUPLICATES, FEWEST_ROWS, ROWS, Key, Series, taken
+from gcor_cli.gate.learned.swaps import swaps
+from gcor_cli.gate.learned.values import Values, read_values
+from gcor_cli.gate.learned.wording import Cause
+from gcor_cli.gate.snapshot import is_selected
+from gcor_cli.read import Table
+
+IsAllowed = Callable[[str | None, str | None], bool]
+"""Whether the user has exempted a pair, or with None for the second, a column."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ruling:
+    """On one batch, or on one group's rows in it."""
+
+    rows: int
+    judged: int
+    causes: Sequence[Cause]
+    group: str | None = None
+    scope: str | None = None
+    """The SQL that picks the group's rows."""
+
+
+class Judge:
+    def __init__(self, dataset: Dataset, past: Past, is_allowed: IsAllowed) -> None:
+        table, reading = dataset.table, dataset.table.reading
+        self.past, self.is_allowed, self.table = past, is_allowed, table
+        # A column that the user leaves out has not vanished.
+        self.expected = [name for name in past.judged if is_selected(name, reading)]
+        present = [name for name in self.expected if name in table.positions]
+        columns = [self._as_learned(column) for column in read_values(table, present)]
+        self.source = Source(table, columns, dataset.progress)
+        self.is_complete = len(columns) == len(past.judged)
+
+    def rulings(self, batches: Batches) -> list[list[Ruling]]:
+        """For each batch: that on its whole, and then those on its groups that add to it."""
+        known = {*self.past.columns, batches.column}
+        gone = [name for name in self.expected if name not in self.table.positions]
+        new = [name for name in self.table.selected if name not in known]
+        settled = [Cause("vanished", name, None, f"{name!r} has vanished") for name in gone]
+        settled += [Cause("added", name, None, f"{name!r} is new", is_warning=True) for name in new]
+        if not self.source.columns:
+            causes = [cause for cause in settled if not self.is_allowed(cause.x, None)]
+            return [[Ruling(int(rows), 0, causes)] for rows in batches.sizes]
+        measuring = Measuring(self.source, batches)
+        profile = self._profile(measuring, self.past.series)
+        held = self._held(measuring)
+        by_batch = [[*settled, *self._kinds(profile, batch), *held[batch]] for batch in range(len(batches))]
+        rulings = [[ruling] for ruling in self._tried(self.past.series, profile, batches, by_batch, 1.0)]
+        for batch, ruling in self._of_groups(batches):
+            rulings[batch].append(ruling)
+        return [_each_once(*own) for own in rulings]
+
+    def _as_learned(self, column: Values) -> Values:
+        """Words among its numbers may have made a column text. Then it is their share that matters."""
+        if self.past.columns[column.name].kind == "numeric" and column.kind == "categorical":
+            with suppress(GcorError):
+                [numeric] = read_values(_forcing(self.table, column.name), [column.name])
+                return numeric if numeric.warnings else column
+        return column
+
+    def _profile(self, measuring: Measuring, followed: Mapping[Key, object]) -> Profile:
+        profile = measuring.profile(followed)
+        # Rows that differ only in a column which is not read would pass for duplicates.
+        series = {
+            key: values for key, values in profile.series.items() if self.is_complete or key != DUPLICATES
+        }
+        return replace(profile, series=series)
+
+    def _held(self, measuring: Measuring) -> list[list[Cause]]:
+        warning = Cause("held", None, None, "the baseline already holds these very rows", None, True)
+        return [[warning] * (digest in self.past.digests) for digest in measuring.digests()]
+
+    def _kinds(self, profile: Profile, batch: int) -> Iterator[Cause]:
+        for column in self.source.columns:
+            before, missing = self.past.columns[column.name].kind, profile.series[Key("missing", column.name)]
+            if before not in (None, column.kind) and missing[batch] < 1:
+                yield Cause(
+                    "kind", column.name, None, f"{column.name!r} was {before}, and is now {column.kind}"
+                )
+
+    def _tried(
+        self,
+        past: Series,
+        profile: Profile,
+        batches: Batches,
+        settled: Sequence[Sequence[Cause]],
+        caution: float,
+    ) -> Iterator[Ruling]:
+        rows = profile.series[ROWS]
+        yardstick = Yardstick(past, self.past.parts, rows, caution)
+        trial = Trial(yardstick, profile, self.past.columns)
+        breaches, judged = trial.breaches()
+        for batch, swapped in enumerate(swaps(yardstick, profile.series, self.past.columns)):
+            keys = [key for key in judged[batch] if not self.is_allowed(key.x, key.y)]
+            own = [
+                breach
+                for breach in breaches[batch]
+                if not self.is_allowed(*breach.key[1:])
+                and not (breach.key == ROWS and batch in batches.unfinished)
+            ]
+            known, swapped = (
+                [cause for cause in causes if not self.is_allowed(cause.x, cause.y)]
+                for causes in (settled[batch], swapped)
+            )
+            yield Ruling(
+                int(rows[batch]), len(keys), explained(own, trial.sags(batch) if own else {}, known, swapped)
+            )
+
+    def _of_groups(self, batches: Batches) -> Iterator[tuple[int, Ruling]]:
+        by, size = self.past.by, len(batches)
+        if by is None or by.column not in self.table.positions:
+            return
+        groups = by_values(self.table, by.column, "`by`").largest(2 * MOST_GROUPS, self.table)
+        followed = {key: None for series in self.past.groups.values() for key in series}
+        profile = self._profile(Measuring(self.source, batches.crossed(groups, self.table)), followed)
+        caution = 1 + 0.2 * float(np.log(len(self.past.groups) + 1))
+        place = {by.digest(label): at for at, label in enumerate(groups.labels[: 2 * MOST_GROUPS])}
+        for digest, past in self.past.groups.items():
+            if (at := place.get(digest)) is None:
+                own, label = Profile({ROWS: np.zeros(size)}, {ROWS: np.zeros(size)}), f"(gone, {digest})"
+                scope = None
+            else:
+                span, label = slice(at * size, (at + 1) * size), groups.labels[at]
+                scope = groups.conditions[at]
+                own = Profile(taken(profile.series, span), taken(profile.evidence, span))
+            for batch, ruling in enumerate(self._tried(past, own, batches, [()] * size, caution)):
+                yield batch, replace(ruling, group=label, scope=scope)
+
+
+def _forcing(table: Table, name: str) -> Table:
+    return replace(table, forced={**table.forced, name: "numeric"})
+
+
+def _each_once(whole: Ruling, *groups: Ruling) -> list[Ruling]:
+    """A fault in most of the groups belongs to the whole. One in a few is reported for those alone."""
+
+    def subject(cause: Cause) -> str:
+        return cause.x or f"\0{cause.name}"
+
+    counts = Counter(name for group in groups for name in {subject(cause) for cause in group.causes})
+    judged = sum(group.rows >= FEWEST_ROWS for group in groups)
+    general = {
+        subject(cause)
+        for cause in whole.causes
+        if cause.name in ("kind", "vanished") or not 0 < counts[subject(cause)] <= judged / 2
+    }
+    return [
+        replace(whole, causes=[cause for cause in whole.causes if subject(cause) in general]),
+        *(
+            replace(group, causes=[cause for cause in group.causes if subject(cause) not in general])
+            for group in groups
+        ),
+    ]

@@ -1,0 +1,177 @@
+"""A sample of each batch's rows, and a column's ranks within each batch. All the batches are done at once."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from gcor_cli.core.arrays import Bools, Floats, Ints, ratio
+from gcor_cli.execute import Store, Stored
+from gcor_cli.gate.learned.batches import Batches, positions
+from gcor_cli.gate.learned.series import Key
+from gcor_cli.gate.learned.values import Hashes, Values, as_numbers, mixed
+from gcor_cli.read import Table, as_categorical, is_text
+
+MOST_ROWS, FEWEST_ROWS, ROWS_IN_ALL = 20_000, 500, 500_000
+# A share of fewer values than this says nothing.
+FEWEST_VALUES = 10
+# Magnitudes are kept to a quarter of a power of ten, so that a baseline gives no value away.
+STEPS_IN_TEN = 4
+FAR = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Its rows stand by batch, and within one in an order that is as good as random."""
+
+    rows: Ints
+    """Positions in the table, rising."""
+    shuffle: Ints
+    """Takes them into the sample's order."""
+    batch: Ints
+    count: int
+
+    @classmethod
+    def of(cls, table: Table, batches: Batches, row_hashes: Stored) -> "Sample":
+        most = np.clip(ROWS_IN_ALL // len(batches), FEWEST_ROWS, MOST_ROWS)
+        share, parts = most / np.maximum(batches.sizes, 1), []
+        for rows in positions(table):
+            at = slice(rows[0], rows[-1] + 1)
+            chosen = mixed(rows + 1) / 2**64 <= share[batches.ids[at]]
+            parts.append((rows[chosen], batches.ids[at][chosen], row_hashes[at][chosen]))
+        rows, batch, hashes = map(np.concatenate, zip(*parts, strict=True))
+        shuffle = np.argsort(by_batch(batch, _told_apart(hashes, batch), len(batches)))
+        return cls(rows, shuffle, batch[shuffle].astype(np.intp), len(batches))
+
+    def sums(self, batch: Ints, weights: Floats | Bools | None = None) -> Floats:
+        """For each batch. `batch` is in rising order, which makes this quicker than `bincount`."""
+        bounds = np.searchsorted(batch, np.arange(self.count + 1))
+        sums = np.diff(bounds).astype(float)
+        if weights is not None and len(batch):
+            sums[sums > 0] = np.add.reduceat(weights, bounds[:-1][sums > 0], dtype=float)
+        return sums
+
+
+def by_batch(batch: Ints, hashes: Hashes, count: int) -> Hashes:
+    """Keys that sort by batch first."""
+    bits = np.uint64(count.bit_length())
+    return batch.astype(np.uint64) << (np.uint64(64) - bits) | hashes >> bits
+
+
+def _told_apart(hashes: Hashes, batch: Ints) -> Hashes:
+    """Equal rows must not stand together, and the file's order must not matter."""
+    order = np.argsort(hashes ^ mixed(batch))
+    starts = _run_starts((hashes ^ mixed(batch))[order])
+    occurrence = np.empty(len(hashes), np.uint64)
+    occurrence[order] = np.arange(len(hashes)) - np.repeat(starts, np.diff(starts, append=len(hashes)))
+    return mixed(hashes + occurrence)
+
+
+def _run_starts(ordered: Ints) -> Ints:
+    return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]])[: len(ordered)])
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    name: str
+    is_ordered: bool
+    codes: Stored
+    """Equal for equal values, and −1 where missing."""
+    ranks: Stored
+    """From 0 to 1 within the row's batch, and NaN where missing."""
+    order: Stored
+    """The rows that have a value, by batch and then by value."""
+    numbers: Stored | None
+    varied: Floats
+    """For each batch, the rows outside its commonest value."""
+    spread: Floats
+    """For each batch, the mean `distance` between two rows taken at random."""
+    pattern: Hashes
+    """For each batch. Two columns with the same ranks in the same rows share it."""
+    apart: float
+    """The share of batches whose values all lie to one side of those of the batch before."""
+    is_whole: bool
+    statistics: dict[Key, Floats]
+
+
+def ranked(column: Values, sample: Sample, store: Store) -> Ranked:
+    values, size = column.gather(sample.rows), len(sample.rows)
+    codes = _codes(values)[sample.shuffle]
+    # One plain sort does the work of a stable sort by two keys.
+    present, span = np.flatnonzero(codes >= 0), int(codes.max()) + 1
+    cell, order = np.divmod(np.sort((sample.batch[present] * span + codes[present]) * size + present), size)
+    starts, batch = _run_starts(cell), sample.batch[order]
+    lengths, filled = np.diff(starts, append=len(order)), sample.sums(batch)
+    first, of_run = (np.cumsum(filled) - filled).astype(np.intp), batch[starts]
+    ranks, commonest = np.full(size, np.nan, np.float32), np.zeros(sample.count, np.intp)
+    ranks[order] = np.repeat((starts - first[of_run] + lengths / 2) / filled[of_run], lengths)
+    np.maximum.at(commonest, of_run, lengths)
+    pattern = np.zeros(sample.count, np.uint64)
+    np.add.at(pattern, batch, mixed(np.repeat(starts - first[of_run], lengths) * size + order))
+
+    unknown = np.where(filled < FEWEST_VALUES, np.nan, 0)
+    statistics = {
+        Key("commonest", column.name): ratio(commonest.astype(float), filled, np.nan) + unknown,
+        Key("distinct", column.name): sample.sums(of_run) + unknown,
+    }
+    numbers = as_numbers(values)[sample.shuffle] if column.kind == "numeric" else None
+    if numbers is not None:
+        statistics[Key("small", column.name)], statistics[Key("large", column.name)] = _scale(numbers, sample)
+    ends = (first + filled.astype(np.intp) - 1)[filled > 0]
+    lows, highs = codes[order[first[filled > 0]]], codes[order[ends]]
+    is_apart = ((lows[1:] >= highs[:-1]) | (highs[1:] <= lows[:-1])) & (lows[1:] != lows[:-1])
+    return Ranked(
+        name=column.name,
+        is_ordered=column.kind != "categorical",
+        codes=store.keep([codes], size, np.dtype(np.int32)),
+        ranks=store.keep([ranks], size, ranks.dtype),
+        order=store.keep([order], len(order), np.dtype(np.int32)),
+        numbers=None if numbers is None else store.keep([numbers], size, numbers.dtype),
+        varied=filled - commonest,
+        spread=_spread(ranks[present], sample.batch[present], column.kind != "categorical", sample),
+        pattern=pattern,
+        apart=float(is_apart.mean()) if len(is_apart) else 0.0,
+        is_whole=numbers is None or not (numbers > np.floor(numbers)).any(),
+        statistics=statistics,
+    )
+
+
+def distance(gaps: Floats, is_ordered: bool) -> Floats:
+    """From the gap in two rows' ranks. It is bounded, so that a few wild rows cannot decide a mean."""
+    return np.minimum(gaps * gaps, FAR**2) if is_ordered else (gaps != 0).astype(np.float32)
+
+
+def _spread(ranks: NDArray[Any], batch: Ints, is_ordered: bool, sample: Sample) -> Floats:
+    total, pairs = np.zeros((2, sample.count))
+    for step in (1, 2, 3):
+        is_pair = batch[step:] == batch[:-step]
+        total += sample.sums(batch[step:], distance(ranks[step:] - ranks[:-step], is_ordered) * is_pair)
+        pairs += sample.sums(batch[step:], is_pair)
+    return ratio(total, pairs, 0)
+
+
+def _codes(values: pl.Series) -> Ints:
+    if is_text(values):
+        words, indices = as_categorical(values)
+        codes: Ints = np.append(words.rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1, -1)[indices]
+        return codes
+    values = values.to_physical()
+    if values.dtype == pl.Boolean:
+        values = values.cast(pl.UInt8)
+    return values.rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1
+
+
+def _scale(numbers: Floats, sample: Sample) -> tuple[Floats, Floats]:
+    """The powers of ten below which lie 15% and 90% of the sizes of the values that are not zero."""
+    sized = np.flatnonzero(np.isfinite(numbers) & (numbers != 0))
+    batch, counts = sample.batch[sized], sample.sums(sample.batch[sized])
+    # The logarithm of a float lies within ±400, so the batches stay apart.
+    logs = np.append(np.sort(np.log10(np.abs(numbers[sized])) + 1000.0 * batch) - 1000.0 * batch, np.nan)
+    first, is_known = np.cumsum(counts) - counts, counts >= 2 * FEWEST_VALUES
+    small, large = (
+        np.round(logs[np.where(is_known, first + share * counts, -1).astype(np.intp)] * STEPS_IN_TEN)
+        for share in (0.15, 0.9)
+    )
+    return small / STEPS_IN_TEN, large / STEPS_IN_TEN

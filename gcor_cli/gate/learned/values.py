@@ -1,0 +1,90 @@
+"""Reading typed columns side by side, and hashing them alike in every format and release."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from gcor_cli.core.arrays import Ints
+from gcor_cli.core.options import Kind
+from gcor_cli.read import Column, Pieces, Table, as_categorical, is_text
+
+Hashes = NDArray[np.uint64]
+
+EXACT_FLOATS = 2**53
+MICROSECONDS = {"ms": 1e3, "us": 1.0, "ns": 1e-3}
+MICROSECONDS_A_DAY = 86_400e6
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    name: str
+    kind: Kind
+    pieces: Pieces
+    """Every column's pieces cover the same rows."""
+    warnings: Sequence[str]
+
+    def walk(self) -> Iterator[tuple[slice, pl.Series]]:
+        """Each piece, and where it stands among the chosen rows."""
+        start = 0
+        for piece in self.pieces:
+            yield slice(start, start := start + len(piece)), piece
+
+    def gather(self, rows: Ints) -> pl.Series:
+        """`rows` are in rising order."""
+        return pl.concat(
+            piece.gather(rows[slice(*np.searchsorted(rows, [at.start, at.stop]))] - at.start)
+            for at, piece in self.walk()
+        )
+
+
+def read_values(table: Table, wanted: Sequence[str]) -> list[Values]:
+    step = table.executor.budget.piece_rows
+    return [
+        replace(values, pieces=replace(values.pieces, step=step)) for values in table.map(_values, wanted)
+    ]
+
+
+def _values(column: Column) -> Values:
+    return Values(column.name, column.kind, column.again, column.warnings)
+
+
+def as_numbers(values: pl.Series) -> NDArray[np.float64]:
+    """NaN where missing. Times are in microseconds, whatever unit they were stored in."""
+    dtype = values.dtype
+    if not dtype.is_temporal():
+        return values.cast(pl.Float64).to_numpy()
+    unit = MICROSECONDS_A_DAY if dtype == pl.Date else MICROSECONDS[getattr(dtype, "time_unit", "ns")]
+    return np.asarray(values.to_physical().cast(pl.Float64).to_numpy() * unit)
+
+
+def hashed(values: pl.Series) -> Hashes:
+    """polars' own hashes change between its releases, and a baseline outlives those."""
+    if values.dtype == pl.Boolean:
+        values = values.cast(pl.String)
+    if is_text(values):
+        words, indices = as_categorical(values)
+        spelt = words.cast(pl.Binary).fill_null(b"").to_list()
+        sums = (crc32(word) << 32 | crc32(word[::-1], 1) for word in spelt)
+        return np.append(np.fromiter(sums, np.uint64, len(spelt)), np.uint64(0))[indices]
+    numbers = as_numbers(values)
+    # Adding zero makes one value of 0.0 and −0.0.
+    hashes: Hashes = np.where(np.isnan(numbers), 0, ~(numbers + 0.0).view(np.uint64))
+    is_exact = values.dtype.is_integer() or values.dtype.is_decimal()
+    if is_exact and (is_long := np.abs(numbers) >= EXACT_FLOATS).any():
+        hashes[is_long] = hashed(values.filter(is_long).cast(pl.String))
+    return hashes
+
+
+def mixed(numbers: NDArray[Any]) -> Hashes:
+    """SplitMix64's finalizer: each bit of the input reaches every bit of the result."""
+    bits = numbers.astype(np.uint64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits ^= bits >> np.uint64(shift)
+        bits *= np.uint64(factor)
+    bits ^= bits >> np.uint64(31)
+    return bits

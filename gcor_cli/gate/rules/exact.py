@@ -1,0 +1,140 @@
+"""Rules on exact values, identifiers included. They point to rows, and need no bins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from gcor_cli.core import names
+from gcor_cli.core.arrays import Ints
+from gcor_cli.core.errors import GcorError
+from gcor_cli.core.options import Kind, as_texts
+from gcor_cli.engine.dataset import Dataset
+from gcor_cli.gate.case import Case, Needs
+from gcor_cli.gate.learned.wording import percent
+from gcor_cli.gate.results import Finding, Outcome
+from gcor_cli.gate.rules.rule import Rule
+from gcor_cli.read import Column, Table
+
+ROWS_SHOWN = 5
+# For each row while it is grouped, and for each of its values.
+ROW_BYTES, VALUE_BYTES = 80, 40
+
+
+@dataclass(frozen=True)
+class ExactRule(Rule):
+    x: str | Sequence[str]
+    """A column, or several: in a list, or joined by commas."""
+    limit: float = field(default=0.0, kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not as_texts("x", self.x):
+            raise GcorError(f"{self.role} needs a column.")
+
+    @property
+    def key(self) -> str:
+        return ",".join(as_texts("x", self.x))
+
+    def needs(self, dataset: Dataset) -> Needs:
+        return Needs(is_scored=False)
+
+    def _key_columns(self, dataset: Dataset) -> list[str]:
+        given = as_texts("x", self.x)
+        if isinstance(self.x, str) and names.tidy(self.x) not in dataset.table.positions:
+            given = tuple(self.x.split(","))
+        return list(dict.fromkeys(dataset.find(name, self.role) for name in given))
+
+    def _frame(self, table: Table, wanted: Sequence[str]) -> pl.DataFrame:
+        """The columns, named by position, and `row`. Text stays text, or 12A among numbers would be lost."""
+        size = table.sheet.rows * (ROW_BYTES + VALUE_BYTES * len(wanted))
+        table.executor.budget.require(
+            size, f"{self.role} on {table.sheet.rows:,} rows", "check a smaller table"
+        )
+        as_text: dict[str, Kind] = dict.fromkeys(wanted, "categorical")
+        columns = replace(table, forced={**as_text, **table.forced}).map(_values, wanted)
+        rows = np.arange(table.rows) if table.mask is None else np.flatnonzero(table.mask.to_numpy())
+        return pl.DataFrame({str(at): values for at, values in enumerate(columns)}).with_columns(row=rows + 1)
+
+    def _outcome(self, rows: Ints, judged: int, y: str | None, claim: str) -> Outcome:
+        if len(rows) <= self.limit * judged:
+            return Outcome(self, judged, [], unit="row")
+        share, shown = len(rows) / judged, ", ".join(map(str, rows[:ROWS_SHOWN].tolist()))
+        limit = f", over the limit of {percent(self.limit)}" if self.limit else ""
+        examples = f"row {shown}" if len(rows) == 1 else f"rows {shown}{', …' * (len(rows) > ROWS_SHOWN)}"
+        message = f"{claim} in {len(rows):,} of {judged:,} rows ({percent(share)}{limit}): {examples}"
+        return Outcome(
+            self, judged, [Finding(self, self.key, y, share, judged, message, rows=rows)], unit="row"
+        )
+
+
+@dataclass(frozen=True)
+class Determines(ExactRule):
+    """Rows with the same `x` must have the same `y`, but for a share of `limit`.
+
+    Rows that lack part of `x` are left out. A missing `y` is a value like any other.
+    """
+
+    kind = "determines"
+    y: str
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return self.kind, self.key, self.y
+
+    def judge(self, case: Case) -> Outcome:
+        dataset = case.dataset
+        xs, y = self._key_columns(dataset), dataset.find(self.y, self.role)
+        if y in xs:
+            raise GcorError(f"{self.role} needs different columns on its two sides.")
+        *key, answer = (str(at) for at in range(len(xs) + 1))
+        frame = self._frame(dataset.table, [*xs, y]).drop_nulls(key)
+        if frame.is_empty():
+            raise GcorError(f"{self.role}: no row has a value in {names.listed(xs)}.")
+        # The usual y of an x is its commonest: among equals a value before a gap, and then the earliest.
+        answers = frame.group_by(*key, answer).agg("row", count=pl.len(), first=pl.min("row"))
+        ranked = answers.sort("count", pl.col(answer).is_null(), "first", descending=[True, False, False])
+        others = ranked.filter(~pl.struct(key).is_first_distinct())
+        rows = np.sort(
+            np.concatenate([np.empty(0, np.int64), others["row"].explode().drop_nulls().to_numpy()])
+        )
+        return self._outcome(rows, frame.height, y, f"{self.key!r} fails to determine {y!r}")
+
+
+@dataclass(frozen=True)
+class Unique(ExactRule):
+    """No row may repeat the `x` of an earlier one. Missing is a value like any other."""
+
+    kind = "unique"
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return self.kind, self.key
+
+    def judge(self, case: Case) -> Outcome:
+        frame = self._frame(case.dataset.table, self._key_columns(case.dataset))
+        rows = frame.filter(~pl.struct(pl.exclude("row")).is_first_distinct())["row"].to_numpy()
+        return self._outcome(rows, frame.height, None, f"{self.key!r} repeats an earlier value")
+
+
+def _values(column: Column) -> pl.Series:
+    return column.values
+
+
+def bad_rows(table: Table, findings: Sequence[Finding]) -> pl.DataFrame:
+    """The rows that the findings point to, as the source holds them, after their number and their rule."""
+    pointing = [
+        (own.rule.name or " ".join(own.rule.subject), own.rows) for own in findings if own.rows is not None
+    ]
+    numbers = np.concatenate([np.empty(0, np.int64), *(rows for _, rows in pointing)])
+    rules = [rule for rule, rows in pointing for _ in rows]
+    distinct, place = np.unique(numbers, return_inverse=True)
+    table.executor.budget.require(
+        len(numbers) * len(table.sheet.names) * VALUE_BYTES, "`bad_rows`", "drop it"
+    )
+    mask = pl.zeros(table.sheet.rows, pl.Boolean, eager=True).scatter(distinct - 1, True)
+    columns = [pl.concat(table.raw(name).where(mask)).gather(place) for name in table.sheet.names]
+    *titles, row, rule = names.distinct_names([*table.sheet.names, "row", "rule"])
+    first = {row: pl.Series(numbers), rule: pl.Series(rules, dtype=pl.String)}
+    return pl.DataFrame(first | dict(zip(titles, columns, strict=True)))

@@ -1,0 +1,88 @@
+"""--determines and --unique, against a naive count."""
+
+import json
+import shlex
+from collections import Counter
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gcor_cli
+from gcor_cli.rules import Determines, Unique
+
+TABLE = "id,zip,city,note\n1,01,Ash,\n2,01,Ash,\n3,01,Elm,=1+1\n4,02,Oak,\n4,02,Oak,\n5,,Fir,\n6,,Yew,\n"
+CELL = st.sampled_from([None, 1, 2, 3])
+
+
+def broken(table, rule, **options):
+    return [row for finding in gcor_cli.check(table, [rule], **options).findings for row in finding.rows]
+
+
+@given(st.lists(st.tuples(CELL, CELL, CELL), max_size=30))
+def test_against_a_naive_count(rows):
+    rows = [(1, 1, 1), *rows]
+    table = pl.DataFrame(rows, dict.fromkeys("abc", int), orient="row")
+    keys = [row[:2] for row in rows]
+    assert broken(table, Unique("a,b")) == [at + 1 for at, key in enumerate(keys) if key in keys[:at]]
+    answers = [Counter(c for *own, c in rows if tuple(own) == key) for key in set(keys) if None not in key]
+    assert len(broken(table, Determines(["a", "b"], "c"))) == sum(
+        own.total() - max(own.values()) for own in answers
+    )
+
+
+def test_a_failure_gives_the_count_and_the_rows(gcor, write):
+    outcome = gcor("check", write(TABLE), "--determines", "zip", "city", "--unique", "id", "-f", "json")
+    lookup, key = json.loads(outcome.out)["findings"]
+    assert lookup["message"] == "'zip' fails to determine 'city' in 1 of 5 rows (20%): row 3"
+    assert (outcome.code, lookup["value"], lookup["rows"], key["rows"]) == (1, 0.2, [3], [5])
+    assert gcor(*shlex.split(lookup["explain"])[1:]).code == 1
+    assert pl.read_csv("bad.csv", infer_schema=False).rows() == [
+        ("3", "determines zip city", "3", "01", "Elm", "'=1+1")
+    ]
+
+
+def test_rows_keep_their_numbers_under_a_condition(gcor, write):
+    gcor("check", write(TABLE), "--unique", "id", "--where", "id > 2", "--bad-rows", "bad.parquet")
+    assert pl.read_parquet("bad.parquet").select("row", "city").rows() == [(5, "Oak")]
+
+
+def test_a_pass_empties_the_file_of_rows(gcor, write):
+    write("old", "bad.csv")
+    assert gcor("check", write(TABLE), "--determines", "city", "zip", "--bad-rows", "bad.csv").code == 0
+    assert pl.read_csv("bad.csv").shape == (0, 6)
+
+
+@pytest.mark.parametrize(("share", "code"), [(0.19, 1), (0.2, 0)])
+def test_a_share_may_break_a_lookup(gcor, write, share, code):
+    assert gcor("check", write(TABLE), "--determines", "zip", "city", "--max-violations", share).code == code
+
+
+def test_values_are_exact(write):
+    codes = [*map(str, range(100)), "12A", "12B", str(2**60), str(2**60 + 1)]
+    assert broken(write("code,x\n" + "".join(f"{code},1\n" for code in codes)), Unique("code")) == []
+    assert broken(pl.DataFrame({"a,b": [2**60, 2**60 + 1, 2**60]}), Unique("a,b")) == [3]
+
+
+def test_in_the_configuration(gcor, write):
+    rules = '[rules.a]\ndetermines = ["zip", "city"]\nmax-violations = 0.5\n[rules.b]\nunique = ["id", "zip"]'
+    write(rules, "gcor.toml")
+    outcome = gcor("check", write(TABLE), "--determines", "city", "zip", "-f", "json")
+    assert [rule["findings"] for rule in json.loads(outcome.out)["rules"]] == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("flags", "phrase"),
+    [
+        ("--unique id,gone", "'gone'"),
+        ("--determines id,zip zip", "different"),
+        ("--determines note zip --where 'id = 1'", "no row"),
+        ("--unique id --max-violations 0.1", "--determines"),
+        ("--max-gcor 0.9 --bad-rows bad.csv", "--unique"),
+        ("--unique id --bad-rows table.csv", "also an input"),
+        ("--unique id --bad-rows bad.txt", ".csv"),
+    ],
+)
+def test_what_cannot_be_judged(gcor, write, flags, phrase):
+    assert gcor("check", write(TABLE), *shlex.split(flags)).is_refusal(phrase)
