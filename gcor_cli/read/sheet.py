@@ -61,7 +61,10 @@ class Workspace:
                 files, compression="uncompressed", statistics=False, row_group_size=rows, mkdir=True
             )
         paths = sorted(folder.glob("*"))
-        return pl.scan_parquet(paths, glob=False, hive_partitioning=False) if paths else query.clear()
+        if not paths:
+            return query.clear()
+        # Without the schema, polars would hold every file's footer.
+        return pl.scan_parquet(paths, schema=query.collect_schema(), glob=False, hive_partitioning=False)
 
     def gathered(self, frames: Iterable[pl.DataFrame]) -> Body:
         """The rows of a source that gives them once, a batch at a time."""
