@@ -9,11 +9,12 @@ import polars as pl
 import pytest
 from conftest import BIKES, ROOT
 from playwright.sync_api import expect
+from test_learned import days, orders
 
 import gcor_cli
 from benchmarks.browser import PROGRAMS, launched
 from gcor_cli.core.options import FLAGS
-from gcor_cli.rules import Expected, Leak, Redundant
+from gcor_cli.rules import Drift, Expected, Leak, Redundant
 
 AXE = ROOT / "build" / "node_modules" / "axe-core" / "axe.min.js"
 HOSTILE = "</script><img src=x onerror=alert(1)> &x=#%"
@@ -129,6 +130,32 @@ def test_findings_are_folded_by_rule_and_lead_to_their_pairs(show, bikes):
     assert "'hires' predicts 'revenue'" in page.inner_text("#own-findings")
     back(page, "#findings")
     expect(page.locator(":focus")).to_have_text("See the pair")
+
+
+def test_a_learned_finding_shows_its_history(show, tmp_path):
+    gcor_cli.baseline(days(range(10)), batch="date:day").save(tmp_path / "past.json")
+    rules, broken = [Drift(tmp_path / "past.json")], orders(11)
+    broken = broken.with_columns(coupon=pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.col("id") % 97 / 97))
+    page = show(gcor_cli.report(broken, rules=rules))
+    page.click(".rule summary")
+    page.click(".finding a:has-text('coupon')")
+    expect(page.locator(".history text.now")).to_have_text("now 50%")
+    [now], past = boxes(page, ".history circle.now"), boxes(page, ".history circle:not(.now)")
+    limit = min(box["y"] for box in boxes(page, ".history line"))
+    assert len(past) == 10 and now["y"] < limit < min(box["y"] for box in past)
+
+    page = show(gcor_cli.check(pl.concat([orders(10), broken]), rules, batch="date:day"))
+    assert texts(page, "#findings .index li") == ["passed 2025-01-16", "failed 2025-01-17"]
+    assert page.locator(".history").count() == 1 and page.locator("#pairs").count() == 0
+
+
+def test_the_names_around_a_hub_do_not_overlap(show, random):
+    hub = random.normal(size=3000)
+    spokes = {f"spoke_{number}": hub + random.normal(size=3000) for number in range(14)}
+    nodes = boxes(show(gcor_cli.report(pl.DataFrame({"hub": hub, **spokes})), size=PHONE), ".node rect")
+    assert len(nodes) == 15
+    for a, b in combinations(nodes, 2):
+        assert min(a["right"], b["right"]) <= max(a["x"], b["x"]) or abs(a["y"] - b["y"]) >= a["height"]
 
 
 def test_a_predictor_keeps_its_figure_and_its_flags(show, bikes):
@@ -252,8 +279,6 @@ def test_a_phone_shows_everything_whole(show, bikes, wide):
     for selector in (".heat tbody th", ".node text"):
         labels = texts(page, selector)
         assert len(set(labels)) == len(labels) > 5 and all(re.search(r"….*\d\d", label) for label in labels)
-    for a, b in combinations(boxes(page, ".node rect"), 2):
-        assert min(a["right"], b["right"]) <= max(a["x"], b["x"]) or abs(a["y"] - b["y"]) >= a["height"] - 3
 
 
 def test_print(show, bikes, wide):

@@ -63,13 +63,12 @@ def make_report(
     allow: Sequence[NamePair],
     strict: bool,
     with_values: bool,
-    verdict: Verdict | None = None,
 ) -> Report:
-    """`verdict` is shown if there are no `rules` to judge."""
     target = None if target is None else dataset.find(target, "`target`")
     targets = [] if target is None else [target]
     wanted = dataset.selected(*targets)
     _require_room(dataset, len(wanted))
+    verdict = None
     if rules:
         checklist = Checklist(rules, allow, strict)
         verdict = checklist.judge(dataset := checklist.pin(dataset))

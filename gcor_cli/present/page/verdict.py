@@ -1,5 +1,7 @@
 """A check's findings, as the page shows them."""
 
+from dataclasses import asdict, replace
+
 from gcor_cli.analyses.report import FINDINGS_FOR_EACH_RULE
 from gcor_cli.gate.results import Finding, Outcome, Verdict
 from gcor_cli.present import findings
@@ -8,7 +10,8 @@ from gcor_cli.present import findings
 def verdict_data(verdict: Verdict, with_values: bool) -> dict[str, object]:
     rules = [_rule(verdict, outcome, with_values) for outcome in verdict.outcomes]
     rules.sort(key=lambda rule: (not rule["fails"], not rule["count"]))
-    return {"line": findings.verdict_line(verdict), "rules": rules}
+    batches = [(batch.label, batch.n, batch.passed) for batch in verdict.batches if with_values]
+    return {"line": findings.verdict_line(verdict), "rules": rules, "batches": batches}
 
 
 def _rule(verdict: Verdict, outcome: Outcome, with_values: bool) -> dict[str, object]:
@@ -25,11 +28,16 @@ def _rule(verdict: Verdict, outcome: Outcome, with_values: bool) -> dict[str, ob
 
 
 def _finding(verdict: Verdict, finding: Finding, with_values: bool) -> dict[str, object]:
+    if not with_values:
+        # The history of a column's scale is one of its values.
+        history = None if finding.cause == "scale" else finding.history
+        finding = replace(finding, batch=None, group=None, history=history)
     return {
         "fails": verdict.fails_on(finding),
         "x": finding.x,
         "y": finding.y,
         "text": findings.details(finding),
+        "history": finding.history and asdict(finding.history),
         # The command repeats --where and --null, which may hold values.
         "command": findings.explain_command(verdict, finding) if with_values else None,
     }

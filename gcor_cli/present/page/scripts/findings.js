@@ -1,6 +1,7 @@
 // What the rules found, folded rule by rule.
 
 const FIRST_FINDINGS = 10;
+const FIRST_BATCHES = 60;
 
 const allFindings = data.verdict?.rules.flatMap((rule) => rule.findings) ?? [];
 const statusTag = (status) => element("span", { class: `tag ${status}` }, status);
@@ -29,6 +30,7 @@ function findingItem(finding, withLinks = true) {
       " ",
       withLinks && findingLinks(finding),
     ),
+    finding.history && fitted((width) => historyChart(finding.history, width)),
     finding.command && element("code", {}, finding.command),
   );
 }
@@ -59,10 +61,26 @@ function ruleItem(rule) {
   return fill(details, { class: "panel rule" }, []);
 }
 
+function batchesCard(batches) {
+  const statusOf = (passed) => (passed === null ? "unjudged" : passed ? "passed" : "failed");
+  const item = ([label, rows, passed]) =>
+    element("li", { title: counted(rows, "row") }, statusTag(statusOf(passed)), " ", columnName(label));
+  return (
+    batches.length > 0 && card("Each batch", growingList(batches, item, FIRST_BATCHES, { class: "index" }))
+  );
+}
+
 function findingsSection() {
   if (!data.verdict) return null;
   const about = hint("The table was checked against these rules.");
-  return section("findings", "Checks", data.verdict.line, about, data.verdict.rules.map(ruleItem));
+  return section(
+    "findings",
+    "Checks",
+    data.verdict.line,
+    about,
+    data.verdict.rules.map(ruleItem),
+    batchesCard(data.verdict.batches),
+  );
 }
 
 /** For the view of a pair or a column. */

@@ -17,16 +17,17 @@ function introduction() {
     element("h1", { tabindex: -1 }, data.title),
     hint(facts.join(" · ")),
     data.subset.length > 0 && subset,
-    element(
-      "p",
-      { class: "lead" },
-      "Each pair of columns has a score from 0 to 1, called ",
-      element("b", {}, "gCor"),
-      ". At 0 the two are unrelated, and near 1 one all but gives the other. It works for numbers, dates and " +
-        "categories, and for curves as well as straight lines. The scores here are ",
-      element("b", {}, "adjusted"),
-      ": what luck or a few rare rows would give is taken out. A high score does not show that one causes the other.",
-    ),
+    size > 0 &&
+      element(
+        "p",
+        { class: "lead" },
+        "Each pair of columns has a score from 0 to 1, called ",
+        element("b", {}, "gCor"),
+        ". At 0 the two are unrelated, and near 1 one all but gives the other. It works for numbers, dates and " +
+          "categories, and for curves as well as straight lines. The scores here are ",
+        element("b", {}, "adjusted"),
+        ": what luck or a few rare rows would give is taken out. A high score does not show that one causes the other.",
+      ),
   );
 }
 

@@ -31,7 +31,7 @@ const TERMS = {
 };
 
 const RULES = {
-  redundant: "No two columns may be near copies.",
+  redundant: "No two columns may score over the limit on adjusted gCor, which runs from 0 to 1.",
   leak: "No column may give the target away.",
   expected: "These columns must be related.",
   independent: "These columns must be unrelated.",
