@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import figures, gate_studies, real_studies, studies
+from benchmarks import beyond_studies, figures, gate_studies, real_studies, selection_studies, studies
 from benchmarks.harness import at_least, at_most, heading, main, row
 
 SIZES = (100, 1_000, 10_000, 100_000)
@@ -141,4 +141,19 @@ def draw():
 
 
 if __name__ == "__main__":
-    main([false_alarms, intervals, scan, power, real_studies.real_tables, gate, draw])
+    main(
+        [
+            false_alarms,
+            intervals,
+            scan,
+            power,
+            real_studies.real_tables,
+            beyond_studies.weights,
+            beyond_studies.given,
+            beyond_studies.direct,
+            selection_studies.selection,
+            selection_studies.selection_speed,
+            gate,
+            draw,
+        ]
+    )

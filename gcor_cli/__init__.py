@@ -10,7 +10,19 @@ from typing import TYPE_CHECKING
 from gcor_cli.core.errors import GcorError
 
 if TYPE_CHECKING:
-    from gcor_cli.api import baseline, check, columns, diff, explain, groups, matrix, open, pairs, report
+    from gcor_cli.api import (
+        baseline,
+        check,
+        columns,
+        diff,
+        explain,
+        groups,
+        matrix,
+        open,
+        pairs,
+        report,
+        select,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,6 +37,7 @@ __all__ = [
     "open",
     "pairs",
     "report",
+    "select",
 ]
 
 

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from gcor_cli.analyses.by_group import Answer, ByGroup, by_group
 from gcor_cli.analyses.columns import Columns, list_columns
 from gcor_cli.analyses.explain import Explanation, explain_pair
 from gcor_cli.analyses.groups import Groups, find_groups
 from gcor_cli.analyses.matrix import Matrix, make_matrix
 from gcor_cli.analyses.pairs import Pairs, Query, list_pairs
+from gcor_cli.analyses.select import Selection, select_predictors
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import (
     DEFAULTS,
@@ -41,7 +44,10 @@ Result = TypeVar("Result")
 
 
 class OpenTable:
-    """A table that is read once and asked many questions. `open` makes one."""
+    """A table that is read once and asked many questions. `open` makes one.
+
+    With `by`, a question is put to each group of rows that shares a value of that column.
+    """
 
     def __init__(self, data: Data, options: Mapping[str, Any], progress: Progress, keep: bool) -> None:
         self._options, self._progress = options, progress
@@ -60,7 +66,9 @@ class OpenTable:
         self._is_closed, self._opened = True, None
         self._stack.close()
 
-    def matrix(self, *, measure: Measure = "gcor", order: Order = "table", top: int = 0) -> Matrix:
+    def matrix(
+        self, *, measure: Measure = "gcor", order: Order = "table", top: int = 0, by: str | None = None
+    ) -> Matrix | ByGroup[Matrix]:
         """The matrix of one `measure` over the usable columns, and the `top` strongest pairs.
 
         `order="cluster"` puts related columns together.
@@ -69,7 +77,9 @@ class OpenTable:
         require_choice("order", order, Order)
         require_count("top", top, 0)
         estimator_for(measure, grouped(self._options)[1])
-        return make_matrix(self._dataset(), measure, order, top)
+        return self._ask(
+            partial(make_matrix, measure=measure, order=order, top=top), by, Query(top) if top else None
+        )
 
     def pairs(
         self,
@@ -79,30 +89,50 @@ class OpenTable:
         max_q: float | None = None,
         flags: Sequence[Flag] = (),
         target: str | None = None,
-    ) -> Pairs:
+        direct: bool = False,
+        via: bool = False,
+        by: str | None = None,
+        contrasts: bool = True,
+    ) -> Pairs | ByGroup[Pairs]:
         """Each pair once, by falling adjusted gCor; or each column against `target`, by adjusted Pred.
 
         A listed pair scores at least `min_score`, has a false discovery rate of at most `max_q`, carries all
-        the `flags`, and is among the `top` strongest that do.
+        the `flags`, and is among the `top` strongest that do. `direct` leaves out the pairs that chance or
+        one other column accounts for, and `via` names that column. With `by`, `contrasts` also
+        compares the groups.
         """
-        query = Query(top, min_score, max_q, flags, target)
-        return list_pairs(self._dataset(), query)
+        query = Query(top, min_score, max_q, flags, target, direct, via)
+        return self._ask(partial(list_pairs, query=query), by, query if contrasts else None)
 
-    def columns(self) -> Columns:
+    def select(
+        self, target: str, *, top: int | None = None, by: str | None = None
+    ) -> Selection | ByGroup[Selection]:
+        """Up to `top` predictors of `target`, each chosen for what it adds to those before it."""
+        require_count("top", top, 1)
+        return self._ask(partial(select_predictors, target=target, top=top), by)
+
+    def columns(self, *, by: str | None = None) -> Columns | ByGroup[Columns]:
         """How each column was read and binned, or why it is skipped."""
-        return list_columns(self._dataset())
+        return self._ask(list_columns, by)
 
-    def explain(self, x: str, y: str) -> Explanation:
+    def explain(self, x: str, y: str, *, by: str | None = None) -> Explanation | ByGroup[Explanation]:
         """One pair: its grid, every measure, and the cells that drive it. Directions run from x to y."""
-        return explain_pair(self._dataset(), x, y)
+        return self._ask(partial(explain_pair, x=x, y=y), by)
 
-    def groups(self, *, min_score: float = REDUNDANT, keep: Sequence[str] = ()) -> Groups:
+    def groups(
+        self,
+        *,
+        min_score: float = REDUNDANT,
+        keep: Sequence[str] = (),
+        target: str | None = None,
+        by: str | None = None,
+    ) -> Groups | ByGroup[Groups]:
         """Groups in which every pair's adjusted gCor is at least `min_score`, and what to drop from each.
 
-        The names or globs in `keep` are never dropped.
+        The names or globs in `keep` are never dropped, nor is `target` or a column that adds to it.
         """
         require_share("min_score", min_score)
-        return find_groups(self._dataset(), min_score, keep)
+        return self._ask(partial(find_groups, least=min_score, keep=keep, target=target), by)
 
     def check(
         self,
@@ -168,6 +198,11 @@ class OpenTable:
 
         return compare(old, self._dataset(), max_drift, self._progress, self._options)
 
+    def _ask(
+        self, ask: Callable[[Dataset], Answer], by: str | None, contrasted: Query | None = None
+    ) -> Answer | ByGroup[Answer]:
+        return ask(self._dataset()) if by is None else by_group(self._dataset(), by, ask, contrasted)
+
     def _dataset(self) -> Dataset:
         # Opened late, so that a bad argument is refused before a large file is parsed.
         if self._is_closed:
@@ -187,30 +222,35 @@ def open(data: Data, *, progress: Progress = no_progress, **options: Any) -> Ope
     return table
 
 
-def matrix(data: Data, **arguments: Any) -> Matrix:
+def matrix(data: Data, **arguments: Any) -> Matrix | ByGroup[Matrix]:
     """`OpenTable.matrix`, with the options of `open`."""
     keep = arguments.get("top") or arguments.get("measure") in ("pearson", "spearman")
     return _once(OpenTable.matrix, data, arguments, keep=bool(keep))
 
 
-def pairs(data: Data, **arguments: Any) -> Pairs:
+def pairs(data: Data, **arguments: Any) -> Pairs | ByGroup[Pairs]:
     """`OpenTable.pairs`, with the options of `open`."""
     return _once(OpenTable.pairs, data, arguments, keep=True)
 
 
-def columns(data: Data, **arguments: Any) -> Columns:
+def select(data: Data, target: str, **arguments: Any) -> Selection | ByGroup[Selection]:
+    """`OpenTable.select`, with the options of `open`."""
+    return _once(OpenTable.select, data, {"target": target, **arguments})
+
+
+def columns(data: Data, **arguments: Any) -> Columns | ByGroup[Columns]:
     """`OpenTable.columns`, with the options of `open`."""
     return _once(OpenTable.columns, data, arguments)
 
 
-def explain(data: Data, x: str, y: str, **arguments: Any) -> Explanation:
+def explain(data: Data, x: str, y: str, **arguments: Any) -> Explanation | ByGroup[Explanation]:
     """`OpenTable.explain`, with the options of `open`."""
     return _once(OpenTable.explain, data, {"x": x, "y": y, **arguments}, keep=True)
 
 
-def groups(data: Data, **arguments: Any) -> Groups:
+def groups(data: Data, **arguments: Any) -> Groups | ByGroup[Groups]:
     """`OpenTable.groups`, with the options of `open`."""
-    return _once(OpenTable.groups, data, arguments)
+    return _once(OpenTable.groups, data, arguments, keep="target" in arguments)
 
 
 def check(data: Data, rules: Sequence[Rule], **arguments: Any) -> Verdict:
@@ -240,5 +280,7 @@ def diff(old: Data | Baseline, new: Data | Baseline, **arguments: Any) -> Diff:
 def _once(ask: Callable[..., Result], data: Data, arguments: dict[str, Any], keep: bool = False) -> Result:
     """`keep` is for questions that go back to the columns' values after binning them."""
     options = {name: arguments.pop(name) for name in DEFAULTS if name in arguments}
-    with OpenTable(data, options, arguments.pop("progress", no_progress), keep) as table:
+    with OpenTable(
+        data, options, arguments.pop("progress", no_progress), keep or bool(arguments.get("by"))
+    ) as table:
         return ask(table, **arguments)

@@ -134,7 +134,8 @@ def test_a_report_with_rules_bins_each_column_once(monkeypatch):
 
 def test_under_a_scan_the_report_and_the_matrix_have_one_pred():
     matrix = gcor_cli.matrix(BIKES, measure="pred", k="scan")
-    np.testing.assert_allclose(gcor_cli.report(BIKES, k="scan").pred, matrix.values, rtol=0, atol=1e-12)
+    for x, y, pred in gcor_cli.report(BIKES, k="scan").pairs.select("x", "y", "pred_xy_adj").rows():
+        assert pred == pytest.approx(matrix[x, y], abs=1e-12)
 
 
 def test_python_hears_of_parameters_and_the_shell_of_flags(gcor):

@@ -102,6 +102,8 @@ def test_version_and_completion(gcor, folder):
         ["baseline"],
         ["diff", "old.json"],
         ["groups"],
+        ["select", "--target", "hires", "--given", "hour"],
+        ["pairs", "--by", "operator", "--via"],
     ],
 )
 def test_json_fits_its_schema(gcor, write, arguments):
@@ -109,6 +111,10 @@ def test_json_fits_its_schema(gcor, write, arguments):
     gcor("baseline", write(swapped), "-o", "old.json")
     command, *rest = arguments
     # The published schema allows later members. This one must describe every member that there is now.
-    exact = {"$defs": SCHEMA["$defs"], "$ref": f"#/$defs/{command}", "unevaluatedProperties": False}
+    exact = {
+        "$defs": SCHEMA["$defs"],
+        "$ref": f"#/$defs/{'by' if '--by' in rest else command}",
+        "unevaluatedProperties": False,
+    }
     Draft202012Validator.check_schema(SCHEMA)
     Draft202012Validator(exact).validate(json.loads(gcor(command, BIKES, *rest, "-f", "json").out))

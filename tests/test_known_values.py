@@ -91,3 +91,10 @@ def test_the_sample_holds_what_pearson_misses():
     for x, y in [("hour", "hires"), ("temperature_c", "depot_kwh")]:
         assert result[x, y] > 0.8 and abs(np.corrcoef(table[x], table[y])[0, 1]) < 0.1
     assert np.array_equal(result.values, gcor_cli.matrix(BIKES.with_suffix(".parquet")).values)
+
+
+def test_without_executable_memory_the_other_engine_counts(monkeypatch):
+    expected = gcor_cli.matrix(BIKES, engine="dense").values
+    monkeypatch.setattr("gcor_cli.engine.count.dense.is_available", lambda: False)
+    monkeypatch.setattr("gcor_cli.engine.count.dense._compile", None)
+    np.testing.assert_array_equal(gcor_cli.matrix(BIKES, engine="dense").values, expected)

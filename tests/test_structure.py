@@ -9,7 +9,6 @@ import pytest
 from conftest import BIKES, IRIS
 
 import gcor_cli
-from gcor_cli.stats.hierarchy import scaling_map
 
 
 @pytest.fixture
@@ -80,13 +79,6 @@ def test_group_formats(gcor):
     for output_format in ("csv", "markdown", "table"):
         assert "drop" in gcor("groups", BIKES, "-f", output_format).out
         assert "drop" not in gcor("groups", BIKES, "--min", 1, "-f", output_format).out
-
-
-def test_the_map_keeps_distances_that_fit_a_plane():
-    points = np.array([[0, 0], [0.3, 0], [0, 0.4], [0.5, 0.5]])
-    distances = np.linalg.norm(points[:, None] - points, axis=2)
-    mapped = scaling_map(np.sqrt(1 - distances**2))
-    np.testing.assert_allclose(np.linalg.norm(mapped[:, None] - mapped, axis=2), distances, atol=1e-7)
 
 
 def test_a_targets_bounds_are_on_the_scale_of_pred():

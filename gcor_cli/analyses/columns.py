@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 import polars as pl
@@ -10,8 +11,9 @@ from gcor_cli.core.arrays import Floats
 from gcor_cli.core.errors import AmbiguousColumnError
 from gcor_cli.core.result import Result
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.levels import discretize
+from gcor_cli.engine.levels import discretize, filled_rows
 from gcor_cli.engine.run import SKIP_REASONS, Run, Skipped
+from gcor_cli.engine.weights import Weights
 from gcor_cli.read import Column
 
 HISTOGRAM_BARS = 10
@@ -35,9 +37,11 @@ class Columns(Result):
 
 
 def list_columns(dataset: Dataset) -> Columns:
+    dataset.method.refuse("`columns()`", "given")
     dataset = dataset.over(dataset.selected())
-    table, method, status_of = dataset.table, dataset.method, dataset.status_of()
-    ladder = dataset.ladder(table.rows, method)
+    table, method, status_of, weights = dataset.table, dataset.method, dataset.status_of(), dataset.weights
+    wanted, rows_in_all = dataset.selected(), dataset.n if method.count else dataset.table.rows
+    ladder = dataset.ladder(dataset.n, method)
 
     def profile(name: str, load: Callable[[], Column]) -> dict[str, object]:
         try:
@@ -49,45 +53,51 @@ def list_columns(dataset: Dataset) -> Columns:
             "name": name,
             "kind": None if status in ("empty", "nested") else column.kind,
             "status": status,
-            "missing": sum(piece.null_count() for piece in column.pieces),
+            "missing": rows_in_all - filled_rows(column, weights),
             "distinct": None if status == "nested" else column.distinct(),
             "guesses": [*column.guesses, *column.warnings],
         }
         if status:
             return row
-        [levels] = discretize(column, table.rows, ladder[:1])
+        [levels] = discretize(column, table.rows, ladder[:1], weights=weights)
         return row | {
             "status": "constant" if levels.is_constant(method.drops_missing) else "used",
             "levels": levels.size,
-            "histogram": _histogram(column, levels.present.tolist()),
+            "histogram": histogram(column, levels.present.round().astype(int).tolist(), weights),
         }
 
     rows = []
-    for row in table.map_untyped(profile, table.selected):
+    for row in table.map_untyped(profile, wanted):
         rows.append(row)
-        dataset.progress("Reading", len(rows), len(table.selected))
+        dataset.progress("Reading", len(rows), len(wanted))
     skipped = [Skipped(str(row["name"]), str(row["status"])) for row in rows if row["status"] in SKIP_REASONS]
     constant = [str(row["name"]) for row in rows if row["status"] == "constant"]
-    run = Run(table.rows, ladder, table.reading, method, skipped, constant, table.sheet.notes)
+    run = Run(dataset.n, ladder, table.reading, method, skipped, constant, table.sheet.notes)
     return Columns(run, pl.DataFrame(rows, schema=SCHEMA))
 
 
-def _histogram(column: Column, level_counts: list[int]) -> list[int]:
+def histogram(column: Column, level_counts: list[int], weights: Weights | None = None) -> list[int]:
     """Bars of equal width from the least value to the greatest; or the commonest categories."""
     if column.kind == "categorical":
         return sorted(level_counts, reverse=True)[:HISTOGRAM_BARS]
 
-    def finite_halves() -> Iterator[Floats]:
+    def finite_halves() -> Iterator[tuple[Floats, Floats | None]]:
         # Halved, so that the range of the largest floats does not overflow.
+        end = 0
         for piece in column.pieces:
-            values = piece.drop_nulls().to_physical().cast(pl.Float64).to_numpy()
-            if len(halves := values[np.isfinite(values)] / 2):
-                yield halves
+            values, end = piece.to_physical().cast(pl.Float64).to_numpy(), end + len(piece)
+            if (is_finite := np.isfinite(values)).any():
+                yield (
+                    values[is_finite] / 2,
+                    weights.values[end - len(piece) : end][is_finite] if weights else None,
+                )
 
-    if not (extremes := [extreme for halves in finite_halves() for extreme in (halves.min(), halves.max())]):
+    if not (
+        extremes := [extreme for halves, _ in finite_halves() for extreme in (halves.min(), halves.max())]
+    ):
         return []
-    counts, least, span = np.zeros(HISTOGRAM_BARS, np.int64), min(extremes), max(extremes) - min(extremes)
-    for halves in finite_halves():
+    counts, least, span = np.zeros(HISTOGRAM_BARS), min(extremes), max(extremes) - min(extremes)
+    for halves, own in finite_halves():
         bars = np.minimum((halves - least) / (span or 1) * HISTOGRAM_BARS, HISTOGRAM_BARS - 1)
-        counts += np.bincount(bars.astype(np.intp), minlength=HISTOGRAM_BARS)
-    return [int(count) for count in counts]
+        counts += np.bincount(bars.astype(np.intp), own, minlength=HISTOGRAM_BARS)
+    return [ceil(count) for count in counts]

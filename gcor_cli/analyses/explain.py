@@ -9,13 +9,14 @@ import numpy as np
 import polars as pl
 
 from gcor_cli.analyses.pairs import Query, rank
-from gcor_cli.core.arrays import ratio
+from gcor_cli.core.arrays import Floats, ratio
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import Measure, Method
 from gcor_cli.core.result import Result
+from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.correlation import CORRELATIONS, can_rank, straight_line
-from gcor_cli.engine.dataset import Binned, Dataset
-from gcor_cli.engine.grids import OVERVIEW_LEVELS, Grid, axes, grids
+from gcor_cli.engine.dataset import Dataset
+from gcor_cli.engine.grids import OVERVIEW_LEVELS, Grid, arranged, axes, grids
 from gcor_cli.engine.ladders import ladder_for_ranking
 from gcor_cli.engine.passes import SCAN_CELL_ROWS, map_tiles
 from gcor_cli.engine.run import Run
@@ -25,6 +26,7 @@ from gcor_cli.stats.estimate import Estimate
 from gcor_cli.stats.measures import MEASURES, estimator_for
 
 GRID_LEVELS = 512
+STRATIFIED_LEVELS = 64
 DRIVING_CELLS = 5
 
 
@@ -58,7 +60,7 @@ def explain_pair(dataset: Dataset, x: str, y: str) -> Explanation:
     binned = _with_identifiers_in_order(dataset.binned(wanted, _ks_to_compare, ["order"]), wanted)
     for name in wanted:
         binned.position(name, "explain")
-    own = binned.at(ladder_for_ranking(binned.run.n, dataset.method))
+    own = binned if binned.strata else binned.at(ladder_for_ranking(binned.run.n, dataset.method))
     pair = rank(own, Query()).table.row(0, named=True)
     chosen, numbers, executor = binned.at([pair["k"]]), binned.numbers, binned.executor
     tabs = _crosstabs(chosen if dataset.method.k == "scan" else own)
@@ -68,12 +70,12 @@ def explain_pair(dataset: Dataset, x: str, y: str) -> Explanation:
             measures[name] = _defined(correlate(numbers, np.array([0]), np.array([1]), executor)[0])
     left, right = numbers
     r_squared, mse = map(_defined, straight_line(left, right, executor)) if left and right else (None, None)
-    [full], [overview] = (
-        grids(chosen, axes(chosen, most), [(0, 1)]) for most in (GRID_LEVELS, OVERVIEW_LEVELS)
-    )
+    full, overview = _grid(chosen, GRID_LEVELS), _grid(chosen, OVERVIEW_LEVELS)
     _, kx, ky, *_ = tabs.plugin
     chance, present = (
-        Estimate.symmetric(ratio((kx - 1) * (ky - 1), tabs.n - 1, np.nan), kx, ky),
+        Estimate.symmetric(
+            tabs.pool(ratio((tabs.tables.kx - 1) * (tabs.tables.ky - 1), tabs.table_rows - 1, np.nan)), kx, ky
+        ),
         _crosstabs(chosen).without_missing(),
     )
     return Explanation(
@@ -82,7 +84,7 @@ def explain_pair(dataset: Dataset, x: str, y: str) -> Explanation:
         measures=measures,
         published=_three_scores(tabs.plugin),
         chance=_three_scores(chance),
-        without_missing={"n": int(present.n[0]), "gcor_adj": _defined(present.adjusted.gcor()[0])},
+        without_missing={"n": round(present.n[0]), "gcor_adj": _defined(present.adjusted.gcor()[0])},
         r_squared=r_squared,
         mse=mse,
         grid=full,
@@ -103,6 +105,33 @@ def _with_identifiers_in_order(binned: Binned, wanted: Sequence[str]) -> Binned:
         run, skipped=[own for own in run.skipped if own.name not in columns], notes=[*run.notes, *notes]
     )
     return replace(binned, run=run, columns=[columns[name] for name in wanted if name in columns])
+
+
+@dataclass(frozen=True, eq=False)
+class _GridOverStrata(Grid):
+    within: Floats
+
+    @property
+    def expected(self) -> Floats:
+        """The counts under independence within each stratum."""
+        return self.within
+
+
+def _grid(binned: Binned, most: int) -> Grid:
+    sides = axes(binned, min(most, STRATIFIED_LEVELS) if binned.strata else most)
+    [grid] = grids(binned, sides, [(0, 1)])
+    if not binned.strata:
+        return arranged(grid, *sides) if most == OVERVIEW_LEVELS else grid
+    merged = [
+        replace(own, levels={binned.run.k: side.levels})
+        for own, side in zip(binned.columns, sides, strict=True)
+    ]
+    tabs = _crosstabs(replace(binned, columns=merged))
+    x, y = (side.by_pair(side.counts) for side in tabs.sides)
+    height, width = grid.counts.shape
+    return _GridOverStrata(
+        **vars(grid), within=(ratio(x, tabs.table_rows[:, None], 0).T @ y)[:height, :width]
+    )
 
 
 def _three_scores(estimate: Estimate) -> dict[str, float | None]:
@@ -146,7 +175,8 @@ def _across_k(binned: Binned, own_k: int) -> pl.DataFrame:
 def _driving_cells(table: Grid, binned: Binned) -> pl.DataFrame:
     counts, expected = table.counts, table.expected
     gaps = [levels.has_missing and not binned.run.method.drops_missing for levels in binned.levels()]
-    shares = cell_shares(counts, expected, *gaps)
+    # Cells that are summed over strata do not show what drives each of them.
+    shares = cell_shares(counts, expected, *gaps) * (binned.strata is None)
     largest = np.argsort(-shares.round(12), axis=None, kind="stable")[
         : min(DRIVING_CELLS, np.count_nonzero(shares))
     ]

@@ -1,7 +1,7 @@
 """Groups of columns that carry the same information, and which to keep from each."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -11,20 +11,23 @@ from gcor_cli.core import limits, names
 from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.core.options import as_texts
 from gcor_cli.core.result import Result
-from gcor_cli.engine.dataset import Binned, Dataset
+from gcor_cli.engine.binned import Binned
+from gcor_cli.engine.dataset import Dataset
+from gcor_cli.engine.details import shares
 from gcor_cli.engine.levels import Levels
-from gcor_cli.engine.passes import Rung, map_pairs
-from gcor_cli.engine.records import PerPair
+from gcor_cli.engine.passes import map_pairs
 from gcor_cli.engine.run import Run
 from gcor_cli.engine.scoring import score
 from gcor_cli.stats import hierarchy
-from gcor_cli.stats.explained import explained_xy, explained_yx
 from gcor_cli.stats.hierarchy import Tree
 
 # A column may be dropped only if a kept one explains this much of it.
 MOST_OF_IT = 0.6
 # With more categories than this, a column is hard to read and to model.
 MANY_CATEGORIES = 100
+# A column adds to the target if, given the kept one, it still predicts it this well and this surely.
+ADDS = 0.1
+SURELY = 0.01
 
 
 @dataclass(frozen=True)
@@ -58,18 +61,21 @@ class Groups(Result):
         )
 
 
-def find_groups(dataset: Dataset, least: float, keep: Sequence[str]) -> Groups:
+def find_groups(dataset: Dataset, least: float, keep: Sequence[str], target: str | None) -> Groups:
     limits.require_columns(len(dataset.selected()), limits.MAX_MATRIX_COLUMNS, "clustering", "`exclude`")
     protected = names.match(as_texts("keep", keep), dataset.table.sheet.names, "`keep`")
+    target = target and dataset.find(target, "`target`")
     binned = dataset.for_pairs(dataset.selected(), dataset.ranking_ladder).varying()
-    gcor, k = np.eye(len(binned.columns)), np.zeros((len(binned.columns),) * 2, np.uint16)
+    gcor, k = np.eye(len(binned.columns)), np.zeros((len(binned.columns),) * 2, np.uint32)
     for scores in score(binned):
         scores.fill(gcor, scores.gcor_adj)
         scores.fill(k, scores.k)
-    return groups_among(binned, gcor, k, least, protected)
+    return groups_among(binned, gcor, k, least, protected, target)
 
 
-def groups_among(binned: Binned, gcor: Floats, k: Ints, least: float, protected: Collection[str]) -> Groups:
+def groups_among(
+    binned: Binned, gcor: Floats, k: Ints, least: float, protected: Collection[str], target: str | None = None
+) -> Groups:
     """By complete linkage, so every pair within a group scores at least `least`: no chain of weaker links."""
     size, tree = len(binned.columns), hierarchy.tree(binned.names, gcor, "complete")
     members = {leaf: [leaf] for leaf in range(size)}
@@ -80,28 +86,21 @@ def groups_among(binned: Binned, gcor: Floats, k: Ints, least: float, protected:
     explained = np.eye(size)
     if members:
         x, y = np.array([pair for positions in members.values() for pair in combinations(positions, 2)]).T
-        shares = map_pairs(binned, _shares, x, y, k[x, y])
-        shares.fill(explained, np.nan_to_num(shares.explained_xy), np.nan_to_num(shares.explained_yx))
+        within = map_pairs(binned, shares, x, y, k[x, y])
+        within.fill(explained, np.nan_to_num(within.explained_xy), np.nan_to_num(within.explained_yx))
     found = [
-        Group(*_advice(binned, positions, explained, protected), tree.merges[node - size][2])
+        Group(*_advice(binned, positions, explained, protected, target), tree.merges[node - size][2])
         for node, positions in members.items()
     ]
     return Groups(binned.run, least, found, tree)
 
 
-@dataclass(frozen=True, eq=False)
-class _Shares(PerPair):
-    explained_xy: Floats
-    explained_yx: Floats
-
-
-def _shares(rung: Rung) -> _Shares:
-    pairs, tabs = rung
-    return _Shares(**vars(pairs), explained_xy=explained_xy(tabs), explained_yx=explained_yx(tabs))
-
-
 def _advice(
-    binned: Binned, positions: Sequence[int], explained: Floats, protected: Collection[str]
+    binned: Binned,
+    positions: Sequence[int],
+    explained: Floats,
+    protected: Collection[str],
+    target: str | None,
 ) -> tuple[list[str], list[str]]:
     """What to keep and what to drop. The best stand-ins go first, and one that none explains is kept."""
     names = {position: binned.columns[position].name for position in positions}
@@ -113,9 +112,27 @@ def _advice(
 
     ranked, kept = sorted(positions, key=demerits), list[int]()
     for position in ranked:
-        if names[position] in protected or explained[kept, position].max(initial=0) < MOST_OF_IT:
+        # The target is not at hand when it is predicted, so it can stand for nothing.
+        stand_ins = [own for own in kept if names[own] != target and explained[own, position] >= MOST_OF_IT]
+        best = max(stand_ins, key=lambda own: explained[own, position], default=None)
+        if (
+            best is None
+            or names[position] in (*protected, target)
+            or (target and _adds(binned.dataset, names[position], names[best], target))
+        ):
             kept.append(position)
     return [names[position] for position in kept], [names[other] for other in ranked if other not in kept]
+
+
+def _adds(dataset: Dataset, name: str, kept: str, target: str) -> bool:
+    """Near copies can differ by just what matters, as a departure differs from its schedule by the delay."""
+    method = replace(dataset.method, given=(*dataset.method.given, kept), k=None)
+    binned = replace(dataset.having(target), method=method).binned([name, target])
+    if len(binned.columns) < 2 or binned.run.constant:
+        binned.position(target, "`target`")
+        return False
+    [scores] = score(binned, target=1, tested=True)
+    return bool(scores.pred_xy_adj[0] >= ADDS and scores.p_value[0] <= SURELY)
 
 
 def _is_unwieldy(levels: Levels) -> bool:

@@ -6,18 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from gcor_cli.analyses.pairs import SIGNIFICANCE, Pairs, Query, Ranking
+from gcor_cli.analyses.pairs import Pairs, Query, Ranking
 from gcor_cli.core import limits
 from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.options import Estimator, Measure, Order
 from gcor_cli.core.result import Result
+from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.correlation import CORRELATIONS
 from gcor_cli.engine.count import against_itself
-from gcor_cli.engine.dataset import Binned, Dataset
+from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.run import Run
 from gcor_cli.engine.scoring import score
 from gcor_cli.stats import hierarchy
 from gcor_cli.stats.measures import MEASURES, UNBOUNDED, estimator_for
+from gcor_cli.stats.significance import SIGNIFICANCE
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,6 +62,8 @@ class Matrix(Result):
 
 def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int) -> Matrix:
     """With `top`, also the strongest pairs and which values are at chance level, which cost more."""
+    if measure in CORRELATIONS:
+        dataset.method.refuse(f"`measure={measure!r}`", "given")
     wanted = dataset.selected()
     limits.require_columns(
         len(wanted), limits.MAX_MATRIX_COLUMNS, "a matrix", "`pairs()` with `target` or `top`"

@@ -11,16 +11,17 @@ from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import FLAGS, Flag, require_choice, require_count, require_share
 from gcor_cli.core.result import Result
+from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.correlation import pearson
-from gcor_cli.engine.dataset import Binned, Dataset
+from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.details import details
+from gcor_cli.engine.direct import DIRECT, Links, ks_for_triples
 from gcor_cli.engine.ladders import ladder_for_target
 from gcor_cli.engine.run import Run
 from gcor_cli.engine.scoring import Scores, ranked_by, score
 from gcor_cli.stats.rho import rho
-from gcor_cli.stats.significance import q_values
+from gcor_cli.stats.significance import SIGNIFICANCE, q_values
 
-SIGNIFICANCE = 0.05
 # How far gCor must lie above |Pearson| and |Spearman| for a pair to be called nonlinear.
 NONLINEAR_GAP = 0.2
 DIRECTIONS = {1.0: "rising", -1.0: "falling", 0.0: "neither"}
@@ -47,6 +48,8 @@ class Query:
     max_q: float | None = None
     flags: Sequence[Flag] = ()
     target: str | None = None
+    direct: bool = False
+    via: bool = False
 
     def __post_init__(self) -> None:
         require_count("top", self.top, 1)
@@ -57,23 +60,31 @@ class Query:
 
 
 def list_pairs(dataset: Dataset, query: Query) -> Pairs:
+    wanted, ladder = dataset.selected(), dataset.ranking_ladder
     if query.target is not None:
         target = dataset.find(query.target, "`target`")
-        binned = dataset.having(target).for_pairs(dataset.selected(target), ladder_for_target)
-        return rank(binned, replace(query, target=target))
-    wanted = dataset.selected()
-    limits.require_columns(len(wanted), limits.MAX_PAIRED_COLUMNS, "scoring every pair", "`target`")
-    if (query.top, query.min_score, query.max_q) == (None, None, None) and not query.flags:
-        limits.require_columns(
-            len(wanted), limits.MAX_LISTED_COLUMNS, "listing every pair", "`top`, `min_score` or `target`"
-        )
-    return rank(dataset.for_pairs(wanted, dataset.ranking_ladder), query)
+        query, dataset = replace(query, target=target), dataset.having(target)
+        wanted, ladder = dataset.selected(target), ladder_for_target
+    else:
+        limits.require_columns(len(wanted), limits.MAX_PAIRED_COLUMNS, "scoring every pair", "`target`")
+        if (query.top, query.min_score, query.max_q) == (None, None, None) and not query.flags:
+            limits.require_columns(
+                len(wanted), limits.MAX_LISTED_COLUMNS, "listing every pair", "`top`, `min_score` or `target`"
+            )
+    if not (query.direct or query.via):
+        return rank(dataset.for_pairs(wanted, ladder), query)
+    dataset.method.refuse("`direct` or `via`", "given")
+    limits.require_columns(len(wanted), limits.MAX_DIRECT_COLUMNS, "direct links", "`exclude`")
+    ladders = ladder, dataset.ranking_ladder, lambda rows, _: ks_for_triples(rows)
+    binned = dataset.for_pairs(wanted, lambda rows, method: [k for own in ladders for k in own(rows, method)])
+    links = Links.of(binned.at(dataset.ranking_ladder(binned.run.n, dataset.method)))
+    return rank(binned.at(ladder(binned.run.n, dataset.method)), query, links)
 
 
-def rank(binned: Binned, query: Query) -> Pairs:
-    ranking = Ranking(binned, query)
+def rank(binned: Binned, query: Query, links: Links | None = None) -> Pairs:
+    ranking = Ranking(binned, query, links)
     target = None if query.target is None else binned.position(query.target, "`target`")
-    for scores in score(binned, target, tested=True):
+    for scores in [links.scores] if links and target is None else score(binned, target, tested=True):
         ranking.add(scores)
     return ranking.result()
 
@@ -81,8 +92,8 @@ def rank(binned: Binned, query: Query) -> Pairs:
 class Ranking:
     """`add` each tile, then ask for the `result`."""
 
-    def __init__(self, binned: Binned, query: Query) -> None:
-        self._binned, self._query = binned, query
+    def __init__(self, binned: Binned, query: Query, links: Links | None = None) -> None:
+        self._binned, self._query, self._links = binned, query, links
         self._is_numeric = np.array([column.kind == "numeric" for column in binned.columns])
         self._has_gaps = np.array([levels.has_missing for levels in binned.levels()])
         size = len(binned.columns)
@@ -142,6 +153,8 @@ class Ranking:
         passes = self._strength(pairs) >= (-1 if query.min_score is None else query.min_score)
         if query.max_q is not None:
             passes &= q <= query.max_q
+        if query.direct and self._links:
+            passes &= self._links.via[pairs.x, pairs.y] == DIRECT
         necessary = {
             "thin": pairs.thin,
             "coarse": pairs.coarse,
@@ -185,14 +198,14 @@ class Ranking:
         columns = {
             "x": names.gather(pairs.x),
             "y": names.gather(pairs.y),
-            "n": pairs.n.astype(np.int64),
+            "n": pairs.n.round().astype(np.int64),
             "gcor": more.gcor,
             "gcor_adj": pairs.gcor_adj,
             "pred_xy": more.pred_xy,
             "pred_xy_adj": pairs.pred_xy_adj,
             "pred_yx": more.pred_yx,
             "pred_yx_adj": pairs.pred_yx_adj,
-            "rho": rho(more.excess, more.kx, more.ky),
+            "rho": rho(pairs.excess, more.kx, more.ky),
             "pearson": linear,
             "ci_low": more.gcor_low * is_nonzero,
             "ci_high": more.gcor_high,
@@ -204,6 +217,9 @@ class Ranking:
             "explained_yx": more.explained_yx,
             "direction": pl.Series(more.direction).replace_strict(DIRECTIONS, default=None),
         }
+        if self._query.via and self._links:
+            via = self._links.via[pairs.x, pairs.y]
+            columns["via"] = names.gather(via.clip(0)).set(pl.Series(via < 0), None)
         has_target = self._query.target is not None
         low, high = (more.pred_low, more.pred_high) if has_target else (more.gcor_low, more.gcor_high)
         return pl.DataFrame(columns, nan_to_null=True), np.stack([low * is_nonzero, high])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from gcor_cli.analyses.columns import list_columns
-from gcor_cli.engine.dataset import Binned
+from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.grids import OVERVIEW_LEVELS, Axis, Grid, arranged, axes, extremes, grids
 from gcor_cli.engine.run import SKIP_REASONS
 

@@ -64,6 +64,7 @@ def make_report(
     strict: bool,
     with_values: bool,
 ) -> Report:
+    dataset.method.refuse("`report()`", "given")
     target = None if target is None else dataset.find(target, "`target`")
     targets = [] if target is None else [target]
     wanted = dataset.selected(*targets)

@@ -63,6 +63,7 @@ for command in (
     gate.baseline,
     gate.diff,
     explore.groups,
+    explore.select,
     explore.report,
 ):
     gcor.add_command(command)

@@ -1,7 +1,8 @@
 """The commands for looking at a table."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import get_args
+from typing import Any, get_args
 
 import click
 
@@ -11,6 +12,7 @@ from gcor_cli.cli.gate import checklist
 from gcor_cli.cli.job import Job
 from gcor_cli.cli.rules import KEYS
 from gcor_cli.cli.shared import shared
+from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import FLAGS, REDUNDANT, TOP_PAIRS, Measure, Order
 from gcor_cli.present import DATA_FORMATS, IMAGE_FORMATS
 
@@ -31,6 +33,7 @@ from gcor_cli.present import DATA_FORMATS, IMAGE_FORMATS
     type=click.Choice(get_args(Order)),
     help="As in the table, or with related columns together.  [default: table]",
 )
+@options.by
 @shared(DATA_FORMATS + IMAGE_FORMATS)
 def matrix(job: Job) -> None:
     """Show the matrix of one measure, and the top pairs.
@@ -41,7 +44,7 @@ def matrix(job: Job) -> None:
       gcor data.parquet --exclude 'raw_*' -o matrix.csv
       gcor data.csv --order cluster -o matrix.png
     """
-    job.run(gcor_cli.matrix, top=TOP_PAIRS if job.output.format in ("table", "json") else 0)
+    _run(job, gcor_cli.matrix, top=TOP_PAIRS if job.output.format in ("table", "json") else 0)
 
 
 @click.command()
@@ -63,6 +66,11 @@ def matrix(job: Job) -> None:
     callback=options.only_one,
     help="Score only the pairs with this column, by how well they predict it.",
 )
+@click.option(
+    "--direct", is_flag=True, help="Leave out the pairs that chance or one other column accounts for."
+)
+@click.option("--via", is_flag=True, help="Add a field that names the column that accounts for a pair.")
+@options.by
 @shared(DATA_FORMATS + IMAGE_FORMATS)
 def pairs(job: Job) -> None:
     """List each pair once, strongest first.
@@ -73,11 +81,39 @@ def pairs(job: Job) -> None:
       gcor pairs data.csv --flag nonlinear
       gcor pairs data.csv --target churned --top 10
     """
-    job.run(gcor_cli.pairs, top=TOP_PAIRS if job.output.format in ("table", *IMAGE_FORMATS) else None)
+    top = TOP_PAIRS if job.output.format in ("table", *IMAGE_FORMATS) else None
+    _run(job, gcor_cli.pairs, top=top, contrasts=job.output.format in ("table", "json"))
 
 
 @click.command()
 @options.files
+@click.option(
+    "--target",
+    metavar="NAME",
+    required=True,
+    multiple=True,
+    callback=options.only_one,
+    help="The column to predict.",
+)
+@click.option(
+    "--top", type=int, metavar="N", help="Choose at most N.  [default: while one adds more than chance]"
+)
+@options.by
+@shared((*DATA_FORMATS, "names"))
+def select(job: Job) -> None:
+    """Choose predictors one by one, by what each adds to those already chosen.
+
+    \b
+    Examples:
+      gcor select data.csv --target price --top 8
+      gcor select data.csv --target churned --format names > features.txt
+    """
+    _run(job, gcor_cli.select)
+
+
+@click.command()
+@options.files
+@options.by
 @shared(DATA_FORMATS)
 def columns(job: Job) -> None:
     """Show how each column was read and binned, or why it is skipped.
@@ -86,13 +122,14 @@ def columns(job: Job) -> None:
     Example:
       gcor columns export.csv --encoding cp1252
     """
-    job.run(gcor_cli.columns)
+    _run(job, gcor_cli.columns)
 
 
 @click.command()
 @options.files
 @click.argument("x")
 @click.argument("y")
+@options.by
 @shared(DATA_FORMATS + IMAGE_FORMATS)
 def explain(job: Job) -> None:
     """Show one pair: its grid, its scores and the cells that drive them.
@@ -101,7 +138,7 @@ def explain(job: Job) -> None:
     Example:
       gcor explain data.csv temperature energy
     """
-    job.run(gcor_cli.explain)
+    _run(job, gcor_cli.explain)
 
 
 @click.command()
@@ -116,7 +153,15 @@ def explain(job: Job) -> None:
 @click.option(
     "--keep", multiple=True, metavar="NAME", help="Never suggest dropping these columns. Repeatable."
 )
+@click.option(
+    "--target",
+    metavar="NAME",
+    multiple=True,
+    callback=options.only_one,
+    help="Keep this column, and those that add to it.",
+)
 @click.option("--drop", is_flag=True, help="Print only the columns to drop, one on each line.")
+@options.by
 @shared(DATA_FORMATS)
 def groups(job: Job) -> None:
     """List groups of columns that carry the same information, and suggest one to keep from each.
@@ -128,7 +173,7 @@ def groups(job: Job) -> None:
     """
     if job.arguments.pop("drop", False):
         job = replace(job, output=replace(job.output, format="drop"))
-    job.run(gcor_cli.groups)
+    _run(job, gcor_cli.groups)
 
 
 @click.command()
@@ -158,3 +203,10 @@ def report(job: Job) -> None:
     if (target := job.arguments.pop("target", None)) is not None and "max_pred" in job.arguments:
         job.arguments["target"] = [target]
     job.run(gcor_cli.report, target=target, **checklist(job))
+
+
+def _run(job: Job, call: Callable[..., object], **defaults: Any) -> None:
+    for output in job.outputs:
+        if "by" in job.arguments and output.format not in DATA_FORMATS:
+            raise GcorError(f"--by does not work with the format {output.format}.")
+    job.run(call, **defaults)

@@ -54,6 +54,9 @@ method = together(
     ),
     _setting("--estimator", "auto is plugin, but adjusted for thin pairs.", type=_choice(Estimator)),
     _setting("--min-support", "Adjusted scores discount levels with fewer rows.", type=int, metavar="N"),
+    _setting("--count", "Each row stands for as many rows as this column says.", metavar="NAME"),
+    _setting("--weight", "Weigh the rows by this column, as in a survey.", metavar="NAME"),
+    _setting("--given", "Score what remains once this column is known. Repeatable.", metavar="NAME"),
 )
 selection = together(
     _setting("--columns", "Use only these columns: a name or a glob. Repeatable.", metavar="NAME"),
@@ -104,3 +107,6 @@ def only_one(context: click.Context, option: click.Parameter, values: tuple[str,
     if len(values) > 1:
         raise click.BadParameter("this command takes only one.")
     return values[0] if values else None
+
+
+by = click.option("--by", metavar="NAME", help="Give the result for each value of this column.")

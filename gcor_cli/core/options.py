@@ -115,8 +115,16 @@ class Method(_Group):
     missing: Missing = "keep"
     estimator: Estimator = "auto"
     min_support: int = 20
+    count: str | None = None
+    weight: str | None = None
+    given: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.count is not None and self.weight is not None:
+            raise GcorError("`count` and `weight` cannot go together.")
+        if self.given and self.k == "scan":
+            raise GcorError("`given` cannot go with `k='scan'`.")
         require_count("k", None if self.k == "scan" else self.k, 2, MAX_K, ", or 'scan'")
         require_count("cell_size", self.cell_size, 1)
         require_choice("missing", self.missing, Missing)
@@ -129,8 +137,13 @@ class Method(_Group):
 
     @property
     def estimator_in_use(self) -> Estimator:
-        """A scan compares values of k, and only adjusted scores can be compared."""
-        return "adjusted" if self.estimator == "auto" and self.k == "scan" else self.estimator
+        """A scan compares values of k, and strata are small: both need chance taken away."""
+        return "adjusted" if self.estimator == "auto" and (self.k == "scan" or self.given) else self.estimator
+
+    def refuse(self, job: str, *options: str) -> None:
+        for option in options:
+            if getattr(self, option):
+                raise GcorError(f"`{option}` does not work with {job}.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -28,6 +28,7 @@ class Numbers:
     pieces: Pieces
     bounds: Sequence[NDArray[Any] | pl.Series] = ()
     """The least and greatest values of its levels."""
+    weights: Pieces | None = None
 
     @cached_property
     def centre_and_scale(self) -> tuple[float, float]:
@@ -84,9 +85,13 @@ def can_rank(columns: Sequence[Numbers | None], executor: Executor) -> bool:
 
 
 def _spearman(columns: Sequence[Numbers | None], x: Ints, y: Ints, executor: Executor) -> Floats:
-    ranked = list(executor.map(lambda column: _Ranked.of(column.pieces.whole()) if column else None, columns))
+    pieces = next((column.weights for column in columns if column), None)
+    weights = pieces.whole().cast(pl.Float64).to_numpy() if pieces else None
+    ranked = list(
+        executor.map(lambda column: _Ranked.of(column.pieces.whole(), weights) if column else None, columns)
+    )
     has_gaps = np.array([column is not None and column.has_gaps for column in ranked])
-    is_whole = ~(has_gaps[x] | has_gaps[y])
+    is_whole = ~(has_gaps[x] | has_gaps[y]) & (weights is None)
     whole = [
         Numbers(Pieces.of(pl.Series(column.ranks()))) if column and not column.has_gaps else None
         for column in ranked
@@ -98,6 +103,8 @@ def _spearman(columns: Sequence[Numbers | None], x: Ints, y: Ints, executor: Exe
         first, second = ranked[x[pair]], ranked[y[pair]]
         assert first and second
         left, right = first.ranks(without=second), second.ranks(without=first)
+        if weights is not None:
+            left, right = left * np.sqrt(weights), right * np.sqrt(weights)
         # In pieces, so that the floats stay in cache.
         both = (
             np.array(rows, float)
@@ -152,14 +159,18 @@ def _moments(left: Sequence[Numbers], right: Sequence[Numbers], executor: Execut
     def sums(span: tuple[int, int]) -> Floats:
         totals = np.zeros((6, len(left), len(right)))
         others = None if right is left else _chunks(right, span)
+        pieces = left[0].weights
+        weights = in_pieces(pieces.read(*span).cast(pl.Float64).to_numpy(), CHUNK_ROWS) if pieces else None
         with np.errstate(over="ignore", invalid="ignore"):
             for x in _chunks(left, span):
                 y = next(others) if others else x
-                n = np.repeat(y.sums(np.ones_like(x.values[:1])), len(x.values), axis=0)
-                n[x.has_gaps] = y.sums(x.present)
-                x_sums = [y.sums(x.values), y.sums(x.values**2)]
-                y_sums = x_sums if y is x else [x.sums(y.values), x.sums(y.values**2)]
-                totals += np.stack([n, x.values @ y.values.T, *x_sums, *(part.T for part in y_sums)])
+                w = next(weights)[None] if weights else np.ones_like(x.values[:1])
+                xw, yw = (x.values * w, y.values * w) if weights else (x.values, y.values)
+                n = np.repeat(y.sums(w), len(x.values), axis=0)
+                n[x.has_gaps] = y.sums(x.present * w if weights else x.present)
+                x_sums = [y.sums(xw), y.sums(xw * x.values)]
+                y_sums = x_sums if y is x else [x.sums(yw), x.sums(yw * y.values)]
+                totals += np.stack([n, xw @ y.values.T, *x_sums, *(part.T for part in y_sums)])
         return totals
 
     step = min(SPAN_ROWS, executor.budget.whole_cells // (len(left) + len(right)) + 1)
@@ -176,30 +187,34 @@ def _moments(left: Sequence[Numbers], right: Sequence[Numbers], executor: Execut
 class _Ranked:
     codes: Ints
     """Each row's place among the distinct values. The missing rows come last."""
-    counts: Ints
+    counts: NDArray[Any]
     gaps: Ints
+    weights: Floats | None
 
     @classmethod
-    def of(cls, values: pl.Series) -> "_Ranked":
+    def of(cls, values: pl.Series, weights: Floats | None) -> "_Ranked":
         is_present = values.is_not_null().to_numpy()
         keys = values.rank("dense") if values.dtype in (pl.Decimal, pl.Int128, pl.UInt128) else values
         _, places, counts = np.unique(keys.drop_nulls().to_numpy(), return_inverse=True, return_counts=True)
         codes = np.full(len(values), len(counts), np.uint32)
         codes[is_present] = places
-        return cls(codes, np.concatenate([counts, [0]]).astype(np.int32), np.flatnonzero(~is_present))
+        sizes = counts.astype(np.int32) if weights is None else np.bincount(places, weights[is_present])
+        return cls(codes, np.pad(sizes, (0, 1)), np.flatnonzero(~is_present), weights)
 
     @property
     def has_gaps(self) -> bool:
         return len(self.gaps) > 0
 
-    def ranks(self, without: "_Ranked | None" = None) -> Ints:
+    def ranks(self, without: "_Ranked | None" = None) -> NDArray[Any]:
         """Twice the mid-ranks, centred on 0. A row that is missing here or in `without` gets 0."""
         counts, gaps = self.counts, self.gaps[:0] if without is None else without.gaps
         if len(gaps):
             counts = counts.copy()
-            np.subtract.at(counts, self.codes[gaps], np.int32(1))
+            np.subtract.at(
+                counts, self.codes[gaps], np.int32(1) if self.weights is None else self.weights[gaps]
+            )
             counts[-1] = 0
-        centred = counts.cumsum(dtype=np.int32)
+        centred = counts.cumsum(dtype=counts.dtype)
         total = centred[-1]
         centred *= 2
         centred -= counts

@@ -1,9 +1,9 @@
 """A table's columns as levels. Each is read and binned when a question first needs it, and then kept."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -11,72 +11,17 @@ import polars as pl
 
 from gcor_cli.core import names
 from gcor_cli.core.errors import GcorError
-from gcor_cli.core.options import Engine, Kind, Method, grouped
+from gcor_cli.core.options import Engine, Method, grouped
 from gcor_cli.core.progress import Progress
+from gcor_cli.engine.binned import Binned, Coded
 from gcor_cli.engine.correlation import Numbers
 from gcor_cli.engine.ladders import Ladder, ladder_for_ranking, ladder_of_k
-from gcor_cli.engine.levels import Levels, SkipStatus, discretize, skip_status
+from gcor_cli.engine.levels import SkipStatus, discretize, skip_status
 from gcor_cli.engine.run import Run, Skipped
+from gcor_cli.engine.strata import FINEST_K, conditioned
 from gcor_cli.engine.views import View, seen_as
-from gcor_cli.execute import Executor
+from gcor_cli.engine.weights import Weights, weighed_rows
 from gcor_cli.read import Column, Data, Table, open_table
-
-
-@dataclass(frozen=True, eq=False)
-class Coded:
-    name: str
-    kind: Kind
-    dtype: pl.DataType
-    levels: Mapping[int, Levels]
-    """At each k."""
-    numbers: Numbers | None
-    """Its values, if it is numeric."""
-    view: View = "values"
-
-
-@dataclass(frozen=True, eq=False)
-class Binned:
-    """Some columns of a dataset, at each k of `run.ladder`. Pairs refer to them by position."""
-
-    dataset: "Dataset"
-    run: Run
-    columns: Sequence[Coded]
-    variants: Sequence[Coded]
-    """The same columns in the other views that were asked for."""
-
-    @property
-    def names(self) -> list[str]:
-        return [column.name for column in self.columns]
-
-    @property
-    def numbers(self) -> list[Numbers | None]:
-        return [column.numbers for column in self.columns]
-
-    @property
-    def executor(self) -> Executor:
-        return self.dataset.table.executor
-
-    def levels(self, k: int | None = None) -> list[Levels]:
-        return [column.levels[k or self.run.k] for column in self.columns]
-
-    def position(self, name: str, role: str) -> int:
-        """Where a column stands that the job cannot do without."""
-        for skipped in self.run.skipped:
-            if skipped.name == name:
-                raise GcorError(f"{role}: {skipped.sentence}")
-        if name in self.run.constant:
-            raise GcorError(f"{role}: {name!r} is constant, so nothing depends on it.")
-        return self.names.index(name)
-
-    def at(self, ks: Sequence[int]) -> "Binned":
-        return replace(self, run=replace(self.run, ladder=ks))
-
-    def only(self, names: Iterable[str]) -> "Binned":
-        kept = set(names)
-        return replace(self, columns=[column for column in self.columns if column.name in kept])
-
-    def varying(self) -> "Binned":
-        return self.only(set(self.names) - set(self.run.constant))
 
 
 class _Entry(NamedTuple):
@@ -106,8 +51,24 @@ class Dataset:
     _complete: dict[frozenset[str], "Dataset"] = field(default_factory=dict, init=False)
     _having: dict[str, "Dataset | None"] = field(default_factory=dict, init=False)
 
+    @cached_property
+    def weights(self) -> Weights | None:
+        name = self.method.count or self.method.weight
+        return Weights.of(self.table, names.tidy(name), self.method.count is not None) if name else None
+
+    @property
+    def n(self) -> int:
+        """The rows that the table stands for, or its effective size."""
+        return self.weights.total if self.weights else self.table.rows
+
+    @property
+    def given(self) -> list[str]:
+        return names.match(self.method.given, self.table.sheet.names, "`given`")
+
     def selected(self, *more: str) -> list[str]:
-        return list(dict.fromkeys([*self.table.selected, *more]))
+        """The columns to score, which the weights and the given columns are not."""
+        aside = {names.tidy(self.method.count or self.method.weight or ""), *self.given}
+        return list(dict.fromkeys([*(name for name in self.table.selected if name not in aside), *more]))
 
     def find(self, name: str, role: str) -> str:
         # pandas labels columns by integers unless told otherwise.
@@ -133,22 +94,32 @@ class Dataset:
     def binned(
         self, wanted: Sequence[str], ladder: Ladder | None = None, views: Collection[View] = ()
     ) -> Binned:
-        own = self.over(wanted)
-        ks = list(dict.fromkeys((ladder or self.ladder)(own.table.rows, self.method)))
-        entries = own._fetch(wanted, ks, frozenset(views))
+        if not (given := self.given):
+            return self.over(wanted)._binned(wanted, ladder or self.ladder, views, self)
+        if both := [name for name in wanted if name in given]:
+            raise GcorError(f"{both[0]!r} is named by `given`, so it cannot also be scored.")
+        own = self.over([*wanted, *given])
+        fine = own._binned([*wanted, *given], lambda rows, _: [max(2, min(rows, FINEST_K))], views, self)
+        for skipped in fine.run.skipped:
+            if skipped.name in given:
+                raise GcorError(f"`given`: {skipped.sentence}")
+        return conditioned(fine.only(wanted), fine.only(given).levels())
+
+    def _binned(
+        self, wanted: Sequence[str], ladder: Ladder, views: Collection[View], whole: "Dataset"
+    ) -> Binned:
+        """`whole` is the dataset before any casewise deletion."""
+        ks, weights = list(dict.fromkeys(ladder(self.n, self.method))), self.weights
+        entries = self._fetch(wanted, ks, frozenset(views))
         columns = [entry.column for entry in entries if isinstance(entry.column, Coded)]
         skipped = [entry.column for entry in entries if isinstance(entry.column, Skipped)]
         constant = [
             column.name for column in columns if column.levels[ks[0]].is_constant(self.method.drops_missing)
         ]
         notes = [*self.table.sheet.notes, *(warning for entry in entries for warning in entry.warnings)]
-        run = Run(own.table.rows, ks, self.table.reading, self.method, skipped, constant, notes)
-        return Binned(
-            self,
-            run,
-            columns,
-            [variant for entry in entries for variant in entry.variants if variant.view in views],
-        )
+        run = Run(self.n, ks, self.table.reading, self.method, skipped, constant, notes)
+        variants = [variant for entry in entries for variant in entry.variants if variant.view in views]
+        return Binned(whole, run, columns, variants, weights.values if weights else None)
 
     def for_pairs(self, wanted: Sequence[str], ladder: Ladder | None = None) -> Binned:
         """Refuses a table that has no pair."""
@@ -177,10 +148,12 @@ class Dataset:
 
     def status_of(self) -> Callable[[Column], SkipStatus | None]:
         """Holds nothing of the dataset, since it may travel to a cluster."""
-        settled, kept = self.statuses, self.never_identifiers
+        settled, kept, weights = self.statuses, self.never_identifiers, self.weights
         if settled is not None:
             return lambda column: settled[column.name]
-        return lambda column: skip_status(replace(column, forced=True) if column.name in kept else column)
+        return lambda column: skip_status(
+            replace(column, forced=True) if column.name in kept else column, weights
+        )
 
     def _complete_rows(self, wanted: Sequence[str]) -> "Dataset":
         """What to skip is settled first: a skipped column's gaps drop no row."""
@@ -209,7 +182,13 @@ class Dataset:
         # With the values of k that they had, so that questions which take turns do not undo each other.
         had = {k for name in lacking if name in self._entries for k in self._entries[name].ks}
         work = partial(
-            _entry, self.table.rows, [*ks, *sorted(had - set(ks))], self.bins, self.status_of(), views
+            _entry,
+            self.table.rows,
+            [*ks, *sorted(had - set(ks))],
+            self.bins,
+            self.status_of(),
+            views,
+            self.weights,
         )
         for done, entry in enumerate(self.table.map(work, lacking), start=1):
             self._entries[entry.column.name] = entry
@@ -224,7 +203,16 @@ def open_dataset(
     """With `keep`, the columns' values stay in memory too, while the budget lasts."""
     reading, method, resources = grouped(options)
     with open_table(data, reading, resources, keep or method.missing == "casewise") as table:
-        yield Dataset(table, method, resources.engine, progress, frozenset(options))
+        if (name := method.count if method.weight is None else method.weight) is not None:
+            role = "`count`" if method.weight is None else "`weight`"
+            table = weighed_rows(table, names.find(name, table.sheet.names, role), method.weight is None)
+        yield Dataset(
+            table,
+            method,
+            resources.engine,
+            progress,
+            {name for name, value in options.items() if value is not None},
+        )
 
 
 def _entry(
@@ -233,17 +221,22 @@ def _entry(
     bins: Mapping[str, Sequence[int]],
     status_of: Callable[[Column], SkipStatus | None],
     views: frozenset[View],
+    weights: Weights | None,
     column: Column,
 ) -> _Entry:
     def coded(column: Column, view: View = "values") -> Coded:
-        levels = discretize(column, rows, ks, bins.get(column.name, ()))
+        levels = discretize(column, rows, ks, bins.get(column.name, ()), weights)
         numbers = (
-            Numbers(column.again, (levels[0].lows, levels[0].highs)) if column.kind == "numeric" else None
+            Numbers(column.again, (levels[0].lows, levels[0].highs), weights.pieces if weights else None)
+            if column.kind == "numeric"
+            else None
         )
         return Coded(
             column.name, column.kind, column.dtype, dict(zip(ks, levels, strict=True)), numbers, view
         )
 
     outcome = Skipped(column.name, status) if (status := status_of(column)) else coded(column)
-    derived = [coded(other, view) for view in sorted(views) if (other := seen_as(view, column, status))]
+    derived = [
+        coded(other, view) for view in sorted(views) if (other := seen_as(view, column, status, weights))
+    ]
     return _Entry(outcome, derived, column.warnings, frozenset(ks), views)

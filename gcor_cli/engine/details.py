@@ -7,7 +7,7 @@ import numpy as np
 
 from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.options import Method
-from gcor_cli.engine.dataset import Binned
+from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.passes import Rung, map_pairs
 from gcor_cli.engine.records import PerPair
 from gcor_cli.stats.explained import explained_xy, explained_yx
@@ -35,7 +35,6 @@ class Details(PerPair):
     gcor_high: Floats
     pred_low: Floats
     pred_high: Floats
-    excess: Floats
     kx: Floats
     ky: Floats
     gcor_present: Floats
@@ -43,6 +42,17 @@ class Details(PerPair):
     """This and the last leave out the missing rows."""
     direction: Floats
     """1 if y rises with x, −1 if it falls, 0 if neither, and NaN unless both are ordered."""
+
+
+@dataclass(frozen=True, eq=False)
+class Shares(PerPair):
+    explained_xy: Floats
+    explained_yx: Floats
+
+
+def shares(rung: Rung) -> Shares:
+    pairs, tabs = rung
+    return Shares(**vars(pairs), explained_xy=explained_xy(tabs), explained_yx=explained_yx(tabs))
 
 
 def details(binned: Binned, pairs: PerPair) -> Details:
@@ -65,12 +75,12 @@ def _details(method: Method, rung: Rung) -> Details:
         tabs.without_missing(),
         interval(tabs),
     )
-    whole, rest = tabs.plugin, present.plugin
+    # Small strata inflate the published score whether or not rows are missing.
+    whole, rest = (own.adjusted if tabs.strata else own.plugin for own in (tabs, present))
     of_gaps = whole.excess - np.nan_to_num(rest.excess)
     freedom = np.maximum((whole.kx - 1) * (whole.ky - 1) - (rest.kx - 1) * (rest.ky - 1), 1)
     gcor_present, trend = present.adjusted.gcor(), level_trend(present)
     is_monotone = (np.abs(trend) * np.sqrt(present.n) > TREND_NOISE) & (2 * np.abs(trend) > gcor_present)
-    is_ordered = tabs.x.is_ordered[tabs.x.of_pair] & tabs.y.is_ordered[tabs.y.of_pair]
     return Details(
         **vars(pairs),
         gcor=reported.gcor(),
@@ -84,10 +94,9 @@ def _details(method: Method, rung: Rung) -> Details:
         gcor_high=high.gcor(),
         pred_low=low.pred_xy(),
         pred_high=high.pred_xy(),
-        excess=tabs.adjusted.excess,
         kx=tabs.adjusted.kx,
         ky=tabs.adjusted.ky,
         gcor_present=gcor_present,
         trend=trend,
-        direction=np.where(is_ordered, np.where(is_monotone, np.sign(trend), 0), np.nan),
+        direction=np.where(tabs.is_ordered, np.where(is_monotone, np.sign(trend), 0), np.nan),
     )

@@ -10,9 +10,9 @@ import polars as pl
 
 from gcor_cli.core.arrays import Floats, Ints, ratio
 from gcor_cli.engine.arrange import meeting_orders, natural_order
+from gcor_cli.engine.binned import Binned, Coded
 from gcor_cli.engine.count import choose_engine, count
 from gcor_cli.engine.count.tiles import lone_pair
-from gcor_cli.engine.dataset import Binned, Coded
 from gcor_cli.engine.levels import Levels, merged
 from gcor_cli.execute import Store
 
@@ -66,10 +66,12 @@ def grids(binned: Binned, sides: Sequence[Axis], pairs: Sequence[tuple[int, int]
     engine = choose_engine(binned.dataset.engine, max(binned.run.n, QUERY_ROWS), len(pairs))
     drops_missing = binned.run.method.drops_missing
 
+    weights = binned.weights
+
     def grid(pair: tuple[int, int]) -> Grid:
         x, y = (sides[position] for position in pair)
         columns = [x.levels, y.levels]
-        counts = count(columns, lone_pair(columns), engine).as_array()[0]
+        counts = count(columns, lone_pair(columns), engine, weights).as_array()[0]
         height, width = (side.size - (side.has_missing and drops_missing) for side in columns)
         return Grid(x.labels[:height], y.labels[:width], counts[:height, :width])
 

@@ -1,7 +1,7 @@
 """One column in, a small integer code for each row out (docs/method.md, "Levels")."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Floats, Ints
+from gcor_cli.engine.weights import Weights
 from gcor_cli.execute import Sorted, Store, Stored, in_pieces, value_ends
 from gcor_cli.read import Column, Pieces, as_categorical, present
 
@@ -28,7 +29,8 @@ class Levels:
     """Levels follow the order of the values, so row order cannot reach the scores. None is empty."""
 
     codes: Stored
-    counts: Ints
+    counts: NDArray[Any]
+    """The rows in each level, or their weight."""
     has_missing: bool
     """Whether the last level holds the missing rows."""
     lows: NDArray[Any] | pl.Series
@@ -49,27 +51,59 @@ class Levels:
         return self.size - (drop_missing and self.has_missing) <= 1
 
 
-def skip_status(column: Column) -> SkipStatus | None:
+def filled_rows(column: Column, weights: Weights | None) -> int:
+    """A counted row is as many rows. A weighted one is one."""
+    if weights and weights.are_counts:
+        return int(weights.values[column.presence().to_numpy()].sum())
+    return sum(piece.count() for piece in column.pieces)
+
+
+def skip_status(column: Column, weights: Weights | None = None) -> SkipStatus | None:
     """Why the column cannot be scored, if it cannot."""
     if column.kind == "nested":
         return "nested"
     if column.kind != "categorical" or column.forced or column.most_distinct() <= IDENTIFIER_MIN_DISTINCT:
         return None if any(piece.count() for piece in column.pieces) else "empty"
-    filled = sum(piece.count() for piece in column.pieces)
+    filled = filled_rows(column, weights)
     most = max(IDENTIFIER_MIN_DISTINCT, IDENTIFIER_MIN_SHARE * filled)
     if column.most_distinct() > most and column.distinct() > most:
         return "identifier"
     return None if filled else "empty"
 
 
-def discretize(column: Column, rows: int, ks: Sequence[int], bins: Sequence[int] = ()) -> list[Levels]:
+@dataclass(frozen=True, eq=False)
+class Crossed:
+    """The codes of two columns taken as one, made a slice at a time."""
+
+    outer: Stored
+    inner: Stored
+    inner_size: int
+    outer_size: int
+
+    def __len__(self) -> int:
+        return len(self.outer)
+
+    def __getitem__(self, rows: slice) -> Ints:
+        codes = np.multiply(
+            self.outer[rows], self.inner_size, dtype=code_type(self.outer_size * self.inner_size + 1)
+        )
+        codes += self.inner[rows]
+        return codes
+
+
+def discretize(
+    column: Column, rows: int, ks: Sequence[int], bins: Sequence[int] = (), weights: Weights | None = None
+) -> list[Levels]:
     """The column's levels at each k. The first follows `bins`, another sample's level counts, if given."""
-    if isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum) and column.kind == "categorical":
-        return [_category_levels(column, rows)] * len(ks)
-    if column.kind == "categorical":
+    if column.kind != "categorical":
+        return _ordered_levels(column, rows, ks, bins, weights)
+    if not isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum):
         # With as many bins as rows, each value has a level of its own.
-        return _ordered_levels(column, rows, [rows], ()) * len(ks)
-    return _ordered_levels(column, rows, ks, bins)
+        return _ordered_levels(column, rows, [rows], (), weights) * len(ks)
+    levels = _category_levels(column, rows)
+    if weights:
+        levels = replace(levels, counts=np.bincount(levels.codes[:], weights.values))
+    return [levels] * len(ks)
 
 
 def code_type(levels: int) -> np.dtype[Any]:
@@ -107,12 +141,17 @@ def _category_levels(column: Column, rows: int) -> Levels:
     )
 
 
-def _ordered_levels(column: Column, rows: int, ks: Sequence[int], bins: Sequence[int]) -> list[Levels]:
+def _ordered_levels(
+    column: Column, rows: int, ks: Sequence[int], bins: Sequence[int], weights: Weights | None
+) -> list[Levels]:
     """Sorts once and searches once, for the finest partition. Each k's levels are unions of its parts."""
     keys, dtype, value_of_key = _sort_keys(column)
-    ordered = column.store.sort((present(piece) for piece in keys), rows, dtype)
+    if weights:
+        ordered, below = _sorted_with(keys, weights)
+    else:
+        ordered, below = column.store.sort((present(piece) for piece in keys), rows, dtype), None
     has_missing = len(ordered) < rows
-    ends_by_k = [_level_ends(ordered, k) for k in ks]
+    ends_by_k = [_level_ends(ordered, k, below, weights.unit if weights else 1) for k in ks]
     if bins and len(ends_by_k[0]) > 1:
         ends_by_k[0] = _ends_at_shares(ordered, np.cumsum(bins)[:-1] / sum(bins))
     finest = ends_by_k[0] if len(ks) == 1 else np.unique(np.concatenate(ends_by_k))
@@ -125,6 +164,8 @@ def _ordered_levels(column: Column, rows: int, ks: Sequence[int], bins: Sequence
     found = []
     for ends, (lows, highs) in zip(ends_by_k, bounds, strict=True):
         counts = np.diff(np.array([0, *ends.tolist(), *[rows] * has_missing]))
+        if weights and below is not None:
+            counts = np.diff([0, *below[ends], *[weights.values.sum()] * has_missing])
         codes = parts
         if len(ends) < len(finest):
             level_of_part = np.concatenate([np.searchsorted(ends, finest), [len(ends)]])
@@ -157,7 +198,19 @@ def _sort_keys(column: Column) -> tuple[Pieces, np.dtype[Any], Any]:
     return Pieces.of(values.rank("dense") - 1), np.dtype(np.uint32), values.drop_nulls().unique().sort()
 
 
-def _level_ends(ordered: Sorted, k: int) -> Ints:
+def _sorted_with(keys: Pieces, weights: Weights) -> tuple[Sorted, Floats]:
+    """The present values in order, and the weight that lies before each position."""
+    whole = pl.concat(keys)
+    values, own = (
+        present(whole),
+        weights.values[whole.is_not_null().to_numpy()] if whole.has_nulls() else weights.values,
+    )
+    order, below = values.argsort(), np.zeros(len(values) + 1)
+    own.take(order).cumsum(out=below[1:])
+    return values.take(order), below
+
+
+def _level_ends(ordered: Sorted, k: int, below: Floats | None, unit: float) -> Ints:
     """For each level, the position in `ordered` just past its last value."""
     each_value, distinct = [], 0
     for ends in value_ends(ordered):
@@ -166,7 +219,12 @@ def _level_ends(ordered: Sorted, k: int) -> Ints:
             break
     else:
         return np.concatenate(each_value)
-    marks = ordered.take((len(ordered) - 1) * np.arange(k + 1) // k)
+    if below is None:
+        marks = ordered.take((len(ordered) - 1) * np.arange(k + 1) // k)
+    else:
+        places = below.searchsorted(max(below[-1] - unit, 0) * np.arange(k + 1) / k, side="right") - 1
+        # The last mark is the greatest value, however little that weighs.
+        marks = ordered.take(np.concatenate([places[:-1], [len(ordered) - 1]]))
     ends = ordered.searchsorted(marks, side="right")
     # A value under two marks is also cut off from those below it, which gives it a level of its own.
     tied = np.flatnonzero(marks[:-1] == marks[1:])

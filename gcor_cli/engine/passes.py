@@ -6,10 +6,9 @@ from typing import TypeVar
 import numpy as np
 
 from gcor_cli.core.arrays import Ints, grouped_by
-from gcor_cli.core.options import Engine, Method
-from gcor_cli.engine.count import choose_engine, count, crosstabs
+from gcor_cli.engine.binned import Binned
+from gcor_cli.engine.count import Counter
 from gcor_cli.engine.count.tiles import Tile, all_pairs, pairs_with, some_pairs
-from gcor_cli.engine.dataset import Binned
 from gcor_cli.engine.ladders import FINE_K
 from gcor_cli.engine.levels import Levels
 from gcor_cli.engine.records import Fields, PerPair
@@ -40,7 +39,7 @@ def map_tiles(
         return
     ladder = [binned.levels(k) for k in run.ladder]
     total = size * (size - 1) // 2 if target is None else size - 1
-    engine = choose_engine(binned.dataset.engine, run.n, total * len(ladder))
+    counter, strata = binned.counter(total * len(ladder)), binned.strata.size if binned.strata else 1
     sizes = [np.array([column.size for column in columns]) for columns in ladder]
 
     def rungs(tile: Tile) -> Iterator[Rung]:
@@ -49,15 +48,13 @@ def map_tiles(
             least = TESTED_CELL_ROWS if k <= FINE_K and run.method.k != "scan" else SCAN_CELL_ROWS
             is_worthwhile = (cells > before) & ((cells * least <= (scan_rows or run.n)) | (step == 1))
             if len(slots := np.flatnonzero(is_worthwhile | (step == 0))):
-                yield _rung(
-                    columns, tile.part(columns, slots) if step else tile, k, slots, engine, run.method
-                )
+                yield _rung(columns, tile.part(columns, slots) if step else tile, k, slots, counter)
 
     done = 0
     for pairs, reduced in binned.executor.map(
         lambda tile: (len(tile.i), reduce(rungs(tile))),
-        all_pairs(ladder) if target is None else pairs_with(ladder, target),
-        lambda tile: [codes for columns in ladder for codes in tile.codes(columns)],
+        all_pairs(ladder, strata) if target is None else pairs_with(ladder, target, strata),
+        lambda tile: [codes for columns in ladder for codes in counter.needs(columns, tile)],
     ):
         done += pairs
         binned.dataset.progress("Counting", done, total)
@@ -66,24 +63,24 @@ def map_tiles(
 
 def map_pairs(binned: Binned, reduce: Callable[[Rung], Fields], x: Ints, y: Ints, k: Ints) -> Fields:
     """Some pairs, at least one, each at a k of its own. The result is in their order."""
-    method, by_k = binned.run.method, {int(own): binned.levels(int(own)) for own in np.unique(k)}
-    engine = choose_engine(binned.dataset.engine, binned.run.n, len(x))
+    by_k = {int(own): binned.levels(int(own)) for own in np.unique(k)}
+    counter, strata = binned.counter(len(x)), binned.strata.size if binned.strata else 1
     tiles = (
         (own, chosen[places], tile)
         for own, chosen in zip(by_k, grouped_by(k), strict=True)
-        for places, tile in some_pairs(by_k[own], x[chosen], y[chosen])
+        for places, tile in some_pairs(by_k[own], x[chosen], y[chosen], strata)
     )
     parts = list(
         binned.executor.map(
-            lambda job: reduce(_rung(by_k[job[0]], job[2], job[0], job[1], engine, method)),
+            lambda job: reduce(_rung(by_k[job[0]], job[2], job[0], job[1], counter)),
             tiles,
-            lambda job: job[2].codes(by_k[job[0]]),
+            lambda job: counter.needs(by_k[job[0]], job[2]),
         )
     )
     whole = parts[0].joined(parts)
     return whole[np.argsort(whole.slot)]
 
 
-def _rung(columns: Sequence[Levels], tile: Tile, k: int, slots: Ints, engine: Engine, method: Method) -> Rung:
+def _rung(columns: Sequence[Levels], tile: Tile, k: int, slots: Ints, counter: Counter) -> Rung:
     pairs = PerPair(tile.x, tile.y, np.full(len(slots), k), slots)
-    return pairs, crosstabs(columns, tile, count(columns, tile, engine), method)
+    return pairs, counter.crosstabs(columns, tile)

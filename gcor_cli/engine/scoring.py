@@ -8,7 +8,7 @@ import numpy as np
 
 from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.options import Measure
-from gcor_cli.engine.dataset import Binned
+from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.ladders import COARSE_K, FINE_K
 from gcor_cli.engine.passes import Rung, map_tiles
 from gcor_cli.engine.records import PerPair, best_of
@@ -37,6 +37,8 @@ class Scores(PerPair):
     gcor_adj: Floats
     pred_xy_adj: Floats
     pred_yx_adj: Floats
+    excess: Floats
+    """The adjusted ψ − 1."""
     p_value: Floats
     """NaN unless it was asked for."""
 
@@ -118,5 +120,6 @@ class _Scorer:
             gcor_adj=tabs.adjusted.gcor(),
             pred_xy_adj=tabs.adjusted.pred_xy(),
             pred_yx_adj=tabs.adjusted.pred_yx(),
+            excess=tabs.adjusted.excess,
             p_value=np.full(len(pairs), np.nan),
         )

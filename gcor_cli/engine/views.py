@@ -5,7 +5,8 @@ from typing import Literal
 
 import polars as pl
 
-from gcor_cli.engine.levels import SkipStatus
+from gcor_cli.engine.levels import SkipStatus, filled_rows
+from gcor_cli.engine.weights import Weights
 from gcor_cli.read import Column
 
 View = Literal["values", "gaps", "order", "codes"]
@@ -14,7 +15,7 @@ View = Literal["values", "gaps", "order", "codes"]
 SORTED_CHARACTERS = 48
 
 
-def seen_as(view: View, column: Column, status: SkipStatus | None) -> Column | None:
+def seen_as(view: View, column: Column, status: SkipStatus | None, weights: Weights | None) -> Column | None:
     """None if the view has nothing to add."""
     pieces = column.pieces
     # Among many rare levels, or in a skipped column, the missing level needs a score of its own.
@@ -24,14 +25,19 @@ def seen_as(view: View, column: Column, status: SkipStatus | None) -> Column | N
         # Adding nothing makes a copy. A head alone would keep all of a long text in memory.
         heads = pieces.map(lambda piece: piece.cast(pl.String).str.head(SORTED_CHARACTERS) + "")
         return replace(column, kind="ordered", dtype=pl.String(), pieces=heads)
-    if view == "codes" and column.kind == "numeric" and not status and _are_repeated_integers(column):
+    if (
+        view == "codes"
+        and column.kind == "numeric"
+        and not status
+        and _are_repeated_integers(column, weights)
+    ):
         return replace(column, kind="categorical")
     return None
 
 
-def _are_repeated_integers(column: Column) -> bool:
+def _are_repeated_integers(column: Column, weights: Weights | None) -> bool:
     if not column.dtype.is_integer() and not all(
         (part == part.floor()).all() for piece in column.pieces for part in (piece.head(100), piece)
     ):
         return False
-    return 2 < column.distinct() <= sum(piece.count() for piece in column.pieces) / 2
+    return 2 < column.distinct() <= filled_rows(column, weights) / 2

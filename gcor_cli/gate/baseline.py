@@ -80,6 +80,7 @@ def make_baseline(
     forget: Sequence[str] = (),
     window: int | None = None,
 ) -> Baseline:
+    dataset.method.refuse("a baseline", "count", "weight", "given")
     require_count("window", window, 2, WIDEST_WINDOW)
     budget, width = dataset.table.executor.budget, len(dataset.selected())
     limits.require_columns(width, limits.MAX_LISTED_COLUMNS, "a baseline", "`exclude`")

@@ -10,7 +10,8 @@ import numpy as np
 from gcor_cli.core import limits, names
 from gcor_cli.core.arrays import Bools
 from gcor_cli.core.errors import GcorError
-from gcor_cli.engine.dataset import Binned, Dataset
+from gcor_cli.engine.binned import Binned
+from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.ladders import Ladder
 from gcor_cli.engine.views import View
 from gcor_cli.gate.baseline import Baseline
@@ -127,7 +128,8 @@ def prepare(
     for role, matched in named:
         if all(name in skipped for name in matched):
             raise GcorError(f"{role}: {skipped[matched[0]].sentence}")
-    own = binned.at(dataset.ranking_ladder(binned.run.n, dataset.method)).only(paired)
+    ladder = binned.run.ladder if binned.strata else dataset.ranking_ladder(binned.run.n, dataset.method)
+    own = binned.at(ladder).only(paired)
     return Case(dataset, binned, own, exemptions, baseline)
 
 

@@ -32,6 +32,7 @@ class Checklist:
 
     def pin(self, dataset: Dataset) -> Dataset:
         for path in self.paths:
+            dataset.method.refuse("a baseline", "count", "weight", "given")
             self.baseline = load(path, dataset.table.executor.budget)
         return self.baseline.pin(dataset) if self.baseline else dataset
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gcor_cli.core.arrays import Bools, Floats, Ints
-from gcor_cli.engine.dataset import Binned
+from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.scoring import score
 from gcor_cli.gate.results import Finding, Outcome
 
@@ -28,7 +28,7 @@ class Pairings:
     @classmethod
     def of(cls, binned: Binned) -> "Pairings":
         shape = (len(binned.columns),) * 2
-        found = cls(binned, np.zeros(shape, np.uint32), np.zeros(shape, np.uint16), np.full(shape, np.nan))
+        found = cls(binned, np.zeros(shape, np.int64), np.zeros(shape, np.uint32), np.full(shape, np.nan))
         for scores in score(binned):
             scores.fill(found.n, scores.n)
             scores.fill(found.k, scores.k)

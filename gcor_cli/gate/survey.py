@@ -10,7 +10,8 @@ import numpy as np
 from gcor_cli.core import limits
 from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.errors import GcorError
-from gcor_cli.engine.dataset import Binned, Dataset
+from gcor_cli.engine.binned import Binned
+from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.passes import Rung, map_tiles
 from gcor_cli.engine.records import PerPair, best_of
 from gcor_cli.engine.run import Run
@@ -133,6 +134,7 @@ def require_rows(rows: int, baseline: Snapshot | None = None) -> None:
 
 
 def _with_noise(binned: Binned, like: Snapshot | None, version: int) -> Iterator[Noisy]:
+    binned.run.method.refuse("a baseline or a diff", "count", "weight", "given")
     size = len(binned.columns)
     z = NormalDist().inv_cdf(1 - FALSE_ALARM / max(size * (size - 1), 2))
     # The intervals are too short this far out in the tails when rows are few, as a normal is against a t.

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import Literal
 
-Format = Literal["table", "csv", "json", "markdown", "junit", "github", "drop", "png", "svg", "html"]
+Format = Literal["table", "csv", "json", "markdown", "junit", "github", "drop", "names", "png", "svg", "html"]
 IMAGE_FORMATS: tuple[Format, ...] = ("png", "svg")
 DATA_FORMATS: tuple[Format, ...] = ("table", "csv", "json", "markdown")
 

@@ -5,14 +5,17 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from functools import singledispatch
+from typing import Any
 
 import polars as pl
 
+from gcor_cli.analyses.by_group import ByGroup
 from gcor_cli.analyses.columns import Columns
 from gcor_cli.analyses.explain import Explanation
 from gcor_cli.analyses.groups import Groups
 from gcor_cli.analyses.matrix import Matrix
 from gcor_cli.analyses.pairs import Pairs
+from gcor_cli.analyses.select import Selection
 from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.engine.run import Run
 from gcor_cli.gate.results import Diff, Verdict
@@ -119,6 +122,30 @@ def _groups(groups: Groups) -> Document:
     return {**_run(groups.run), "min": groups.least, "groups": _items(listed), "drop": groups.drop}
 
 
+@document.register
+def _selection(selection: Selection) -> Document:
+    steps = _records(selection.to_polars())
+    return {**_run(selection.run), "target": selection.target, "selected": selection.selected, "steps": steps}
+
+
+@document.register(ByGroup)
+def _by_group(result: ByGroup[Any]) -> Document:
+    """Lists of records are joined, with the group in each record. The rest stays with its group."""
+    common, answers = _run(result.run), result.groups
+    joined = {Pairs: "pairs", Columns: "columns", Selection: "steps"}.get(type(next(iter(answers.values()))))
+    records, groups = [], []
+    for label, answer in answers.items():
+        own = json.loads("".join(_object(document(answer))))
+        records += [{"group": label, **record} for record in own.pop(joined, [])]
+        groups.append(
+            {"group": label, **{name: own[name] for name in own if name in ("n", "k") or name not in common}}
+        )
+    contrasts = _items(map(asdict, result.contrasts))
+    return {**common, "by": result.by, "groups": _items(groups), "contrasts": contrasts} | (
+        {joined: _items(records)} if joined else {}
+    )
+
+
 def _items(items: Iterable[object]) -> Iterator[list[str]]:
     return ([json.dumps(item, ensure_ascii=False, allow_nan=False)] for item in items)
 
@@ -131,6 +158,7 @@ def _run(run: Run) -> Document:
         "scan": run.ladder if run.method.k == "scan" else None,
         **{name: getattr(run.method, name) for name in ("missing", "estimator", "cell_size", "min_support")},
         **{name: getattr(run.reading, name) for name in ("where", "sample", "seed")},
+        **{name: getattr(run.method, name) for name in ("count", "weight", "given")},
         "skipped": [asdict(skipped) for skipped in run.skipped],
         "constant": run.constant,
         "notes": [in_flags(note) for note in run.notes],

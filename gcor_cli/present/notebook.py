@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from gcor_cli.analyses.by_group import ByGroup
 from gcor_cli.analyses.columns import Columns
 from gcor_cli.analyses.explain import Explanation
 from gcor_cli.analyses.groups import Groups
 from gcor_cli.analyses.matrix import Matrix
 from gcor_cli.analyses.pairs import Pairs
 from gcor_cli.analyses.report import Report
+from gcor_cli.analyses.select import Selection
 from gcor_cli.gate.baseline import Baseline
 from gcor_cli.gate.results import Diff, Verdict
 from gcor_cli.present import findings, notes, render
@@ -42,6 +44,10 @@ def _subject(result: Any) -> str:
             return f"{pair['x']!r} and {pair['y']!r}, adjusted gCor {number(pair['gcor_adj'])}"
         case Groups():
             return notes.groups_heading(result)
+        case Selection():
+            return notes.selection_heading(result)
+        case ByGroup():
+            return f"{counted(len(result.groups), 'group')} by {result.by}"
         case Verdict():
             return findings.verdict_line(result)
         case Diff():

@@ -9,11 +9,12 @@ from gcor_cli.analyses.explain import Explanation
 from gcor_cli.analyses.groups import Groups
 from gcor_cli.analyses.matrix import Matrix
 from gcor_cli.analyses.pairs import Pairs
+from gcor_cli.analyses.select import Selection
 from gcor_cli.core.names import listed
 from gcor_cli.core.options import Estimator
 from gcor_cli.engine.run import SKIP_REASONS, Run
 from gcor_cli.present import Format
-from gcor_cli.present.text import counted, in_flags, number, percent
+from gcor_cli.present.text import counted, in_flags, number, percent, printable
 from gcor_cli.stats.measures import MEASURES
 
 MOST_NOTES = 10
@@ -26,7 +27,14 @@ Rows = tuple[list[str], list[list[str]]]
 def summary(run: Run) -> str:
     method = run.method
     k = ", ".join(map(str, run.ladder)) if method.k == "scan" else run.k
-    return f"n = {run.n:,} · k = {k} · missing: {method.missing} · estimator: {method.estimator_in_use}"
+    extras = {"counted by": method.count, "weighted by": method.weight, "given": ", ".join(method.given)}
+    return " · ".join(
+        [
+            f"{'effective ' * bool(method.weight)}n = {run.n:,}",
+            f"k = {k} · missing: {method.missing} · estimator: {method.estimator_in_use}",
+            *(f"{role} {printable(names)}" for role, names in extras.items() if names),
+        ]
+    )
 
 
 def run_notes(run: Run) -> list[str]:
@@ -64,6 +72,10 @@ def pairs_heading(pairs: Pairs) -> str:
 def groups_heading(groups: Groups) -> str:
     count = counted(len(groups.groups), "group")
     return f"{count} in which every pair's adjusted gCor is at least {groups.least:g}"
+
+
+def selection_heading(selection: Selection) -> str:
+    return f"{counted(len(selection.steps), 'column')} chosen to predict {selection.target}"
 
 
 def matrix_heading(matrix: Matrix) -> str:

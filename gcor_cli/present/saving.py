@@ -14,6 +14,7 @@ FORMATS: dict[str, tuple[Format, ...]] = {
     "Pairs": DATA_FORMATS + IMAGE_FORMATS,
     "Explanation": DATA_FORMATS + IMAGE_FORMATS,
     "Verdict": (*DATA_FORMATS, "junit", "github", "html"),
+    "Selection": (*DATA_FORMATS, "names"),
     "Report": ("html",),
     "Baseline": ("json",),
 }

@@ -1,5 +1,6 @@
 """The adjusted estimator: chance is taken away, and a few rows cannot make a score (docs/method.md)."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -27,11 +28,11 @@ class Profile(NamedTuple):
     """g in the method."""
 
     @classmethod
-    def of(cls, side: Side, min_support: int) -> "Profile":
+    def of(cls, side: Side, min_support: int, is_stratum: bool = False) -> "Profile":
         counts, n = side.counts, side.counts.sum(axis=1)
         weights = ratio(counts, np.maximum(counts, side.relative_floor()) ** 2, 0)
         baseline = ratio(dot(weights, counts**2), n, 0)
-        varies = n - counts.max(axis=1) >= np.clip(n / 20, 1e-9, FEWEST_VARYING)
+        varies = is_stratum | (n - counts.max(axis=1) >= np.clip(n / 20, 1e-9, FEWEST_VARYING))
         filled = np.minimum(ratio(counts, side.fixed_floor(min_support), 1), 1)
         return cls(
             n=n,
@@ -63,6 +64,12 @@ class Direction(NamedTuple):
             np.where(is_defined, y.most - chance, np.nan),
             np.fmax(y.most * x.fullness * y.fullness, 1),
         )
+
+    def pooled(self, pool: Callable[[Floats], Floats]) -> "Direction":
+        """Over strata. Where they leave y nothing to vary, nothing remains to be predicted."""
+        has_room = self.room > 0
+        signal, room = (pool(np.where(has_room, values, 0)) for values in (self.signal, self.room))
+        return Direction(signal, np.where(room < 1e-12, 1, room), pool(self.levels))
 
     def excess(self) -> Floats:
         # Rounding in the sums is magnified where there is little room.

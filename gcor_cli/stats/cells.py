@@ -36,8 +36,15 @@ class Cells(ABC):
         """With x and y exchanged."""
 
     @abstractmethod
-    def as_array(self) -> Ints:
+    def split(self, parts: int) -> "Cells":
+        """Each table cut across its rows into so many tables."""
+
+    @abstractmethod
+    def whole(self) -> Floats:
         """Every cell's count."""
+
+    def as_array(self) -> Ints:
+        return self.whole().round().astype(np.int64)
 
     def total(self, terms: Floats, x_weights: Floats, y_weights: Floats) -> Floats:
         """Σᵢⱼ termsᵢⱼ · x_weightsᵢ · y_weightsⱼ, for each pair."""
@@ -69,8 +76,12 @@ class DenseCells(Cells):
     def transposed(self) -> Cells:
         return DenseCells(self.counts.transpose(0, 2, 1))
 
-    def as_array(self) -> Ints:
-        return self.counts.astype(np.int64)
+    def split(self, parts: int) -> Cells:
+        pairs, height, width = self.counts.shape
+        return DenseCells(self.counts.reshape(pairs * parts, height // parts, width))
+
+    def whole(self) -> Floats:
+        return self.counts
 
 
 class SparseCells(Cells):
@@ -101,8 +112,12 @@ class SparseCells(Cells):
         order = np.argsort(occupied)
         return SparseCells((self._pairs, self._width, self._height), occupied[order], self.counts[order])
 
-    def as_array(self) -> Ints:
-        counts = np.zeros((self._pairs * self._height, self._width), np.int64)
+    def split(self, parts: int) -> Cells:
+        occupied = self._x_level * self._width + self._y_level % self._width
+        return SparseCells((self._pairs * parts, self._height // parts, self._width), occupied, self.counts)
+
+    def whole(self) -> Floats:
+        counts = np.zeros((self._pairs * self._height, self._width))
         counts[self._x_level, self._y_level % self._width] = self.counts
         return counts.reshape(self._pairs, self._height, self._width)
 

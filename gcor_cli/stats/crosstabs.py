@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from gcor_cli.core.arrays import Bools, Floats, dot, ratio
+from gcor_cli.core.arrays import Bools, Floats, Ints, dot, ratio
 from gcor_cli.core.options import Estimator
 from gcor_cli.stats.adjusted import Direction, Profile, adjusted
 from gcor_cli.stats.cells import Cells
@@ -13,33 +13,68 @@ from gcor_cli.stats.margins import Margins, Side, without_missing
 
 # A pair is thin if its published gCor² is this far above its adjusted one.
 THIN_GAP = 0.05
+# The moments of a table under shuffling need this many rows. A smaller stratum is left out.
+FEWEST_ROWS = 6
 
 
 class Crosstabs:
-    def __init__(self, cells: Cells, x: Side, y: Side, min_support: int, drops_missing: bool) -> None:
-        self.cells, self.min_support, self.drops_missing = cells, min_support, drops_missing
-        levels = [
-            np.count_nonzero(side.present if drops_missing else side.counts, axis=1)[side.of_pair]
-            for side in (x, y)
-        ]
-        self.has_constant: Bools = np.minimum(*levels) <= 1
+    """With `strata`, the cells and sides hold so many tables for each pair, and the estimates pool them."""
+
+    def __init__(
+        self, cells: Cells, x: Side, y: Side, min_support: int, drops_missing: bool, strata: int | None = None
+    ) -> None:
+        self.cells, self.min_support, self.drops_missing, self.strata = (
+            cells,
+            min_support,
+            drops_missing,
+            strata,
+        )
+        self.has_constant: Bools = np.minimum(self._levels_in_all(x), self._levels_in_all(y)) <= 1
         self.sides = self.x, self.y = without_missing(cells, x, y) if drops_missing else (x, y)
         x_weights, y_weights = (side.by_pair(ratio(side.counts > 0, side.counts, 0)) for side in self.sides)
-        left, right = (Profile(*map(side.by_pair, Profile.of(side, min_support))) for side in self.sides)
-        self.n = left.n
+        left, right = (
+            Profile(*map(side.by_pair, Profile.of(side, min_support, bool(strata)))) for side in self.sides
+        )
+        self.table_rows = self.n = left.n
+        if strata:
+            rows = np.where(left.n >= FEWEST_ROWS, left.n, 0).reshape(-1, strata)
+            self.n = rows.sum(axis=1)
+            self._shares = ratio(rows, self.n[:, None], np.nan)
         squares = cells.counts**2
         self.y_concentration = cells.column_sums(squares, x_weights)
         excess = snapped(dot(self.y_concentration, y_weights) - 1)
-        self.plugin = Estimate.symmetric(np.where(self.n > 0, excess, np.nan), left.levels, right.levels)
+        self.tables = Estimate.symmetric(np.where(left.n > 0, excess, np.nan), left.levels, right.levels)
+        self.plugin = Estimate(*map(self.pool, self.tables))
         self.forward = Direction.of(left, right, self.y_concentration)
         self.backward = Direction.of(right, left, cells.row_sums(squares, y_weights))
+        if strata:
+            self.forward, self.backward = self.forward.pooled(self.pool), self.backward.pooled(self.pool)
         self.adjusted = adjusted(self.forward, self.backward)
-        self.thin = ~self.has_constant & ~(self.plugin.gcor() ** 2 - self.adjusted.gcor() ** 2 <= THIN_GAP)
+        is_inflated = ~(self.plugin.gcor() ** 2 - self.adjusted.gcor() ** 2 <= THIN_GAP)
+        self.thin = is_inflated & ~self.has_constant & (strata is None)
+
+    def pool(self, values: Floats, power: int = 1) -> Floats:
+        """From a value for each table to one for each pair: the mean over the strata, by their rows.
+
+        `power` is 2 for a variance, and 3 for a third moment.
+        """
+        if not self.strata:
+            return values
+        return dot(np.nan_to_num(values).reshape(self._shares.shape), self._shares**power)
+
+    @property
+    def is_ordered(self) -> Bools:
+        return (self.x.is_ordered[self.x.of_pair] & self.y.is_ordered[self.y.of_pair])[:: self.strata]
 
     def without_missing(self) -> "Crosstabs":
         if self.drops_missing or not any(side.is_missing.any() for side in self.sides):
             return self
-        return Crosstabs(self.cells, *self.sides, self.min_support, drops_missing=True)
+        return Crosstabs(self.cells, *self.sides, self.min_support, True, self.strata)
+
+    def _levels_in_all(self, side: Side) -> Ints:
+        counts, strata = side.present if self.drops_missing else side.counts, self.strata or 1
+        levels: Ints = np.count_nonzero(counts.reshape(-1, strata, counts.shape[1]).sum(axis=1), axis=1)
+        return levels[side.of_pair[::strata] // strata]
 
     def estimate(self, estimator: Estimator) -> Estimate:
         if estimator == "auto" and self.thin.any():
@@ -54,12 +89,13 @@ class Statistic:
     """φ = Σ (nᵢⱼ − rᵢcⱼ/n)² / (rᵢcⱼ), with a floor under the divisors. Tests and intervals use it."""
 
     def __init__(self, tabs: Crosstabs, floor: Callable[[Side], Floats]) -> None:
-        self.cells, self.n, self._sides = tabs.cells, tabs.n, tabs.sides
+        self.cells, self.n, self._sides = tabs.cells, tabs.table_rows, tabs.sides
+        self.pool, self.pair_rows = tabs.pool, tabs.n
         self._distinct = [Margins.of(side.counts, floor(side)) for side in tabs.sides]
         x, y = self.x, self.y = [Margins(*fields) for fields in self.of_each_column(tuple)]
         # With no level under the floor it is χ²/n, which saves two passes over the cells.
         is_floored = x.is_floored.any() or y.is_floored.any()
-        self.phi = _phi(self.cells, x, y) if is_floored else tabs.plugin.excess
+        self.phi = _phi(self.cells, x, y) if is_floored else tabs.tables.excess
         self.chance = ratio(x.spread * y.spread, x.n - 1, 0)
 
     def of_each_column(self, compute: Callable[[Margins], Iterable[Floats]]) -> list[list[Floats]]:

@@ -8,7 +8,7 @@ import numpy as np
 from gcor_cli.core.arrays import Floats, dot, ratio
 from gcor_cli.stats.cells import Cells
 from gcor_cli.stats.crosstabs import Crosstabs
-from gcor_cli.stats.estimate import snapped
+from gcor_cli.stats.estimate import ROUNDING, snapped
 from gcor_cli.stats.margins import Side
 
 # The mean variance of a cut's indicator. At this weight, a missing row counts about as much as any other.
@@ -24,7 +24,7 @@ def explained_yx(tabs: Crosstabs) -> Floats:
 
 
 def _explained(tabs: Crosstabs, cells: Cells, x: Side, y: Side) -> Floats:
-    x_weights, counts, n = x.by_pair(ratio(x.counts > 0, x.counts, 0)), y.by_pair(y.counts), tabs.n
+    x_weights, counts, n = x.by_pair(ratio(x.counts > 0, x.counts, 0)), y.by_pair(y.counts), tabs.table_rows
     weights = y.by_pair(np.where(y.is_ordered[:, None], MISSING_WEIGHT * y.is_missing, 1.0) * (y.counts > 0))
     baseline = ratio(dot(weights, counts**2), n, 0)
     between, total = -baseline, dot(weights, counts) - baseline
@@ -34,7 +34,10 @@ def _explained(tabs: Crosstabs, cells: Cells, x: Side, y: Side) -> Floats:
         more_between, more_total = _over_cuts(cells, x_weights, y)
         between, total = between + more_between, total + more_total
     chance = ratio(np.count_nonzero(x_weights, axis=1) - 1.0, n - 1, 1)
-    share = snapped(ratio(ratio(between, total, np.nan) - chance, 1 - chance, np.nan))
+    signal, room = (
+        tabs.pool(ratio(squares, n, 0)) for squares in (between - chance * total, (1 - chance) * total)
+    )
+    share = snapped(ratio(signal, np.where(room < ROUNDING, 0, room), 0))
     return np.where(np.isnan(tabs.adjusted.excess), np.nan, np.where(share > 1 - 1e-10, 1, share))
 
 

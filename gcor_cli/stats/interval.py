@@ -39,12 +39,14 @@ def interval(tabs: Crosstabs) -> tuple[Estimate, Estimate]:
 
 def signal_bounds(statistic: Statistic, signal: Floats, excess: Floats, z: float) -> tuple[Floats, Floats]:
     """`signal` is φ − E, and `excess` is the ψ − 1 that follows from it."""
-    n = statistic.n
+    pool, n = statistic.pool, statistic.pair_rows
     # A perfect table has no variance by the delta method, so that of one misplaced row is added.
     one_row = ratio(2 * (1 + excess), n, 0) ** 2
     edge_noise = (1 + EDGE_NOISE * np.nan_to_num(excess / (1 + excess)) ** 2) ** 2
     slope = ratio(
-        _delta_variance(statistic) * edge_noise + one_row, statistic.phi + ratio(np.ones_like(n), n, 0), 0
+        pool(_delta_variance(statistic), 2) * edge_noise + one_row,
+        pool(statistic.phi) + ratio(np.ones_like(n), n, 0),
+        0,
     )
     offset = ratio(null_moments(statistic).variance, slope, 0)
     centre = np.sqrt(np.maximum(signal + slope / 4, 0) + offset)

@@ -42,7 +42,7 @@ def _cramers_v_corrected(tabs: Crosstabs, estimate: Estimate) -> Floats:
 
 
 def _count_logs(counts: Floats) -> Floats:
-    terms = np.maximum(counts, 1)
+    terms = np.where(counts > 0, counts, 1)
     np.log(terms, out=terms)
     terms *= counts
     return terms
@@ -58,15 +58,14 @@ def _level_entropy(side: Side) -> Floats:
 
 def _mutual_information(tabs: Crosstabs, estimate: Estimate) -> Floats:
     x, y, cells = tabs.x, tabs.y, tabs.cells
-    joint = _entropy(
-        cells.total(_count_logs(cells.counts), x.by_pair(np.sign(x.counts)), y.by_pair(np.sign(y.counts))),
-        tabs.n,
-    )
-    return np.where(estimate.excess == 0, 0, np.maximum(_level_entropy(x) + _level_entropy(y) - joint, 0))
+    in_x, in_y = (side.by_pair(np.sign(side.counts)) for side in tabs.sides)
+    joint = _entropy(cells.total(_count_logs(cells.counts), in_x, in_y), tabs.table_rows)
+    information = tabs.pool(_level_entropy(x) + _level_entropy(y) - joint)
+    return np.where(estimate.excess == 0, 0, np.maximum(information, 0))
 
 
-def _uncertainty(information: Floats, predicted: Side) -> Floats:
-    return np.minimum(ratio(information, _level_entropy(predicted), 1), 1)
+def _uncertainty(tabs: Crosstabs, estimate: Estimate, predicted: Side) -> Floats:
+    return np.minimum(ratio(_mutual_information(tabs, estimate), tabs.pool(_level_entropy(predicted)), 1), 1)
 
 
 def _not_from_the_table(tabs: Crosstabs, estimate: Estimate) -> Floats:
@@ -97,8 +96,8 @@ MEASURES: dict[Measure, Definition] = {
     "mutual-information": Definition("Mutual information, nats", _mutual_information, diagonal=None),
     "uncertainty": Definition(
         "Uncertainty coefficient",
-        lambda s, e: _uncertainty(_mutual_information(s, e), s.y),
-        lambda s, e: _uncertainty(_mutual_information(s, e), s.x),
+        lambda s, e: _uncertainty(s, e, s.y),
+        lambda s, e: _uncertainty(s, e, s.x),
     ),
     "linfoot": Definition(
         "Linfoot", lambda s, e: np.sqrt(-np.expm1(-2 * _mutual_information(s, e))), diagonal=None

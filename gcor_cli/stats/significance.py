@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gcor_cli.core.arrays import Floats, dot, ratio
-from gcor_cli.stats.crosstabs import Crosstabs, Statistic
+from gcor_cli.stats.crosstabs import FEWEST_ROWS, Crosstabs, Statistic
 from gcor_cli.stats.margins import Margins
 
-# The third moment is a sum over six distinct rows.
-FEWEST_ROWS = 6
+# A pair whose q is over this is put down to chance.
+SIGNIFICANCE = 0.05
 
 
 class Invariants(NamedTuple):
@@ -60,7 +60,8 @@ def null_moments(statistic: Statistic) -> Null:
         + mixed(x, y)
         + mixed(y, x)
     )
-    return Null(np.maximum(variance, 0), third / (falling * (n - 4) * (n - 5)))
+    third /= falling * (n - 4) * (n - 5)
+    return Null(statistic.pool(np.maximum(variance, 0), 2), statistic.pool(third, 3))
 
 
 def p_values(tabs: Crosstabs) -> Floats:
@@ -73,12 +74,13 @@ def p_values(tabs: Crosstabs) -> Floats:
     # A curve skewed to the left ends abruptly on the right, and would give p = 0.
     skewness = np.maximum(ratio(null.third_moment, deviation**3, 0), 0.01)
     shape = 4 / skewness**2
-    z = ratio(_continuity_corrected(statistic) - statistic.chance, deviation, 0)
+    # A sum over strata moves in steps too small to matter.
+    phi = tabs.pool(statistic.phi) if tabs.strata and tabs.strata > 1 else _continuity_corrected(statistic)
+    chance = tabs.pool(statistic.chance)
+    z = ratio(phi - chance, deviation, 0)
     p: Floats = gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0))
-    p[
-        np.isnan(tabs.adjusted.excess) | (deviation <= 1e-9 * statistic.chance) | (statistic.n < FEWEST_ROWS)
-    ] = 1
-    p[statistic.n == 0] = np.nan
+    p[np.isnan(tabs.adjusted.excess) | (deviation <= 1e-9 * chance) | (tabs.n < FEWEST_ROWS)] = 1
+    p[tabs.n == 0] = np.nan
     return p
 
 

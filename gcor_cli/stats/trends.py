@@ -16,6 +16,10 @@ LARGEST_LEVEL = 0.55
 
 def level_trend(tabs: Crosstabs) -> Floats:
     """Spearman's correlation of the levels. Meaningful where both are ordered and missing is dropped."""
+    return tabs.pool(trend_in_each_table(tabs))
+
+
+def trend_in_each_table(tabs: Crosstabs) -> Floats:
     x, y = (side.by_pair(_unit(side, _mid_ranks(side))) for side in tabs.sides)
     return tabs.cells.total(tabs.cells.counts, x, y)
 

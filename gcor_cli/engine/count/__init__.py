@@ -1,14 +1,16 @@
 """Codes and a tile of pairs in, their tables out. The two engines give identical counts."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gcor_cli.core.arrays import Ints
+from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.core.options import Engine, Method
 from gcor_cli.engine.count import grouped
 from gcor_cli.engine.count.tiles import Tile, lone_pair
-from gcor_cli.engine.levels import Levels
+from gcor_cli.engine.levels import Crossed, Levels
+from gcor_cli.execute import Stored
 from gcor_cli.stats.cells import Cells, SparseCells
 from gcor_cli.stats.crosstabs import Crosstabs
 from gcor_cli.stats.margins import Side
@@ -23,17 +25,52 @@ def choose_engine(requested: Engine, rows: int, pairs: int) -> Engine:
     return "dense" if rows * pairs > KERNEL_BREAK_EVEN else "polars"
 
 
-def count(columns: Sequence[Levels], tile: Tile, engine: Engine) -> Cells:
+def count(columns: Sequence[Levels], tile: Tile, engine: Engine, weights: Floats | None = None) -> Cells:
+    """Each cell's rows, or the sum of their weights."""
     if engine == "dense" and tile.is_dense:
         from gcor_cli.engine.count import dense
 
-        return dense.count(columns, tile)
-    return grouped.count(columns, tile)
+        if dense.is_available():
+            return dense.count(columns, tile, weights)
+    return grouped.count(columns, tile, weights)
 
 
 def crosstabs(columns: Sequence[Levels], tile: Tile, cells: Cells, method: Method) -> Crosstabs:
     sides = _side(columns, tile.xs, tile.height, tile.i), _side(columns, tile.ys, tile.width, tile.j)
     return Crosstabs(cells, *sides, method.min_support, method.drops_missing)
+
+
+@dataclass(frozen=True, eq=False)
+class Counter:
+    """How the pairs of one question are counted."""
+
+    engine: Engine
+    method: Method
+    weights: Floats | None
+    strata: Levels | None
+
+    def needs(self, columns: Sequence[Levels], tile: Tile) -> list[Stored]:
+        return tile.codes(columns) + ([self.strata.codes] if self.strata else [])
+
+    def crosstabs(self, columns: Sequence[Levels], tile: Tile) -> Crosstabs:
+        if self.strata is None:
+            return crosstabs(columns, tile, count(columns, tile, self.engine, self.weights), self.method)
+        # Each x is crossed with the strata, so that a pair's tables lie one under another.
+        strata, height = self.strata, tile.height
+        stacked = [
+            replace(columns[x], codes=Crossed(strata.codes, columns[x].codes, height, strata.size))
+            for x in tile.xs.tolist()
+        ]
+        tall = replace(tile, xs=len(columns) + np.arange(len(stacked)), height=strata.size * height)
+        cells = count([*columns, *stacked], tall, self.engine, self.weights).split(strata.size)
+        ones = np.ones((len(tile.i) * strata.size, max(height, tile.width)))
+        x = _by_stratum(
+            _side(columns, tile.xs, height, tile.i), cells.row_sums(cells.counts, ones[:, : tile.width])
+        )
+        y = _by_stratum(
+            _side(columns, tile.ys, tile.width, tile.j), cells.column_sums(cells.counts, ones[:, :height])
+        )
+        return Crosstabs(cells, x, y, self.method.min_support, self.method.drops_missing, strata.size)
 
 
 def against_itself(column: Levels, method: Method) -> Crosstabs:
@@ -49,3 +86,18 @@ def _side(columns: Sequence[Levels], positions: Ints, width: int, of_pair: Ints)
     counts, level = np.zeros((len(chosen), width)), np.arange(width)
     counts[level < sizes[:, None]] = np.concatenate([column.counts for column in chosen])
     return Side(counts, level == np.where(gaps, sizes - 1, -1)[:, None], ordered > 0, of_pair)
+
+
+def _by_stratum(side: Side, margins: Floats) -> Side:
+    """`margins` are those of every table. The pairs that share a column share them."""
+    strata, (used, first_pair, of_pair) = (
+        len(margins) // len(side.of_pair),
+        np.unique(side.of_pair, return_index=True, return_inverse=True),
+    )
+    own, tables = ((pairs[:, None] * strata + np.arange(strata)).ravel() for pairs in (first_pair, of_pair))
+    return Side(
+        margins[own],
+        side.is_missing[used].repeat(strata, axis=0),
+        side.is_ordered[used].repeat(strata),
+        tables,
+    )

@@ -13,72 +13,94 @@ from threading import Lock
 import numpy as np
 from llvmlite import binding, ir
 
+from gcor_cli.core.arrays import Floats
 from gcor_cli.engine.count.tiles import Tile
 from gcor_cli.engine.levels import Levels, code_type
 from gcor_cli.stats.cells import DenseCells
 
 INDEX = ir.IntType(64)
 COUNT = ir.IntType(32)
+WEIGHT = ir.DoubleType()
+POINTER = ir.PointerType()
 ROWS_PER_STEP = 4
 
 _compiling = Lock()
 
 
-def count(columns: Sequence[Levels], tile: Tile) -> DenseCells:
+@cache
+def is_available() -> bool:
+    """A hardened system may deny executable memory."""
+    try:
+        binding.check_jit_execution()
+    except OSError:
+        return False
+    return True
+
+
+def count(columns: Sequence[Levels], tile: Tile, weights: Floats | None) -> DenseCells:
     x_type, y_type = code_type(tile.height), code_type(tile.width)
     with _compiling:
-        kernel, _ = _compile(8 * x_type.itemsize, 8 * y_type.itemsize)
-    counts = np.zeros(tile.shape, np.uint32)
+        kernel, _ = _compile(8 * x_type.itemsize, 8 * y_type.itemsize, weights is not None)
+    counts = np.zeros(tile.shape, np.uint32 if weights is None else np.float64)
     for rows in tile.spans():
         xs, ys = (
             [np.ascontiguousarray(columns[position].codes[rows], dtype) for position in block.tolist()]
             for block, dtype in ((tile.xs, x_type), (tile.ys, y_type))
         )
+        own = xs[0] if weights is None else np.ascontiguousarray(weights[rows], np.float64)
         # The loop checks no bounds. It relies on this, and on codes being under their column's size.
-        assert all(codes.shape == xs[0].shape for codes in (*xs, *ys))
+        assert all(codes.shape == xs[0].shape for codes in (*xs, *ys, own))
         x_addresses = np.array([codes.ctypes.data for codes in xs], np.uintp)[tile.i]
         y_addresses = np.array([codes.ctypes.data for codes in ys], np.uintp)[tile.j]
-        kernel(x_addresses.ctypes.data, y_addresses.ctypes.data, counts.ctypes.data, *tile.shape, len(xs[0]))
+        kernel(
+            *(array.ctypes.data for array in (x_addresses, y_addresses, own, counts)), *tile.shape, len(xs[0])
+        )
     return DenseCells(counts)
 
 
 @cache
-def _compile(x_bits: int, y_bits: int) -> tuple[Callable[..., None], object]:
+def _compile(x_bits: int, y_bits: int, is_weighted: bool) -> tuple[Callable[..., None], object]:
     """The kernel, which ctypes calls without the GIL, and the owner of its machine code."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     machine = binding.Target.from_default_triple().create_target_machine(jit=True)
-    owner = binding.create_mcjit_compiler(binding.parse_assembly(str(_kernel(x_bits, y_bits))), machine)
+    owner = binding.create_mcjit_compiler(
+        binding.parse_assembly(str(_kernel(x_bits, y_bits, is_weighted))), machine
+    )
     owner.finalize_object()
-    signature = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 3, *[ctypes.c_int64] * 4)
+    signature = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4, *[ctypes.c_int64] * 4)
     return signature(owner.get_function_address("count")), owner
 
 
-def _kernel(x_bits: int, y_bits: int) -> ir.Module:
+def _kernel(x_bits: int, y_bits: int, is_weighted: bool) -> ir.Module:
     """Builds this:
 
     for pair in range(pairs):
         for row in range(rows):
-            counts[pair, xs[pair][row], ys[pair][row]] += 1
+            counts[pair, xs[pair][row], ys[pair][row]] += weights[row] if is_weighted else 1
     """
-    columns = [ir.IntType(bits).as_pointer().as_pointer() for bits in (x_bits, y_bits)]
-    signature = ir.FunctionType(ir.VoidType(), [*columns, COUNT.as_pointer(), *[INDEX] * 4])
-    function = ir.Function(ir.Module(), signature, "count")
-    xs, ys, counts, pairs, height, width, rows = function.args
+    total = WEIGHT if is_weighted else COUNT
+    function = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), [POINTER] * 4 + [INDEX] * 4), "count")
+    xs, ys, weights, counts, pairs, height, width, rows = function.args
     code = ir.IRBuilder(function.append_basic_block())
 
-    def item(array: ir.Value, index: ir.Value) -> ir.Value:
-        return code.load(code.gep(array, [index]))
+    def item(array: ir.Value, index: ir.Value, kind: ir.Type) -> ir.Value:
+        return code.load(code.gep(array, [index], source_etype=kind), typ=kind)
 
     def add_row(row: ir.Value) -> None:
-        x_code, y_code = code.zext(item(x, row), INDEX), code.zext(item(y, row), INDEX)
-        cell = code.gep(table, [code.add(code.mul(x_code, width), y_code)])
-        code.store(code.add(code.load(cell), COUNT(1)), cell)
+        x_code, y_code = (
+            code.zext(item(codes, row, ir.IntType(bits)), INDEX) for codes, bits in ((x, x_bits), (y, y_bits))
+        )
+        cell = code.gep(table, [code.add(code.mul(x_code, width), y_code)], source_etype=total)
+        before = code.load(cell, typ=total)
+        code.store(
+            code.fadd(before, item(weights, row, total)) if is_weighted else code.add(before, total(1)), cell
+        )
 
     unrolled_rows = code.sub(rows, code.urem(rows, INDEX(ROWS_PER_STEP)))
     with _for_range(code, INDEX(0), pairs) as pair:
-        x, y = item(xs, pair), item(ys, pair)
-        table = code.gep(counts, [code.mul(pair, code.mul(height, width))])
+        x, y = item(xs, pair, POINTER), item(ys, pair, POINTER)
+        table = code.gep(counts, [code.mul(pair, code.mul(height, width))], source_etype=total)
         with _for_range(code, INDEX(0), unrolled_rows, ROWS_PER_STEP) as row:
             for offset in range(ROWS_PER_STEP):
                 add_row(code.add(row, INDEX(offset)))

@@ -6,6 +6,7 @@ from math import prod
 import numpy as np
 import polars as pl
 
+from gcor_cli.core.arrays import Floats
 from gcor_cli.engine.count.tiles import Tile
 from gcor_cli.engine.levels import Levels
 from gcor_cli.stats.cells import Cells, DenseCells, SparseCells
@@ -14,24 +15,26 @@ from gcor_cli.stats.cells import Cells, DenseCells, SparseCells
 BATCH_ROWS = 2**19
 
 
-def count(columns: Sequence[Levels], tile: Tile) -> Cells:
+def count(columns: Sequence[Levels], tile: Tile, weights: Floats | None) -> Cells:
     pairs = np.arange(len(tile.i))
     step = max(1, BATCH_ROWS // tile.rows)
     batches = (
-        _occupied_cells(columns, tile, pairs[start : start + step].tolist(), rows).collect()
+        _occupied_cells(columns, tile, pairs[start : start + step].tolist(), rows, weights).collect()
         for start in range(0, len(pairs), step)
         for rows in tile.spans()
     )
     if not tile.is_dense:
         cells = pl.concat(batches).group_by("cell").sum().sort("cell")
         return SparseCells(tile.shape, cells["cell"].to_numpy(), cells["len"].to_numpy())
-    counts = np.zeros(prod(tile.shape), np.uint32)
+    counts = np.zeros(prod(tile.shape))
     for cells in batches:
         counts[cells["cell"].to_numpy()] += cells["len"].to_numpy()
     return DenseCells(counts.reshape(tile.shape))
 
 
-def _occupied_cells(columns: Sequence[Levels], tile: Tile, pairs: list[int], rows: slice) -> pl.LazyFrame:
+def _occupied_cells(
+    columns: Sequence[Levels], tile: Tile, pairs: list[int], rows: slice, weights: Floats | None
+) -> pl.LazyFrame:
     """Groups on one key: the position of each row's cell among all the cells of the tile."""
     length = len(range(tile.rows)[rows])
     keys = np.empty((len(pairs), length), np.uint32 if prod(tile.shape) < 2**32 else np.int64)
@@ -39,4 +42,8 @@ def _occupied_cells(columns: Sequence[Levels], tile: Tile, pairs: list[int], row
         np.add(columns[x].codes[rows], pair * tile.height, out=key, dtype=key.dtype)
         key *= tile.width
         key += columns[y].codes[rows]
-    return pl.LazyFrame({"cell": keys.ravel()}).group_by("cell").len()
+    if weights is None:
+        return pl.LazyFrame({"cell": keys.ravel()}).group_by("cell").len()
+    return (
+        pl.LazyFrame({"cell": keys.ravel(), "len": np.tile(weights[rows], len(pairs))}).group_by("cell").sum()
+    )

@@ -7,7 +7,7 @@ added in the same order in every run.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
-from math import isqrt
+from math import isqrt, sqrt
 
 import numpy as np
 
@@ -69,24 +69,24 @@ class Tile:
         return cells <= max(2**16, min(16 * self.rows, 2**22), self.rows // 8)
 
 
-def all_pairs(ladder: Rungs) -> Iterator[Tile]:
+def all_pairs(ladder: Rungs, strata: int = 1) -> Iterator[Tile]:
     columns = ladder[0]
-    for xs, ys in combinations_with_replacement(_blocks(ladder, range(len(columns))), 2):
+    for xs, ys in combinations_with_replacement(_blocks(ladder, range(len(columns)), strata), 2):
         i, j = np.triu_indices(len(xs), 1) if xs is ys else np.divmod(np.arange(len(xs) * len(ys)), len(ys))
         if len(i):
             yield _tile(columns, xs, ys, i, j)
 
 
-def pairs_with(ladder: Rungs, target: int) -> Iterator[Tile]:
+def pairs_with(ladder: Rungs, target: int, strata: int = 1) -> Iterator[Tile]:
     columns = ladder[0]
-    for xs in _blocks(ladder, [position for position in range(len(columns)) if position != target]):
+    for xs in _blocks(ladder, [position for position in range(len(columns)) if position != target], strata):
         yield _tile(columns, xs, np.array([target]), np.arange(len(xs)), np.zeros(len(xs), np.intp))
 
 
-def some_pairs(columns: Sequence[Levels], x: Ints, y: Ints) -> Iterator[tuple[Ints, Tile]]:
+def some_pairs(columns: Sequence[Levels], x: Ints, y: Ints, strata: int = 1) -> Iterator[tuple[Ints, Tile]]:
     """Each tile comes with the places of its pairs in `x` and `y`."""
     block_of = np.zeros(len(columns), np.intp)
-    for number, block in enumerate(_blocks([columns], np.union1d(x, y).tolist())):
+    for number, block in enumerate(_blocks([columns], np.union1d(x, y).tolist(), strata)):
         block_of[block] = number
     for places in grouped_by(block_of[x] * len(columns) + block_of[y]):
         yield places, _tile_of(columns, x[places], y[places])
@@ -108,7 +108,7 @@ def _tile(columns: Sequence[Levels], xs: Ints, ys: Ints, i: Ints, j: Ints) -> Ti
     return Tile(xs, ys, i, j, height, width, len(columns[0].codes))
 
 
-def _blocks(ladder: Rungs, positions: Sequence[int]) -> list[Ints]:
+def _blocks(ladder: Rungs, positions: Sequence[int], strata: int) -> list[Ints]:
     """Runs of columns that have about as many levels, at the first k and at the last."""
     columns = ladder[0]
     growth = [(last.size // first.size).bit_length() for first, last in zip(columns, ladder[-1], strict=True)]
@@ -118,7 +118,7 @@ def _blocks(ladder: Rungs, positions: Sequence[int]) -> list[Ints]:
         column = columns[position]
         if (
             blocks
-            and len(blocks[-1]) < min(longest, BLOCK_LEVELS // column.size)
+            and len(blocks[-1]) < min(longest, BLOCK_LEVELS // (column.size * sqrt(strata)))
             and column.size <= PADDING * columns[blocks[-1][0]].size + 1
             and growth[position] == growth[blocks[-1][0]]
             and code_type(column.size) == code_type(columns[blocks[-1][0]].size)

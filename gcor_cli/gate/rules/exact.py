@@ -38,6 +38,7 @@ class ExactRule(Rule):
         return ",".join(as_texts("x", self.x))
 
     def needs(self, dataset: Dataset) -> Needs:
+        dataset.method.refuse(self.role, "count")
         return Needs(is_scored=False)
 
     def _key_columns(self, dataset: Dataset) -> list[str]:

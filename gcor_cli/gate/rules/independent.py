@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gcor_cli.core.arrays import Bools
-from gcor_cli.engine.dataset import Binned, Dataset
+from gcor_cli.engine.binned import Binned
+from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.scoring import score
 from gcor_cli.gate.case import Case, Needs
 from gcor_cli.gate.pairings import against_limit

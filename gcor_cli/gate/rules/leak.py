@@ -9,7 +9,8 @@ import numpy as np
 from gcor_cli.core import names
 from gcor_cli.core.arrays import Floats
 from gcor_cli.core.options import MAX_PRED
-from gcor_cli.engine.dataset import Binned, Dataset
+from gcor_cli.engine.binned import Binned
+from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.ladders import ladder_for_rare_targets
 from gcor_cli.engine.passes import Rung, map_pairs, map_tiles
 from gcor_cli.engine.records import PerPair
@@ -54,6 +55,7 @@ class Leak(Rule):
         return self.kind, self.target
 
     def needs(self, dataset: Dataset) -> Needs:
+        dataset.method.refuse(self.role, "given")
         return Needs(
             targets=[dataset.find(self.target, self.role)], ladder=ladder_for_rare_targets, views=VIEWS
         )

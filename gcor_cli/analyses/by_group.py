@@ -1,0 +1,114 @@
+"""One question put to each group of rows, and the pairs on which the groups disagree."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, Protocol, TypeVar
+
+import polars as pl
+
+from gcor_cli.analyses.pairs import Query, list_pairs
+from gcor_cli.core.errors import GcorError
+from gcor_cli.core.options import TOP_PAIRS
+from gcor_cli.core.result import Result
+from gcor_cli.engine.dataset import Dataset
+from gcor_cli.engine.run import Run
+from gcor_cli.engine.split import split
+
+
+class HasRun(Protocol):
+    @property
+    def run(self) -> Run: ...
+
+
+Answer = TypeVar("Answer", bound=HasRun)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    x: str
+    y: str
+    scores: Sequence[float | None]
+    """The adjusted score of all the rows, and then of each group."""
+    directions: Sequence[str | None]
+    reverses: bool
+    """Whether the pair rises in one of those and falls in another."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ByGroup(Result, Generic[Answer]):
+    run: Run
+    by: str
+    groups: Mapping[str | None, Answer]
+    """In the order of their values. None stands for missing."""
+    contrasts: Sequence[Contrast]
+    """The pairs that reverse, and then those that differ most."""
+
+
+def by_group(
+    dataset: Dataset, by: str, ask: Callable[[Dataset], Answer], contrasted: Query | None = None
+) -> ByGroup[Answer]:
+    """A group that cannot be analysed is left out with a note, unless that holds for them all."""
+    by = dataset.find(by, "`by`")
+    parts, answers, errors = split(dataset, by), dict[str | None, Answer](), {}
+    for label, part in parts.items():
+        try:
+            answers[label] = ask(part)
+        except GcorError as error:
+            errors[label] = error
+    if not answers:
+        raise next(iter(errors.values()))
+    runs = [answer.run for answer in answers.values()]
+    notes = [f"Left out the group {group_title(label)!r}. {error}" for label, error in errors.items()]
+    run = replace(
+        runs[0],
+        n=sum(own.n for own in runs),
+        skipped=list(dict.fromkeys(column for own in runs for column in own.skipped)),
+        constant=[name for name in runs[0].constant if all(name in own.constant for own in runs)],
+        notes=list(dict.fromkeys([*notes, *(note for own in runs for note in own.notes)])),
+    )
+    if contrasted is None:
+        return ByGroup(run, by, answers, [])
+    whole = replace(dataset, table=replace(dataset.table, selected=next(iter(parts.values())).table.selected))
+    return ByGroup(run, by, answers, _contrasts([whole, *(parts[label] for label in answers)], contrasted))
+
+
+def group_title(label: str | None) -> str:
+    return "(missing)" if label is None else label
+
+
+def _contrasts(datasets: Sequence[Dataset], query: Query) -> list[Contrast]:
+    """Of the pairs that pass the filters in some group. A difference counts beyond the intervals."""
+    everything = Query(target=query.target)
+    listings = [list_pairs(own, everything) for own in datasets]
+    table = pl.concat(
+        own.table.select(
+            "x", "y", "direction", score="pred_xy_adj" if query.target else "gcor_adj", part=pl.lit(number)
+        ).hstack(pl.DataFrame({"low": own.bounds[0], "high": own.bounds[1]}, nan_to_null=True))
+        for number, own in enumerate(listings)
+    )
+    if (filtered := replace(query, top=None)) != everything:
+        passing = pl.concat(list_pairs(own, filtered).table.select("x", "y") for own in datasets[1:])
+        table = table.join(passing, on=["x", "y"], how="semi", maintain_order="left")
+    in_a_group, direction = pl.col("part") > 0, pl.col("direction")
+    ranked = (
+        table.group_by("x", "y", maintain_order=True)
+        .agg(
+            "part",
+            "score",
+            "direction",
+            reverses=(direction == "rising").any() & (direction == "falling").any(),
+            gap=(pl.col("low").filter(in_a_group).max() - pl.col("high").filter(in_a_group).min()).round(12),
+        )
+        .sort("reverses", "gap", descending=True, nulls_last=True, maintain_order=True)
+    )
+    return [
+        Contrast(
+            x, y, _spread(parts, scores, len(datasets)), _spread(parts, directions, len(datasets)), reverses
+        )
+        for x, y, parts, scores, directions, reverses, _ in ranked.head(query.top or TOP_PAIRS).iter_rows()
+    ]
+
+
+def _spread(places: Sequence[int], values: Sequence[Any], size: int) -> list[Any]:
+    found = dict(zip(places, values, strict=True))
+    return [found.get(place) for place in range(size)]

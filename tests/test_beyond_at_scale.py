@@ -1,0 +1,37 @@
+"""Weights, strata and groups give the same result under a tiny budget and on a cluster."""
+
+import re
+
+import pytest
+from conftest import BIKES, assert_same_output
+from test_cluster import address, pytestmark  # noqa: F401
+from test_scale import squeeze  # noqa: F401
+
+PARQUET = BIKES.with_suffix(".parquet")
+COMMANDS = [
+    ["pairs", "--weight", "hour", "--given", "temperature_c"],
+    ["explain", "hires", "wind_ms", "--count", "hour"],
+    ["pairs", "--by", "weather", "--direct"],
+    ["groups", "--target", "hour"],
+]
+
+
+@pytest.mark.parametrize("command", [*COMMANDS, ["select", "--target", "hires"]])
+def test_under_a_tiny_budget(gcor, squeeze, command):  # noqa: F811
+    arguments = [command[0], PARQUET, *command[1:], "-f", "json"]
+    roomy = gcor(*arguments)
+    squeeze()
+    found = gcor(*arguments)
+    # Ranks are left out of `explain` if they do not fit.
+    roomy.out = re.sub(r'"spearman": [^,}]+', '"spearman": null', roomy.out)
+    assert_same_output(found, roomy)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_on_a_cluster(gcor, address, command):  # noqa: F811
+    arguments = [command[0], PARQUET, *command[1:], "-f", "json"]
+    assert_same_output(gcor(*arguments, "--scheduler", address), gcor(*arguments))
+
+
+def test_select_is_refused_on_a_cluster(gcor, address):  # noqa: F811
+    assert gcor("select", PARQUET, "--target", "hires", "--scheduler", address).is_refusal("--scheduler")
