@@ -63,6 +63,8 @@ class Groups(Result):
 
 def find_groups(dataset: Dataset, least: float, keep: Sequence[str], target: str | None) -> Groups:
     limits.require_columns(len(dataset.selected()), limits.MAX_MATRIX_COLUMNS, "clustering", "`exclude`")
+    size = limits.RANKING_BYTES + limits.RANKED_CELL_BYTES * len(dataset.selected()) ** 2
+    dataset.table.executor.budget.require(size, f"Grouping {len(dataset.selected()):,} columns")
     protected = names.match(as_texts("keep", keep), dataset.table.sheet.names, "`keep`")
     target = target and dataset.find(target, "`target`")
     binned = dataset.for_pairs(dataset.selected(), dataset.ranking_ladder).varying()

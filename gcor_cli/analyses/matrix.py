@@ -68,6 +68,10 @@ def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int) -> M
     limits.require_columns(
         len(wanted), limits.MAX_MATRIX_COLUMNS, "a matrix", "`pairs()` with `target` or `top`"
     )
+    size = limits.MATRIX_CELL_BYTES * len(wanted) ** 2
+    if top or order == "cluster" or measure in CORRELATIONS:
+        size = limits.RANKING_BYTES + limits.RANKED_CELL_BYTES * len(wanted) ** 2
+    dataset.table.executor.budget.require(size, f"A matrix of {len(wanted):,} columns")
     binned = dataset.for_pairs(wanted, dataset.ranking_ladder if top or order == "cluster" else None)
     definition, shape = MEASURES[measure], (len(binned.columns),) * 2
     values: Floats = np.empty(shape)

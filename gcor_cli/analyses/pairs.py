@@ -66,11 +66,7 @@ def list_pairs(dataset: Dataset, query: Query) -> Pairs:
         query, dataset = replace(query, target=target), dataset.having(target)
         wanted, ladder = dataset.selected(target), ladder_for_target
     else:
-        limits.require_columns(len(wanted), limits.MAX_PAIRED_COLUMNS, "scoring every pair", "`target`")
-        if (query.top, query.min_score, query.max_q) == (None, None, None) and not query.flags:
-            limits.require_columns(
-                len(wanted), limits.MAX_LISTED_COLUMNS, "listing every pair", "`top`, `min_score` or `target`"
-            )
+        _require_room(dataset, query, len(wanted))
     if not (query.direct or query.via):
         return rank(dataset.for_pairs(wanted, ladder), query)
     dataset.method.refuse("`direct` or `via`", "given")
@@ -79,6 +75,20 @@ def list_pairs(dataset: Dataset, query: Query) -> Pairs:
     binned = dataset.for_pairs(wanted, lambda rows, method: [k for own in ladders for k in own(rows, method)])
     links = Links.of(binned.at(dataset.ranking_ladder(binned.run.n, dataset.method)))
     return rank(binned.at(ladder(binned.run.n, dataset.method)), query, links)
+
+
+def _require_room(dataset: Dataset, query: Query, columns: int) -> None:
+    limits.require_columns(columns, limits.MAX_PAIRED_COLUMNS, "scoring every pair", "`target`")
+    budget, pairs = dataset.table.executor.budget, columns * (columns - 1) // 2
+    if (query.top, query.min_score, query.max_q) == (None, None, None) and not query.flags:
+        limits.require_columns(
+            columns, limits.MAX_LISTED_COLUMNS, "listing every pair", "`top`, `min_score` or `target`"
+        )
+        budget.require(
+            limits.RANKING_BYTES + limits.LISTED_PAIR_BYTES * pairs, f"Listing {pairs:,} pairs", "use `top`"
+        )
+    each = limits.LISTED_PAIR_BYTES // 3 if query.direct or query.via else limits.SCORED_PAIR_BYTES
+    budget.require(limits.RANKING_BYTES + each * pairs, f"Scoring {pairs:,} pairs", "use `target`")
 
 
 def rank(binned: Binned, query: Query, links: Links | None = None) -> Pairs:

@@ -15,6 +15,11 @@ MAX_THREADS = 1024
 MAX_K = 10_000
 MAX_LINE_BYTES = 16 * 2**20
 
+# What results take while they are made, by peak RSS. Adjusted scores load scipy, and need room for a tile.
+RANKING_BYTES = 80 * 10**6
+MATRIX_CELL_BYTES, RANKED_CELL_BYTES = 12, 30
+SCORED_PAIR_BYTES, LISTED_PAIR_BYTES = 20, 900
+
 
 def require_columns(count: int, limit: int, job: str, remedy: str) -> None:
     if count > limit:
