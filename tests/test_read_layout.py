@@ -69,6 +69,7 @@ VARIANTS = {
         "line 14,",
     ),
     "aligned": ("".join(f"  {line.replace(',', '   ')} \n" for line in CLEAN.splitlines()), ""),
+    "aligned, with decimal commas": (CLEAN.replace(",", " ").replace(".", ","), ""),
     "row names": (
         HEADER + "".join(f'"{i + 1}",{line}' for i, line in enumerate(BODY.splitlines(True))),
         "short",
@@ -180,6 +181,23 @@ def test_a_row_may_equal_the_header(write, header):
     low, high = header.split(",")
     body = f"{low},{high}\n{high},{high}\n{low},{low}\n" * 4
     assert len(read(write(f"{header}\n{body}"), header=True)[1]) == 12
+
+
+def test_names_on_three_rows_as_pandas_writes_them(write):
+    body = "".join(f"x,{line}" for line in BODY.splitlines(True))
+    names, rows, _ = read(write(",,v,v\n,,sum,max\nkind,name,,\n" + body))
+    assert (names, len(rows)) == (["kind", "name", "v sum", "v max"], 12)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,name,\n,ann,x\n" + "".join(f"{i},n{i}x,{'xy'[i % 2]}\n" for i in range(60)),
+        "sex,age\n,unknown\n" + "m,2\nf,5\n" * 29 + "f,7\nm,unknown\n",
+    ],
+)
+def test_an_odd_first_row_is_still_data(write, content):
+    assert len(read(write(content))[1]) == 61
 
 
 def test_a_repeated_header_of_years(write):

@@ -86,7 +86,7 @@ def test_the_default_sheet_is_the_first_that_shows_cells(book):
         "Read the sheet 'Data'. `sheet` picks another: 'Lists'.",
     )
     assert read(book.filename, sheet="Lists")[0] == ["code"]
-    assert read(book.filename, sheet="2")[0] == ["a", "b", "c"]
+    assert read(book.filename, sheet="3")[0] == ["a", "b", "c"]
     with pytest.raises(GcorError, match="no sheet of cells named 'Chart'"):
         read(book.filename, sheet="Chart")
 

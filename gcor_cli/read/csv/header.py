@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from gcor_cli.read.csv.cells import YEAR, column_of, is_date, is_value, is_word, value_columns
 from gcor_cli.read.csv.records import Record
@@ -64,20 +64,40 @@ def joined_names(upper: Record, lower: Record, below: Sequence[Record]) -> list[
     for above, under in zip(upper.cells, lower.cells, strict=True):
         span = above or (span if under else "")
         names.append(" ".join(filter(None, dict.fromkeys([span, under]))))
-    # The first column may stay nameless, as an index is.
-    joined = Record(upper.line, lower.last_line, [names[0] or "\0", *names[1:]])
-    return None if lacks_names(joined, below) else names
+    return None if lacks_names(_with_index_named(names), below) else names
 
 
-def cannot_be_data(row: Record, below: Sequence[Record]) -> bool:
-    """Whether it has a name where the rows below have numbers, or one word twice where they never have it."""
+def joined_with_next(first: Record, body: Sequence[Record]) -> tuple[list[str], int] | None:
+    """The names, if rows below `first` hold a part of them, and how many rows those are."""
+    if len(body) < 2 or len(first.cells) != len(body[0].cells):
+        return None
+    second, third, below = body[0], body[1], body[1:]
+    if not lacks_names(_with_index_named(first.cells, second.cells), below):
+        return None
+    if not (names := joined_names(first, second, below)) or not _cannot_be_data(second, below):
+        return None
+    # pandas names its index on a third row, in just the places that the other two leave empty.
+    if list(map(is_word, third.cells)) == [not name for name in names] and third.filled == names.count(""):
+        return [name or cell for name, cell in zip(names, third.cells, strict=True)], 2
+    return names, 1
+
+
+def _with_index_named(names: Sequence[str], other_row: Sequence[str] = ()) -> Record:
+    """Leading columns that no row names are an index, which needs no name."""
+    index = list(takewhile(lambda cells: not any(cells), zip(names, other_row or names, strict=True)))
+    return Record(0, 0, [*(f"\0{at}" for at in range(len(index))), *names[len(index) :]])
+
+
+def _cannot_be_data(row: Record, below: Sequence[Record]) -> bool:
+    """Whether it has a name where the rows below have numbers, or is unlike them in two other places."""
     cells = row.cells
     for column in value_columns(below, len(cells)):
-        others = column_of(below, column)
-        if is_word(cells[column]) or _is_period(cells[column], others):
+        if is_word(cells[column]) or _is_period(cells[column], column_of(below, column)):
             return True
-    new = [cell for column, cell in enumerate(cells) if cell and cell not in column_of(below, column)]
-    return len(set(new)) < len(new) or (bool(new) and not cells[0] and all(column_of(below, 0)))
+    levels = [set(column_of(below, column)) for column in range(len(cells))]
+    is_closed = [4 * len(seen) <= len(below) for seen in levels]
+    new = [cell for at, cell in enumerate(cells) if cell and is_closed[at] and cell not in levels[at]]
+    return len(set(new)) < len(new) or (bool(new) and not cells[0] and "" not in levels[0])
 
 
 def describes_columns(row: Record, below: Sequence[Record]) -> bool:

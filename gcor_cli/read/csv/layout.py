@@ -53,8 +53,7 @@ def find_layout(path: Path, label: str, reading: Reading) -> Layout:
     require_width(label, max(len(record.cells) for record in head))
 
     top = header.title_length(head) if reading.skip_rows is None else 0
-    head, rest = head[: top + SAMPLE_ROWS], head[top + SAMPLE_ROWS :]
-    top = header.first_table_row(head, top) if reading.skip_rows is None else 0
+    top = header.first_table_row(head[: top + SAMPLE_ROWS], top) if reading.skip_rows is None else 0
     if reading.header is False:
         # With no names to find, a row that has gaps is still a row.
         top = min(top, next((index for index, record in enumerate(head) if record.filled > 1), top))
@@ -64,12 +63,11 @@ def find_layout(path: Path, label: str, reading: Reading) -> Layout:
         found = _find_names(head, top, separator, label, reading)
         above = head[found.stop - 1].last_line
     title = [f"Skipped {_lines(head[: found.start])} above the table."] if found.start else []
-    sample = [record.cells for record in head[found.stop :]]
-    is_whole = above + len(sample) + len(rest) == len(lines) and _size(lines) == path.stat().st_size
-    all_rows = [*sample, *(row.cells for row in rest)] if is_whole and lines[-1].count('"') % 2 == 0 else None
-    return Layout(
-        separator, end, found.names, above, _size(lines[:above]), sample, all_rows, title + found.notes
-    )
+    rows = [record.cells for record in head[found.stop :]]
+    is_whole = above + len(rows) == len(lines) and _size(lines) == path.stat().st_size
+    all_rows = rows if is_whole and lines[-1].count('"') % 2 == 0 else None
+    sample, notes = rows[:SAMPLE_ROWS], title + found.notes
+    return Layout(separator, end, found.names, above, _size(lines[:above]), sample, all_rows, notes)
 
 
 @dataclass(frozen=True)
@@ -82,7 +80,7 @@ class _Names:
 
 
 def _find_names(head: Sequence[Record], top: int, separator: str, label: str, reading: Reading) -> _Names:
-    first, body = head[top], head[top + 1 :]
+    first, body = head[top], head[top + 1 : top + SAMPLE_ROWS]
     names, start, stop, notes = first.cells, top, top + 1, []
     if header.has_row_names(first, body, separator):
         names = ["", *names]
@@ -91,12 +89,10 @@ def _find_names(head: Sequence[Record], top: int, separator: str, label: str, re
         if top and (joined := header.joined_names(head[top - 1], first, body)):
             names, start = joined, top - 1
             notes.append(f"Joined the names on {_lines(head[start:stop])}.")
-        elif body and not reading.keep_rows and (joined := _with_second_row(first, body[0], body[1:])):
-            names, stop = joined, top + 2
-            notes.append(
-                f"Joined the names on {_lines(head[start:stop])}. `keep_rows` keeps the second as data."
-            )
-    if reading.header is None and header.looks_like_data(names, head[stop:]):
+        elif not reading.keep_rows and (with_next := header.joined_with_next(first, body)):
+            names, stop = with_next[0], stop + with_next[1]
+            notes.append(f"Joined the names on {_lines(head[start:stop])}. `keep_rows` takes only the first.")
+    if reading.header is None and header.looks_like_data(names, head[stop : top + SAMPLE_ROWS]):
         raise GcorError(
             f"{label}: line {first.line} looks like data, not like column names. "
             "Use `header=False` if it is data, or `header=True` if these are the names."
@@ -111,16 +107,6 @@ def _find_names(head: Sequence[Record], top: int, separator: str, label: str, re
             f"`keep_rows` keeps {them}."
         )
     return _Names(names, start, stop + count, notes)
-
-
-def _with_second_row(first: Record, second: Record, below: Sequence[Record]) -> list[str] | None:
-    # An index column has no name on either row, and needs none.
-    if not header.lacks_names(
-        Record(0, 0, [first.cells[0] or second.cells[0] or "\0", *first.cells[1:]]), below
-    ):
-        return None
-    joined = header.joined_names(first, second, below)
-    return joined if joined and header.cannot_be_data(second, below) else None
 
 
 def _head(path: Path, end: str, label: str, skip: int) -> list[str]:
@@ -156,11 +142,12 @@ def _guess_separator(lines: Sequence[str]) -> str:
         if separator in text
     }
     best = max(in_step, key=in_step.__getitem__, default=SEPARATORS[0])
-    if 2 * in_step.get(best, 0) < len(rows):
+    may_be_decimal = best == "," and "," not in "".join(rows[:1]) and not re.search(r"\D,|,\D", text)
+    if may_be_decimal or 2 * in_step.get(best, 0) < len(rows):
         spaced = _filled_records(lines, " ")
         for width, count in Counter(len(record.cells) for record in spaced).most_common(1):
             # A single column of names has spaces too, but no numbers.
-            is_table = width > 1 and count >= 0.8 * len(spaced) and count > in_step.get(best, 0) + 1
+            is_table = width > 1 and count >= 0.8 * len(spaced) and count > in_step.get(best, 0)
             if is_table and len(spaced[0].cells) > 1 and list(value_columns(spaced[-SAMPLE_ROWS:], width)):
                 return " "
     return best

@@ -74,8 +74,8 @@ def _choose_sheet(workbook: "CalamineWorkbook", wanted: str | None, label: str) 
         name = next((tab for tab in tabs if tab in names), names[0])
         others = [other for other in names if other != name]
         return name, [f"`sheet` picks another: {listed(others)}."] if others else []
-    if wanted not in workbook.sheet_names and wanted.isdecimal() and 1 <= int(wanted) <= len(tabs):
-        wanted = tabs[int(wanted) - 1]
+    if wanted not in names and wanted.isdecimal() and 1 <= int(wanted) <= len(workbook.sheet_names):
+        wanted = workbook.sheet_names[int(wanted) - 1]
     if wanted not in names:
         raise GcorError(f"`sheet`: {label} has no sheet of cells named {wanted!r}. It has {listed(names)}.")
     return wanted, []
