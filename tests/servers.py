@@ -49,6 +49,8 @@ class Web(Handler):
         else:
             self.answer(200, path.read_bytes())
 
+    do_HEAD = do_GET
+
 
 class S3(Handler):
     """Lists and serves the files in a folder as the objects of a bucket."""

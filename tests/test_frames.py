@@ -1,5 +1,7 @@
 """What a data frame knows beyond its values."""
 
+from datetime import date, datetime
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -39,3 +41,10 @@ def test_ordered_categories_keep_their_order(tmp_path, random, form):
         for path in data:
             frame.to_parquet(path)
     assert list(gcor_cli.explain(data, "size", "y").grid.x_labels[:4]) == SIZES
+
+
+def test_times_after_a_date_are_kept():
+    frame = pd.DataFrame(
+        {"when": [date(2024, 1, 1), datetime(2024, 1, 1, 9), datetime(2024, 1, 1, 17), None]}
+    )
+    assert gcor_cli.columns(frame).table.select("kind", "distinct").row(0) == ("temporal", 3)

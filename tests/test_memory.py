@@ -112,3 +112,15 @@ def test_awkward_tables_stay_within_the_budget(tmp_path, make, options):
     # y decides x.
     assert output[1].startswith(b"x,1.0,") and float(output[1].split(b",")[2]) > 0.95
     assert peak <= BUDGET
+
+
+def test_a_lazy_frame_is_not_collected_whole(tmp_path):
+    many_rows(path := tmp_path / "t")
+    script = f"""
+import gcor_cli, polars as pl
+query = pl.scan_parquet({str(path)!r}).head(30_000_000).cast(pl.Float64)
+print(gcor_cli.matrix(query, k=14, memory="400M", sample=1000).run.n)
+print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
+"""
+    rows, kilobytes = map(int, subprocess.check_output([sys.executable, "-c", script], timeout=120).split())
+    assert rows == 1000 and 1024 * kilobytes <= BUDGET

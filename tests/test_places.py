@@ -102,6 +102,12 @@ def test_linked_partitions_count_once(tmp_path):
     assert_same_scores(tmp_path / "t")
 
 
+def test_a_name_that_exists_is_no_glob(root, write):
+    write(TABLE.write_csv(), "d[1].csv")
+    write(WRONG.write_csv(), "d1.csv")
+    assert_same_scores(f"{root}/d[1].csv")
+
+
 def test_what_is_not_there(gcor, root, write):
     write("", "t/_SUCCESS")
     assert gcor(f"{root}/gone.csv").is_refusal("gone.csv: no such file")
@@ -217,6 +223,12 @@ def test_credentials_are_never_shown(gcor, web, command, name):
 )
 def test_what_is_shown_of_a_url(url, shown):
     assert redacted_url(url) == shown
+
+
+def test_a_bucket_that_says_nothing(gcor, bucket, web, monkeypatch):
+    monkeypatch.setattr("gcor_cli.read.sources.remote.PATIENCE_SECONDS", 1)
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://{web.address}")
+    assert gcor("s3://silent/t.csv").is_refusal("s3://silent/t.csv")
 
 
 def test_a_server_that_stops_or_says_nothing(gcor, web, monkeypatch):

@@ -21,6 +21,7 @@ from pyarrow import compute, ipc, parquet
 import gcor_cli
 from gcor_cli.execute.budget import Budget
 from gcor_cli.read import rows
+from gcor_cli.read.sources.parquet import ParquetBody
 
 TABLE = pl.read_csv(BIKES, try_parse_dates=True).gather_every(8)
 
@@ -230,10 +231,15 @@ def test_several_files_match_by_name(tmp_path):
         assert_same_scores(data)
 
 
-def test_many_files(tmp_path):
+def test_many_files_are_each_read_once(tmp_path, monkeypatch):
+    reads, read = [], ParquetBody.read
+    monkeypatch.setattr(ParquetBody, "read", lambda body, *span: reads.append(body) or read(body, *span))
+    monkeypatch.setattr(Budget, "of", lambda _: Budget(2, working=10**7, kept=0))
+    monkeypatch.setattr("gcor_cli.read.table.BATCH_CELLS", 1)
     for number, part in enumerate(TABLE.iter_slices(50)):
         part.write_parquet(tmp_path / f"{number}.parquet")
     assert_same_scores(tmp_path)
+    assert len(reads) == len(list(tmp_path.iterdir()))
 
 
 def test_a_mismatch_names_the_file(gcor, write):

@@ -54,7 +54,7 @@ class Buckets:
         return False
 
     def exists(self, path: str) -> bool:
-        return not WILDCARD.search(path) and self._kind(path) != "NotFound"
+        return self._kind(path) != "NotFound"
 
     def matching(self, pattern: str) -> list[str]:
         if not WILDCARD.search(pattern):
