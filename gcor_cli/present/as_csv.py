@@ -14,7 +14,7 @@ from gcor_cli.present.text import printable
 # Where a spreadsheet would start a formula: in a cell's text, or after a semicolon, at which it splits
 # cells in much of the world. Some take full-width signs too. A signed number is harmless.
 FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*(?:[=@＝＠＋－]|[-+](?!\d+(?:\.\d+)?(?:;|$))))')
-CHUNK_CELLS = 2**20
+CHUNK_CELLS = 2**18
 
 
 def render(result: Any) -> Iterator[bytes]:
