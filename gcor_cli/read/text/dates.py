@@ -159,9 +159,10 @@ def _format_of(word: str, order: str) -> str:
         return f"%{field}"
 
     date = re.sub("(?<![qQ])[0-9]+|[A-Za-z]{3,}", directive, date)
-    return date + joint + (clock and _clock_format(clock)) + re.sub(r"[-+].*|(?<![^ ])[zZ]$", "%#z", zone)
+    return date + joint + (clock and _clock_format(clock)) + re.sub("[-+].*", "%#z", zone)
 
 
 def _clock_format(clock: str) -> str:
-    rest = ":%M:%S%.f" if clock.count(":") == 2 else ":%M"
+    # polars is five times as fast with no directive for a fraction or a zone, so each stands only if needed.
+    rest = ":%M" + ":%S" * (clock.count(":") == 2) + "%.f" * ("." in clock)
     return f"%I{rest}{' ' * (' ' in clock)}%p" if clock[-1] in "mM" else f"%H{rest}"
