@@ -12,10 +12,10 @@ import polars as pl
 
 import gcor_cli
 from benchmarks.harness import BUILD, at_least, at_most, gcor, heading, race, row
-from benchmarks.streams import FAULTS, STREAMS, Faults
+from benchmarks.streams import FAULTS, HELD_OUT, TUNING, Faults
 from gcor_cli.rules import Drift
 
-BROKEN_BATCHES = 20
+BROKEN_BATCHES, NIGHTS = 20, 40
 HEALTHY, NAMED = "Healthy batches that fail", "The first finding names it"
 # The greatest share of false alarms, and the least of catches, in percent.
 TARGETS = {"batches": (2, 95), "one table": (5, 85)}
@@ -88,12 +88,12 @@ def evidently(history, kinds, folder):
 
 def streams():
     methods = [*TARGETS, *["Evidently"] * _peer_python().exists()]
-    for is_held_out, title in (
-        (False, "Streams that the limits were tuned on"),
-        (True, "Streams that were held out"),
+    for chosen, title in (
+        (TUNING, "Streams that the limits were tuned on"),
+        (HELD_OUT, "Streams that were held out"),
     ):
         totals, by_stream = {method: defaultdict(list) for method in methods}, []
-        for stream in _available(is_held_out):
+        for stream in _available(chosen):
             history, kinds = cases(stream)
             with tempfile.TemporaryDirectory() as folder:
                 results = {mode: trial(history, kinds, mode, Path(folder)) for mode in TARGETS}
@@ -116,7 +116,7 @@ def streams():
 def groups():
     """A fault in one group of 40 rows or more that holds under a fifth of the batch."""
     heading("With --by", "Stream", "By", "False alarms without; with", "Caught without; with", "Group named")
-    for stream in (stream for stream in _available(False, True) if stream.by):
+    for stream in (stream for stream in _available([*TUNING, *HELD_OUT]) if stream.by):
         history, kinds = cases(stream)
         random = np.random.default_rng(0)
         faults, broken = Faults(stream, [batch.drop(stream.by) for batch in history], random), []
@@ -136,22 +136,31 @@ def groups():
         row(stream.name, stream.by, alarms, caught, _count(grouped[NAMED]))
 
 
+def nightly():
+    """From one batch on: check the next, then append it."""
+    heading("Appending every batch: false alarms", "Stream", "With under 8 batches", "With 8 or more")
+    for stream in _available([*TUNING, *HELD_OUT]):
+        first, *later = stream.batches()[:NIGHTS]
+        with tempfile.TemporaryDirectory() as folder:
+            gcor_cli.baseline(first).save(path := Path(folder, "baseline.json"))
+            failed = []
+            for batch in later:
+                failed.append(not gcor_cli.check(batch, [Drift(path)]).passed)
+                gcor_cli.baseline(batch, append=path).save(path)
+        row(stream.name, _count(failed[:7]), _count(failed[7:]))
+
+
 def learning_time():
     path = BUILD / "flights.parquet"
     BUILD.mkdir(exist_ok=True)
-    STREAMS[0].table().with_columns(date=STREAMS[0].batch).write_parquet(path)
+    TUNING[0].table().with_columns(date=TUNING[0].batch).write_parquet(path)
     matrix, learning = race(gcor(path), gcor("baseline", path, "--batch", "date:day", output="flights.json"))
     heading("Learning 365 daily batches of the flights", "Matrix, s", "Learning, s", "Ratio")
     row(matrix.seconds, learning.seconds, at_most(learning.seconds / matrix.seconds, 5))
 
 
-def _available(*held_out):
-    has_files = "REAL_TABLES" in os.environ
-    return [
-        own
-        for own in STREAMS
-        if own.is_held_out in held_out and (has_files or not own.source.endswith(".csv"))
-    ]
+def _available(chosen):
+    return [own for own in chosen if "REAL_TABLES" in os.environ or not own.source.endswith(".csv")]
 
 
 def _peer_python():

@@ -16,6 +16,8 @@ from gcor_cli.gate.learned.wording import Breach, Cause
 # Each of these can bring about those after it, so only a column's first is reported.
 PRECEDENCE = ["rows", "duplicates", "unreadable", "missing", "commonest", "large", "small", "repeats"]
 SLIGHT = 0.05
+# Real lookups come to have an odd exception, so fewer than this are only a warning.
+STRAY_EXCEPTIONS = 0.007
 OF_PAIRS = ["copy", "exceptions", "trend", "strength", "above"]
 
 
@@ -82,7 +84,11 @@ def explained(
             causes.append(wording.of_column(breach))
             blamed |= {x} - {None}
     broken = [b for b in by_statistic if b.key.y and b.key.statistic != "copy" and not blamed & {*b.key[1:]}]
-    causes += _behind_relations(broken, sags)
+    stray = [b for b in broken if b.key.statistic == "exceptions" and b.value < STRAY_EXCEPTIONS]
+    causes += _behind_relations([breach for breach in broken if breach not in stray], sags)
+    blamed |= {cause.x for cause in causes if not cause.is_warning}
+    stray = [breach for breach in stray if not blamed & {*breach.key[1:]}]
+    causes += (replace(cause, is_warning=True) for cause in _behind_relations(stray, sags))
     return sorted(causes, key=lambda cause: (cause.is_warning, cause.x is not None))
 
 

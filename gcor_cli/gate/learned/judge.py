@@ -15,7 +15,7 @@ from gcor_cli.gate.learned.learn import MOST_GROUPS
 from gcor_cli.gate.learned.limits import Yardstick
 from gcor_cli.gate.learned.measure import Measuring, Profile, Source
 from gcor_cli.gate.learned.past import Past
-from gcor_cli.gate.learned.series import DUPLICATES, FEWEST_ROWS, ROWS, Key, Series, taken
+from gcor_cli.gate.learned.series import DUPLICATES, FEWEST_ROWS, ROWS, Key, Series, known, taken
 from gcor_cli.gate.learned.swaps import swaps
 from gcor_cli.gate.learned.values import Values, read_values
 from gcor_cli.gate.learned.wording import Cause
@@ -51,9 +51,9 @@ class Judge:
 
     def rulings(self, batches: Batches) -> list[list[Ruling]]:
         """For each batch: that on its whole, and then those on its groups that add to it."""
-        known = {*self.past.columns, batches.column}
+        named = {*self.past.columns, batches.column}
         gone = [name for name in self.expected if name not in self.table.positions]
-        new = [name for name in self.table.selected if name not in known]
+        new = [name for name in self.table.selected if name not in named]
         settled = [Cause("vanished", name, None, f"{name!r} has vanished") for name in gone]
         settled += [Cause("added", name, None, f"{name!r} is new", is_warning=True) for name in new]
         if not self.source.columns:
@@ -61,9 +61,12 @@ class Judge:
             return [[Ruling(int(rows), 0, causes)] for rows in batches.sizes]
         measuring = Measuring(self.source, batches)
         profile = self._profile(measuring, self.past.series)
-        held = self._held(measuring)
+        held, yardstick = (
+            self._held(measuring),
+            Yardstick(self.past.series, self.past.parts, profile.series[ROWS]),
+        )
         by_batch = [[*settled, *self._kinds(profile, batch), *held[batch]] for batch in range(len(batches))]
-        rulings = [[ruling] for ruling in self._tried(self.past.series, profile, batches, by_batch, 1.0)]
+        rulings = [[ruling] for ruling in self._tried(yardstick, profile, batches, by_batch)]
         for batch, ruling in self._of_groups(batches):
             rulings[batch].append(ruling)
         return [_each_once(*own) for own in rulings]
@@ -97,15 +100,8 @@ class Judge:
                 )
 
     def _tried(
-        self,
-        past: Series,
-        profile: Profile,
-        batches: Batches,
-        settled: Sequence[Sequence[Cause]],
-        caution: float,
+        self, yardstick: Yardstick, profile: Profile, batches: Batches, settled: Sequence[Sequence[Cause]]
     ) -> Iterator[Ruling]:
-        rows = profile.series[ROWS]
-        yardstick = Yardstick(past, self.past.parts, rows, caution)
         trial = Trial(yardstick, profile, self.past.columns)
         breaches, judged = trial.breaches()
         for batch, swapped in enumerate(swaps(yardstick, profile.series, self.past.columns)):
@@ -116,12 +112,14 @@ class Judge:
                 if not self.is_allowed(*breach.key[1:])
                 and not (breach.key == ROWS and batch in batches.unfinished)
             ]
-            known, swapped = (
+            given, swapped = (
                 [cause for cause in causes if not self.is_allowed(cause.x, cause.y)]
                 for causes in (settled[batch], swapped)
             )
             yield Ruling(
-                int(rows[batch]), len(keys), explained(own, trial.sags(batch) if own else {}, known, swapped)
+                int(yardstick.rows[batch]),
+                len(keys),
+                explained(own, trial.sags(batch) if own else {}, given, swapped),
             )
 
     def _of_groups(self, batches: Batches) -> Iterator[tuple[int, Ruling]]:
@@ -132,6 +130,7 @@ class Judge:
         followed = {key: None for series in self.past.groups.values() for key in series}
         profile = self._profile(Measuring(self.source, batches.crossed(groups, self.table)), followed)
         caution = 1 + 0.2 * float(np.log(len(self.past.groups) + 1))
+        slack = _shared_gaps(profile.series, self.past.series, size)
         place = {by.digest(label): at for at, label in enumerate(groups.labels[: 2 * MOST_GROUPS])}
         for digest, past in self.past.groups.items():
             if (at := place.get(digest)) is None:
@@ -141,8 +140,21 @@ class Judge:
                 span, label = slice(at * size, (at + 1) * size), groups.labels[at]
                 scope = groups.conditions[at]
                 own = Profile(taken(profile.series, span), taken(profile.evidence, span))
-            for batch, ruling in enumerate(self._tried(past, own, batches, [()] * size, caution)):
+            yardstick = Yardstick(past, self.past.parts, own.series[ROWS], caution, slack)
+            for batch, ruling in enumerate(self._tried(yardstick, own, batches, [()] * size)):
                 yield batch, replace(ruling, group=label, scope=scope)
+
+
+def _shared_gaps(groups: Series, whole: Series, batches: int) -> Series:
+    """When most groups have more gaps than usual, as in a storm, the worst of them may have many more."""
+    is_judged, slack = groups[ROWS].reshape(-1, batches).T >= FEWEST_ROWS, {}
+    for key in (key for key in groups if key.statistic == "missing" and key in whole):
+        shares = (
+            own[chosen] for own, chosen in zip(groups[key].reshape(-1, batches).T, is_judged, strict=True)
+        )
+        typical = np.array([np.median(own) if len(own) > 2 else 0 for own in shares])
+        slack[key] = 5 * np.maximum(typical - np.median(known(whole[key])), 0)
+    return slack
 
 
 def _forcing(table: Table, name: str) -> Table:

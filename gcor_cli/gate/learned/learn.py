@@ -10,10 +10,11 @@ import numpy as np
 from gcor_cli.core.errors import GcorError
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.gate.learned.batches import Batches, by_values, in_parts
+from gcor_cli.gate.learned.limits import FEW_BATCHES, MODERATE
 from gcor_cli.gate.learned.measure import Measuring, Source
 from gcor_cli.gate.learned.past import Grouping, Known, Past, Role
 from gcor_cli.gate.learned.ranks import Ranked
-from gcor_cli.gate.learned.relations import FOR_EACH_COLUMN, STRONG, search
+from gcor_cli.gate.learned.relations import FOR_EACH_COLUMN, search
 from gcor_cli.gate.learned.series import FEWEST_ROWS, ROWS, Key, Series, joined, known, taken
 from gcor_cli.gate.learned.values import Values, read_values
 
@@ -33,19 +34,18 @@ def learn(dataset: Dataset, batches: Batches | None, by: str | None, old: Past |
     labels |= {batches.column} if batches and batches.column else set()
     if not (wanted := sorted(set(table.selected) - labels)):
         raise GcorError("A baseline needs a column beside the one that names the batches.")
-    if (
-        grouped_by := old.by.column if old and old.by else by and dataset.find(by, "`by`")
-    ) and grouped_by not in wanted:
+    grouped_by = old.by.column if old and old.by else by and dataset.find(by, "`by`")
+    if grouped_by and grouped_by not in wanted:
         raise GcorError(f"`by`: {grouped_by!r} must be one of the columns that are learned.")
     source = Source(table, read_values(table, wanted), dataset.progress)
     parts = min(PARTS, table.rows // PART_ROWS)
     cuts = [batches] if batches else [in_parts(table, count) for count in (parts, 1)[parts < 2 :]]
     measurings = [Measuring(source, cut) for cut in cuts]
     columns = {
-        column.name: _known(column, measurings[0], column.name in table.forced, batches is None)
+        column.name: _known(column, measurings, column.name in table.forced, batches is None)
         for column in source.columns
     } | {name: Known(name, None, False, "label") for name in labels}
-    columns = dict(sorted((_merged(old.columns, columns) if old else columns).items()))
+    columns = dict(sorted((_merged(old, columns) if old else columns).items()))
 
     followed = _followed(measurings[0], old.series if old else {}, columns)
     series = joined(*(_history(measuring, followed) for measuring in measurings))
@@ -95,22 +95,28 @@ def _appended(old: Past, new: Past) -> Past:
     )
 
 
-def _known(column: Values, measuring: Measuring, forced: bool, is_one_table: bool) -> Known:
-    ranked = measuring.ranked.get(column.name)
-    if ranked is None:
+def _known(column: Values, measurings: Sequence[Measuring], forced: bool, is_one_table: bool) -> Known:
+    if (ranked := measurings[0].ranked.get(column.name)) is None:
         return Known(column.name, column.kind, forced, "steady")
-    is_moving = column.kind == "temporal" or _moves(ranked, measuring, is_one_table)
+    is_moving = column.kind == "temporal" or _moves(ranked, measurings[-1], is_one_table)
     return Known(
         column.name, column.kind if len(ranked.order) else None, forced, "moving" if is_moving else "steady"
     )
 
 
-def _moves(column: Ranked, measuring: Measuring, is_one_table: bool) -> bool:
+def _moves(column: Ranked, coarsest: Measuring, is_one_table: bool) -> bool:
     """Whether it is a counter or a calendar column, or otherwise follows the batch."""
     distinct = known(column.statistics[Key("distinct", column.name)])
     if not len(distinct):
         return False
-    if column.apart > 0.5 or np.median(distinct) == 1 or (column.is_ordered and _is_key(column, measuring)):
+    if column.apart > 0.5 or np.median(distinct) == 1:
+        return True
+    # With too few batches to see it count on, any numeric key may be a counter.
+    if (
+        len(coarsest.batches) < FEW_BATCHES
+        and column.is_ordered
+        and _is_key(coarsest.ranked[column.name], coarsest)
+    ):
         return True
     # One table does not show how long its batches will be, and a day may be one of them.
     return is_one_table and distinct.max() <= DAYS_IN_A_YEAR and bool(CALENDAR.search(column.name))
@@ -122,16 +128,18 @@ def _is_key(column: Ranked, measuring: Measuring) -> bool:
     return column.is_whole and bool(distinct >= NEARLY_UNIQUE * max(len(column.order), len(sample.rows) / 2))
 
 
-def _merged(old: Mapping[str, Known], new: Mapping[str, Known]) -> dict[str, Known]:
+def _merged(old: Past, new: Mapping[str, Known]) -> dict[str, Known]:
     merged = dict(new)
-    for name, before in old.items():
+    for name, before in old.columns.items():
         after = new.get(name)
         if not before.is_judged or (after and not after.is_judged):
             continue
         if after is None or (before.kind and after.kind and before.kind != after.kind):
             change = "is absent" if after is None else f"was {before.kind}, and is now {after.kind}"
             raise GcorError(f"Cannot append: {name!r} {change}. If that is right, name it in `forget`.")
-        role: Role = "moving" if "moving" in (before.role, after.role) else "steady"
+        # One more batch says less about a column than a long history did.
+        is_settled = before.kind and len(old.digests) - old.parts >= FEW_BATCHES
+        role: Role = before.role if is_settled or before.role == "moving" else after.role
         merged[name] = replace(after, kind=after.kind or before.kind, role=role)
     return merged
 
@@ -182,20 +190,12 @@ def _groups(
 def _useful(series: Series) -> Series:
     """Relations are bounded for each column, however many batches have brought their own."""
     kept = {key: values for key, values in series.items() if len(known(values)) or key == ROWS}
-    strengths = {key: np.median(known(kept[key])) for key in kept if key.statistic == "strength"}
-    lookups = {key: -len(known(kept[key])) for key in kept if key.statistic == "exceptions"}
-    chosen = {
-        *_few(
-            [key for key in sorted(strengths, key=lambda key: -strengths[key]) if strengths[key] >= STRONG]
-        ),
-        *_few(
-            [
-                key
-                for key in sorted(lookups, key=lookups.__getitem__)
-                if np.median(known(kept[key])) <= NEARLY_EXACT
-            ]
-        ),
-    }
+    medians = {key: float(np.median(known(values))) for key, values in kept.items() if key.y}
+    # Those with a history come first: a newcomer's one lucky batch must not push them out.
+    best_first = sorted(medians, key=lambda key: (-min(len(known(kept[key])), FEW_BATCHES), -medians[key]))
+    strong = [key for key in best_first if key.statistic == "strength" and medians[key] >= MODERATE]
+    exact = [key for key in best_first if key.statistic == "exceptions" and medians[key] <= NEARLY_EXACT]
+    chosen = {*_few(strong), *_few(sorted(exact, key=lambda key: medians[key] > 0))}
 
     def is_useful(key: Key) -> bool:
         if key.statistic in ("trend", "above"):

@@ -4,7 +4,7 @@ Faults break things, while seasons only move them. So most limits lie on one sid
 seen by a margin. The margin is the greatest of a fixed step, the history's own spread, and sampling noise.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,7 @@ OPEN: Limits = (-np.inf, np.inf)
 # With fewer real batches than this, the fixed steps are longer.
 FEW_BATCHES, LENIENCE = 4, 1.3
 RECENT_BATCHES = 14
-STEADY_STRENGTH = 0.5
+STRONG, MODERATE = 0.5, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,8 @@ class Yardstick:
     """Of each batch that is judged."""
     caution: float = 1.0
     """Lengthens every margin, where many groups each have a chance of a false alarm."""
+    slack: Series = field(default_factory=dict)
+    """What to add to a share's limit in each batch."""
 
     @cached_property
     def usual_rows(self) -> float:
@@ -50,12 +52,14 @@ class Yardstick:
         if not len(past):
             return OPEN
         evidence = np.maximum(evidence, 1)
+        # What a few appended batches brought may be an accident.
+        is_settled = len(past) >= min(FEW_BATCHES, len(self.series[ROWS]))
         match key.statistic:
             case "rows":
                 return self._fewest_rows(), np.inf
             case "missing":
                 step = max(0.1, np.median(past) + 0.25 - past.max()) if past.any() else 0.1
-                return -np.inf, self._share(past, evidence, step)
+                return -np.inf, self._share(past, evidence, step) + self.slack.get(key, 0)
             case "unreadable":
                 return -np.inf, self._share(past, evidence, 0.02)
             case "duplicates":
@@ -72,18 +76,17 @@ class Yardstick:
             case "small" | "large" if not is_moving:
                 margin = self._margin(past, 0.7 if key.statistic == "large" else 1.1)
                 return past.min() - margin, past.max() + margin
-            case "repeats" if past.max() <= 0.01:
+            case "repeats" if past.max() <= 0.01 and is_settled:
                 return -np.inf, self._rare(key, past, evidence, 2)
-            case "exceptions" if past.max() <= 0.02:
+            case "exceptions" if past.max() <= 0.02 and is_settled:
                 return -np.inf, self._rare(key, past, evidence, 1)
-            case "strength" if np.median(past) >= STEADY_STRENGTH and self._is_mostly_known(past):
+            case "strength" if np.median(past) >= STRONG and is_settled:
                 return self._least_strength(past, evidence, 0.3 if is_moving else 0.12), np.inf
-            case "trend" | "above" if not is_moving and self._is_mostly_known(past):
+            case "strength" if past.min() >= MODERATE and is_settled and not is_moving:
+                return past.min() - self._margin(past, past.min() / 2, 4 / np.sqrt(evidence)), np.inf
+            case "trend" | "above" if not is_moving and is_settled:
                 return (0, np.inf) if past.min() > 0 else (-np.inf, 0) if past.max() < 0 else OPEN
         return OPEN
-
-    def _is_mostly_known(self, past: Floats) -> bool:
-        return len(past) >= min(FEW_BATCHES, len(self.series[ROWS]))
 
     def _margin(self, past: Floats, step: float, noise: Floats | float = 0) -> Floats:
         """A smaller batch also covers less time, so that it averages less out."""
@@ -104,8 +107,8 @@ class Yardstick:
         exposure = self.rows**power / (rows**power).sum()
         growth = np.maximum(self.rows / self.usual_rows, 1)
         unseen = self.caution * (0.5 + 3 * exposure) / evidence
-        seen = (past.max() > 0) * (3 * past.max() * growth + 4 / evidence)
-        limit: Floats = unseen + self.lenience * seen
+        counted = past.mean() + 4 * np.sqrt(past.mean() / evidence) + past.any() / evidence
+        limit: Floats = unseen + self.lenience * growth * np.maximum(1.5 * past.max(), counted)
         return limit
 
     def _least_strength(self, past: Floats, evidence: Floats, step: float) -> Floats:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Bools, Floats, Ints, ratio
+from gcor_cli.gate.learned.limits import MODERATE
 from gcor_cli.gate.learned.ranks import FEWEST_VALUES, Ranked, Sample, distance
 from gcor_cli.gate.learned.series import Key
 
@@ -18,7 +19,6 @@ Measured = tuple[Key, Floats, Floats]
 """A statistic's value in each batch, and how many rows that rests on."""
 
 STEPS = 50
-STRONG = 0.4
 FOR_EACH_COLUMN = 3
 CLEAR_TREND = 0.5
 NEARLY_ALWAYS = 0.9
@@ -131,7 +131,7 @@ def search(columns: Sequence[Ranked], sample: Sample, families: Ints) -> list[Ke
         strength[x, x] = tests[x, x] = 0
     names = [column.name for column in columns]
     return [
-        *(Key("strength", names[x], names[y]) for x, y in _best(strength, STRONG)),
+        *(Key("strength", names[x], names[y]) for x, y in _best(strength, MODERATE)),
         *(Key("exceptions", names[x], names[y]) for x, y in _best(tests, FEWEST_VALUES)),
     ]
 
