@@ -20,7 +20,7 @@ HEALTHY, NAMED = "Healthy batches that fail", "The first finding names it"
 # The greatest share of false alarms, and the least of catches, in percent.
 TARGETS = {"batches": (2, 95), "one table": (5, 85)}
 # Evidently is slow, so it gets fewer batches of each kind, evenly spread.
-PEER_BATCHES = {HEALTHY: 20} | dict.fromkeys(FAULTS, 4)
+PEER_BATCHES = {HEALTHY: 10} | dict.fromkeys(FAULTS, 2)
 PEER = """
 import json, sys, pandas
 from evidently import Report
@@ -79,7 +79,8 @@ def evidently(history, kinds, folder):
     paths = [folder / f"{at}.parquet" for at in range(len(chosen) + 1)]
     for path, table in zip(paths, [pl.concat(history), *(table for _, table in chosen)], strict=True):
         table.write_parquet(path)
-    output = subprocess.check_output([_peer_python(), "-W", "ignore", "-c", PEER, *paths], text=True)
+    command = [_peer_python(), "-W", "ignore", "-c", PEER, *paths]
+    output = subprocess.check_output(command, text=True, env=os.environ | {"DO_NOT_TRACK": "1"})
     results = defaultdict(list)
     for (kind, _), drifted in zip(chosen, json.loads(output.splitlines()[-1]), strict=True):
         results[kind] += [] if drifted is None else [drifted]

@@ -150,8 +150,12 @@ def _followed(measuring: Measuring, old: Collection[Key], columns: Mapping[str, 
         assert key.x and key.y
         if columns[key.x].role == "steady":
             return columns[key.y].role == "moving"
-        distinct = measuring.ranked[key.x].statistics[Key("distinct", key.x)]
-        return columns[key.x].kind != "temporal" and known(distinct).max(initial=0) <= DAYS_IN_A_YEAR
+        x = measuring.ranked[key.x]
+        distinct = known(x.statistics[Key("distinct", key.x)])
+        if columns[key.x].kind == "temporal":
+            # Rows that share an instant are mostly one event, and now and then two.
+            return bool(distinct.sum() > len(x.order) / 2)
+        return not x.is_whole or bool(distinct.max(initial=0) <= DAYS_IN_A_YEAR)
 
     def family(column: Ranked) -> int:
         """How a counter or a date goes with the rest depends on the season, and on how long a batch is."""

@@ -72,9 +72,10 @@ class Yardstick:
                 # A column that follows the batch takes fewer values in a shorter one.
                 step = min(0.06 + 0.55 * past.max(), 0.3)
                 room = past.max() * (2 * self.shrinkage - 1) if is_moving else 0
-                return -np.inf, self._share(past, evidence, step / self.lenience * self.caution) + room
+                limit = self._share(past, evidence, step / self.lenience * self.caution)
+                return -np.inf, np.maximum(limit, 0.2) + room
             case "small" | "large" if not is_moving:
-                margin = self._margin(past, 0.7 if key.statistic == "large" else 1.1)
+                margin = self._margin(past, 0.9 if key.statistic == "large" else 1.1)
                 return past.min() - margin, past.max() + margin
             case "repeats" if past.max() <= 0.01 and is_settled:
                 return -np.inf, self._rare(key, past, evidence, 2)
