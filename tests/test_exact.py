@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections import Counter
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -86,3 +87,13 @@ def test_in_the_configuration(gcor, write):
 )
 def test_what_cannot_be_judged(gcor, write, flags, phrase):
     assert gcor("check", write(TABLE), *shlex.split(flags)).is_refusal(phrase)
+
+
+def test_any_name_and_type_can_be_written(gcor):
+    far = pl.Series([10**8, None], dtype=pl.Int32).cast(pl.Date)
+    pl.DataFrame({"=id": [1, 1], "^a.*$": [0.5, 2.0], "*": [[1], [2]], "far": far.reverse()}).write_parquet(
+        "t.parquet"
+    )
+    gcor("check", "t.parquet", "--unique", "=id", "--bad-rows", "bad.csv")
+    assert Path("bad.csv").read_text() == "row,rule,'=id,^a.*$,*,far\n2,unique =id,1,2,[2],275760-09-13\n"
+    assert gcor("check", "t.parquet", "--unique", "=id", "--batch", "far").is_refusal("1 to 9999")

@@ -273,3 +273,41 @@ def test_what_cannot_be_learned(gcor, write, flags, phrase):
 def test_groups_must_have_been_learned(baselines):
     with pytest.raises(gcor_cli.GcorError, match="made without `by`"):
         findings(orders(21), baselines["batches"], by="region")
+
+
+def test_a_stub_at_the_end_of_the_history_is_not_the_usual_size(tmp_path):
+    gcor_cli.baseline(pl.concat([days(range(8)), orders(8, 40)]), batch="date:day").save(tmp_path / "b.json")
+    assert [finding.cause for finding in findings(orders(9, 150), tmp_path / "b.json")] == ["rows"]
+
+
+def test_columns_that_go_missing_together_are_one_finding(baselines):
+    today = orders(21).with_columns(on(0.5, name, None) for name in ("shop", "region", "weight"))
+    [finding] = findings(today, baselines["batches"])
+    assert finding.message == "'region': 51% missing, usually 0%; so are 'shop', 'weight'"
+
+
+def test_an_odd_exception_to_a_lookup_is_a_warning(baselines):
+    today = orders(21).with_columns(
+        pl.when(ROW < 2).then(pl.lit("elsewhere")).otherwise("region").alias("region")
+    )
+    [finding] = findings(today, baselines["batches"])
+    assert (finding.cause, finding.severity) == ("lookup", "warn")
+
+
+def test_a_moderate_relation_fails_only_when_it_collapses(tmp_path):
+    def table(day, tie):
+        x, noise = np.random.default_rng(day).normal(size=(2, 2000))
+        return pl.DataFrame({"x": x, "y": tie * x + noise, "day": day})
+
+    gcor_cli.baseline(pl.concat(table(day, 1.1) for day in range(8)), batch="day").save(
+        path := tmp_path / "b.json"
+    )
+    assert findings(table(9, 0.9), path) == []
+    assert [finding.cause for finding in findings(table(9, 0), path)] == ["weakened"]
+
+
+def test_snapshots_of_mostly_the_same_rows_are_healthy(tmp_path):
+    ledger = orders(0, 3000).drop("date", "month")
+    snapshots = pl.concat(ledger[: 2000 + 20 * day].with_columns(day=day) for day in range(30))
+    gcor_cli.baseline(snapshots.filter(pl.col("day") < 8), batch="day").save(path := tmp_path / "b.json")
+    assert findings(snapshots.filter(pl.col("day") >= 8), path, batch="day") == []

@@ -11,7 +11,7 @@ from gcor_cli.core import names
 from gcor_cli.core.arrays import Ints
 from gcor_cli.core.errors import GcorError
 from gcor_cli.execute import Stored, in_pieces
-from gcor_cli.gate.learned.values import read_values
+from gcor_cli.gate.learned.values import fits_the_calendar, read_values
 from gcor_cli.read import Pieces, Table, is_text
 
 PERIODS = {"day": ("1d", "%Y-%m-%d"), "week": ("1w", "week of %Y-%m-%d"), "month": ("1mo", "%Y-%m")}
@@ -44,6 +44,12 @@ class Batches:
 
     def rows_of(self, batch: int) -> pl.Series:
         return pl.concat(pl.Series(piece == batch) for piece in in_pieces(self.ids))
+
+    def with_short_ends_unfinished(self) -> "Batches":
+        """An export seldom starts and ends on a batch's edge, and a stub must not set the usual size."""
+        least = self.sizes[1:-1].min() if len(self) > 3 else 0
+        ends = {end for end in (0, len(self) - 1) if 2 * self.sizes[end] < least}
+        return replace(self, unfinished=self.unfinished | ends)
 
     def crossed(self, groups: "Batches", table: Table) -> "Batches":
         """Each group's share of each batch: all the batches of the first group, then those of the next."""
@@ -152,7 +158,8 @@ def _by_distinct(
     for piece in pieces:
         if len(distinct := pl.concat([distinct, piece.unique()]).unique()) > MOST_BATCHES:
             raise GcorError(f"{role} has over {MOST_BATCHES:,} values, which is too many.{remedy}")
-    distinct = distinct.sort()
+    if not fits_the_calendar(distinct := distinct.sort()):
+        raise GcorError(f"{role} has a date outside the years 1 to 9999. Leave it out with `where`.")
     ids = (distinct.search_sorted(piece).to_numpy() for piece in pieces)
     return Batches.of(table, spell(distinct).fill_null(MISSING).to_list(), ids)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gcor_cli.core.names import listed
 from gcor_cli.gate.learned import wording
 from gcor_cli.gate.learned.limits import Limits, Yardstick
 from gcor_cli.gate.learned.measure import Profile
@@ -89,7 +90,22 @@ def explained(
     blamed |= {cause.x for cause in causes if not cause.is_warning}
     stray = [breach for breach in stray if not blamed & {*breach.key[1:]}]
     causes += (replace(cause, is_warning=True) for cause in _behind_relations(stray, sags))
-    return sorted(causes, key=lambda cause: (cause.is_warning, cause.x is not None))
+    return sorted(_with_gaps_together(causes), key=lambda cause: (cause.is_warning, cause.x is not None))
+
+
+def _with_gaps_together(causes: Sequence[Cause]) -> list[Cause]:
+    """Three or more columns with about the same share missing have one cause, such as a failed join."""
+    gaps = {cause: cause.breach.value for cause in causes if cause.name == "missing" and cause.breach}
+    worst = max(gaps, key=gaps.__getitem__, default=None)
+    others = [cause for cause in gaps if worst and cause is not worst and gaps[cause] > 0.9 * gaps[worst]]
+    if worst is None or len(others) < 2:
+        return list(causes)
+    message = f"{worst.message}; so are {listed([cause.x or '' for cause in others])}"
+    return [
+        replace(cause, message=message) if cause is worst else cause
+        for cause in causes
+        if cause not in others
+    ]
 
 
 def _copy_first(cause: Cause, breaches: Sequence[Breach]) -> Cause:

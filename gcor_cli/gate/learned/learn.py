@@ -39,7 +39,11 @@ def learn(dataset: Dataset, batches: Batches | None, by: str | None, old: Past |
         raise GcorError(f"`by`: {grouped_by!r} must be one of the columns that are learned.")
     source = Source(table, read_values(table, wanted), dataset.progress)
     parts = min(PARTS, table.rows // PART_ROWS)
-    cuts = [batches] if batches else [in_parts(table, count) for count in (parts, 1)[parts < 2 :]]
+    cuts = (
+        [batches.with_short_ends_unfinished()]
+        if batches
+        else [in_parts(table, count) for count in (parts, 1)[parts < 2 :]]
+    )
     measurings = [Measuring(source, cut) for cut in cuts]
     columns = {
         column.name: _known(column, measurings, column.name in table.forced, batches is None)

@@ -8,7 +8,7 @@ from typing import Literal
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.names import tidy
 from gcor_cli.core.options import Kind
-from gcor_cli.gate.learned.series import Series, about, taken
+from gcor_cli.gate.learned.series import ROWS, Key, Series, about, taken
 
 Role = Literal["steady", "moving", "label", "forgotten"]
 
@@ -57,6 +57,12 @@ class Past:
     @property
     def judged(self) -> list[str]:
         return [name for name, column in self.columns.items() if column.is_judged]
+
+    def could_be_identifier(self, name: str) -> bool:
+        """Whether it is text with so many values that other commands may skip it."""
+        distinct = self.series.get(Key("distinct", name))
+        is_text = name in self.columns and self.columns[name].kind == "categorical"
+        return is_text and distinct is not None and bool((2 * distinct > self.series[ROWS]).any())
 
     def require_grouped_by(self, column: str) -> None:
         if self.by is None or self.by.column != tidy(column):

@@ -52,8 +52,10 @@ class Drift(Rule):
         self, dataset: Dataset, batches: Batches, past: Past, scores: Snapshot, exemptions: Exemptions
     ) -> Iterator[Outcome | GcorError]:
         """For each batch, its outcome or why it has none."""
+        if not past.parts:
+            scores = scores.only(lambda name: name in past.columns and past.columns[name].role == "steady")
         for batch, rulings in enumerate(Judge(dataset, past, exemptions.covers).rulings(batches)):
-            findings = [self._finding(cause, ruling) for ruling in rulings for cause in ruling.causes]
+            findings = [self._finding(cause, ruling, past) for ruling in rulings for cause in ruling.causes]
             findings.sort(key=lambda finding: finding.is_warning)
             outcome = Outcome(self, sum(ruling.judged for ruling in rulings), findings, unit="statistic")
             is_failed = not all(finding.is_warning for finding in findings)
@@ -98,7 +100,7 @@ class Drift(Rule):
             )
         return Outcome(self, comparable_pairs(old, survey.snapshot, exemptions.unexempt), findings)
 
-    def _finding(self, cause: Cause, ruling: Ruling) -> Finding:
+    def _finding(self, cause: Cause, ruling: Ruling, past: Past) -> Finding:
         history = None
         if breach := cause.breach:
             low, high, *values = (
@@ -113,6 +115,11 @@ class Drift(Rule):
             history.value if history else None,
             ruling.rows,
             cause.message,
+            {
+                "categorical": [
+                    name for name in (cause.x, cause.y) if cause.y and name and past.could_be_identifier(name)
+                ]
+            },
             scope=ruling.scope,
             is_warning=cause.is_warning,
             cause=cause.name,
