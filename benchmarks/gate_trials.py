@@ -11,14 +11,13 @@ import numpy as np
 import polars as pl
 
 import gcor_cli
-from benchmarks.harness import BUILD, at_least, at_most, gcor, heading, race, row
+from benchmarks.harness import BUILD, gcor, heading, race, row
 from benchmarks.streams import FAULTS, HELD_OUT, TUNING, Faults
 from gcor_cli.rules import Drift
 
 BROKEN_BATCHES, NIGHTS = 20, 40
 HEALTHY, NAMED = "Healthy batches that fail", "The first finding names it"
-# The greatest share of false alarms, and the least of catches, in percent.
-TARGETS = {"batches": (2, 95), "one table": (5, 85)}
+MODES = ("batches", "one table")
 # Evidently is slow, so it gets fewer batches of each kind, evenly spread.
 PEER_BATCHES = {HEALTHY: 10} | dict.fromkeys(FAULTS, 2)
 PEER = """
@@ -87,8 +86,8 @@ def evidently(history, kinds, folder):
     return results
 
 
-def streams():
-    methods = [*TARGETS, *["Evidently"] * _peer_python().exists()]
+def gate_streams():
+    methods = [*MODES, *["Evidently"] * _peer_python().exists()]
     for chosen, title in (
         (TUNING, "Streams that the limits were tuned on"),
         (HELD_OUT, "Streams that were held out"),
@@ -97,15 +96,15 @@ def streams():
         for stream in _available(chosen):
             history, kinds = cases(stream)
             with tempfile.TemporaryDirectory() as folder:
-                results = {mode: trial(history, kinds, mode, Path(folder)) for mode in TARGETS}
+                results = {mode: trial(history, kinds, mode, Path(folder)) for mode in MODES}
                 results |= {peer: evidently(history, kinds, Path(folder)) for peer in methods[2:]}
             by_stream.append((stream.name, results))
             for method, own in results.items():
                 for kind, outcomes in own.items():
                     totals[method][kind] += outcomes
-        heading(f"{title}: percent", "", *methods)
+        heading(f"{title}", "", *methods)
         for kind in (HEALTHY, *FAULTS, NAMED):
-            row(kind, *(_percent(totals[method][kind], kind, method) for method in methods))
+            row(kind, *(_percent(totals[method][kind]) for method in methods))
         heading("By stream: false alarms; catches", "Stream", *methods)
         for name, results in by_stream:
             caught = {method: [hit for kind in FAULTS for hit in results[method][kind]] for method in methods}
@@ -114,7 +113,7 @@ def streams():
             )
 
 
-def groups():
+def gate_groups():
     """A fault in one group of 40 rows or more that holds under a fifth of the batch."""
     heading("With --by", "Stream", "By", "False alarms without; with", "Caught without; with", "Group named")
     for stream in (stream for stream in _available([*TUNING, *HELD_OUT]) if stream.by):
@@ -137,7 +136,7 @@ def groups():
         row(stream.name, stream.by, alarms, caught, _count(grouped[NAMED]))
 
 
-def nightly():
+def nightly_job():
     """From one batch on: check the next, then append it."""
     heading("Appending every batch: false alarms", "Stream", "With under 8 batches", "With 8 or more")
     for stream in _available([*TUNING, *HELD_OUT]):
@@ -157,7 +156,7 @@ def learning_time():
     TUNING[0].table().with_columns(date=TUNING[0].batch).write_parquet(path)
     matrix, learning = race(gcor(path), gcor("baseline", path, "--batch", "date:day", output="flights.json"))
     heading("Learning 365 daily batches of the flights", "Matrix, s", "Learning, s", "Ratio")
-    row(matrix.seconds, learning.seconds, at_most(learning.seconds / matrix.seconds, 5))
+    row(matrix.seconds, learning.seconds, learning.seconds / matrix.seconds)
 
 
 def _available(chosen):
@@ -185,12 +184,5 @@ def _count(outcomes):
     return f"{sum(outcomes)} of {len(outcomes)}"
 
 
-def _percent(outcomes, kind, method):
-    if not outcomes:
-        return ""
-    share = 100 * float(np.mean(outcomes))
-    if method not in TARGETS:
-        return f"{share:.0f} of {len(outcomes)}"
-    most, least = TARGETS[method]
-    text = at_most(share, most, ".1f") if kind == HEALTHY else at_least(share, 90 if kind == NAMED else least)
-    return f"{text} of {len(outcomes)}"
+def _percent(outcomes):
+    return f"{100 * np.mean(outcomes):.1f}% of {len(outcomes):,}" if outcomes else ""

@@ -1,6 +1,8 @@
-"""Cutting a dataset by the values of one column."""
+"""Cutting a table's rows by the values of one column."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
 
 import polars as pl
 
@@ -8,29 +10,61 @@ from gcor_cli.core import limits
 from gcor_cli.core.arrays import Ints
 from gcor_cli.core.errors import GcorError
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.read import Column, is_text
+from gcor_cli.read import Pieces, Table, is_text
+
+FIRST_DAY, LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    pieces: Pieces
+    values: pl.Series
+    """Each once and in order, with missing first."""
+
+    @classmethod
+    def of(cls, pieces: Pieces, most: int, role: str, remedy: str = "") -> "Cut":
+        """`role` names the option and the column, for an error."""
+        values = pieces.read(0, 1).clear()
+        for piece in pieces:
+            if (values := pl.concat([values, piece.unique()]).unique()).count() > most:
+                raise GcorError(f"{role} has too many values: the limit is {most:,}.{remedy}")
+        if not fits_the_calendar(values):
+            raise GcorError(f"{role} has a date outside the years 1 to 9999. Leave it out with `where`.")
+        return cls(pieces, values.sort())
+
+    @property
+    def labels(self) -> list[str | None]:
+        """As they would stand in a file: 2024 and not 2024.0, and a date without its midnight."""
+        if is_text(self.values):
+            return self.values.to_list()
+        spelt = pl.Series([None if value is None else str(value) for value in self.values], dtype=pl.String)
+        return spelt.str.replace(r"\.0+$| 00:00:00$", "").str.to_lowercase().to_list()
+
+    def places(self) -> Iterator[Ints]:
+        """Where each row's value stands among `values`, a piece at a time."""
+        return (self.values.search_sorted(piece).to_numpy() for piece in self.pieces)
+
+
+def labelling(table: Table, name: str, role: str) -> Pieces:
+    """A column's values, as they can be cut by."""
+    [(kind, pieces)] = table.map(lambda column: (column.kind, column.again), [name])
+    if kind == "nested":
+        raise GcorError(f"{role}: the column {name!r} is nested.")
+    pieces = replace(pieces, step=table.executor.budget.piece_rows)
+    return pieces.map(lambda piece: piece.cast(pl.String) if is_text(piece) else piece)
 
 
 def split(dataset: Dataset, name: str) -> dict[str | None, Dataset]:
-    """A dataset for each value, in order, and without that column. None stands for missing."""
+    """A dataset for each value, in order, and without that column. None stands for missing, and is last."""
     table = dataset.table
-    [(labels, codes)] = table.map(_labelled, [name])
+    cut = Cut.of(labelling(table, name, "`by`"), limits.MAX_GROUPS, f"`by`: {name!r}")
+    places = pl.concat(pl.Series(piece, dtype=pl.UInt8) for piece in cut.places())
     rest = replace(dataset, table=replace(table, selected=[own for own in table.selected if own != name]))
-    return {label: rest.where(pl.Series(codes == code)) for code, label in enumerate(labels)}
+    labels = sorted(enumerate(cut.labels), key=lambda placed: placed[1] is None)
+    return {label: rest.where(places == place) for place, label in labels}
 
 
-def _labelled(column: Column) -> tuple[list[str | None], Ints]:
-    if column.kind == "nested":
-        raise GcorError(f"`by`: the column {column.name!r} is nested.")
-    if (size := column.distinct()) > limits.MAX_GROUPS:
-        raise GcorError(f"`by`: {column.name!r} has {size:,} values, and the limit is {limits.MAX_GROUPS}.")
-    values = pl.concat(piece.cast(pl.String) if is_text(piece) else piece for piece in column.pieces)
-    labels = [_label(value) for value in values.unique().sort(nulls_last=True).to_list()]
-    return labels, (values.rank("dense") - 1).fill_null(size).cast(pl.UInt8).to_numpy()
-
-
-def _label(value: object) -> str | None:
-    """As it would stand in a file: 2024, and not 2024.0."""
-    if value is None or isinstance(value, str):
-        return value
-    return str(value).lower().removesuffix(".0" if isinstance(value, float) else " 00:00:00")
+def fits_the_calendar(values: pl.Series) -> bool:
+    """Whether every date is from the years 1 to 9999. Python cannot spell another, and polars may panic."""
+    is_dated = values.dtype in (pl.Date, pl.Datetime)
+    return not is_dated or bool(values.cast(pl.Date).to_physical().is_between(FIRST_DAY, LAST_DAY).all())

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from gcor_cli.core import names
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.limits import MAX_GROUPS
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.run import Run
 from gcor_cli.gate.baseline import Baseline, load
 from gcor_cli.gate.case import Exemptions, NamePair, prepare
 from gcor_cli.gate.learned.batches import Batches, by_values, cut
-from gcor_cli.gate.learned.learn import MOST_GROUPS
 from gcor_cli.gate.results import BatchVerdict, Finding, Outcome, Verdict, all_of
 from gcor_cli.gate.rules.drift import Drift
 from gcor_cli.gate.rules.exact import ExactRule, bad_rows
@@ -105,9 +105,9 @@ class Checklist:
         if any(isinstance(rule, Drift) for rule in rules):
             raise GcorError("`by` needs a baseline that was made with it, and this one is of format 1.")
         groups, parts = by_values(dataset.table, by, "`by`"), [[outcome] for outcome in outcomes]
-        if len(groups) > MOST_GROUPS:
+        if len(groups) > MAX_GROUPS:
             raise GcorError(
-                f"`by`: {names.tidy(by)!r} has {len(groups):,} values, and the limit is {MOST_GROUPS}."
+                f"`by`: {names.tidy(by)!r} has {len(groups):,} values, and the limit is {MAX_GROUPS}."
             )
         # An exact rule that holds in the whole holds in each part, and its finding points to the rows.
         scored = [at for at, rule in enumerate(rules) if not isinstance(rule, ExactRule)]

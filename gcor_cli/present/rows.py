@@ -6,7 +6,7 @@ from itertools import islice
 
 import polars as pl
 
-from gcor_cli.gate.learned.values import fits_the_calendar
+from gcor_cli.engine.split import fits_the_calendar
 from gcor_cli.present import as_csv
 
 

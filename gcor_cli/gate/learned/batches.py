@@ -1,6 +1,6 @@
 """Cutting a table's rows into batches: by file, by a column's values, by time, or into consecutive parts."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
@@ -10,12 +10,13 @@ import polars as pl
 from gcor_cli.core import names
 from gcor_cli.core.arrays import Ints
 from gcor_cli.core.errors import GcorError
+from gcor_cli.engine.split import Cut, labelling
 from gcor_cli.execute import Stored, in_pieces
-from gcor_cli.gate.learned.values import fits_the_calendar, read_values
-from gcor_cli.read import Pieces, Table, is_text
+from gcor_cli.read import Table
 
 PERIODS = {"day": ("1d", "%Y-%m-%d"), "week": ("1w", "week of %Y-%m-%d"), "month": ("1mo", "%Y-%m")}
 MOST_BATCHES = 10_000
+ONE_DAY = timedelta(1)
 MISSING = "(missing)"
 
 
@@ -88,18 +89,19 @@ def in_parts(table: Table, count: int) -> Batches:
 
 
 def by_values(table: Table, name: str, role: str) -> Batches:
-    [column] = read_values(table, [names.find(name, table.sheet.names, role)])
-    if column.kind == "nested":
-        raise GcorError(f"{role}: {column.name!r} is nested, so its values cannot name anything.")
-    pieces = column.pieces.map(lambda piece: piece.cast(pl.String) if is_text(piece) else piece)
-    remedy = f" Cut it by time, as in {column.name}:day." * (column.kind == "temporal" and role == "`batch`")
-    batches = _by_distinct(table, pieces, _spelt, f"{role}: {column.name!r}", remedy)
-    quoted, is_number = _quoted(column.name, '"'), pieces.read(0, 1).dtype.is_numeric()
+    """In the order of the values. Rows with none come first, so that they never pass for the latest."""
+    pieces = labelling(table, name := names.find(name, table.sheet.names, role), role)
+    dtype, quoted = pieces.read(0, 1).dtype, _quoted(name, '"')
+    remedy = f" Cut it by time, as in {name}:day." * (dtype.is_temporal() and role == "`batch`")
+    values = Cut.of(pieces, MOST_BATCHES, f"{role}: {name!r}", remedy)
     conditions = [
-        f"{quoted} IS NULL" if label == MISSING else f"{quoted} = {label if is_number else _quoted(label)}"
-        for label in batches.labels
+        f"{quoted} IS NULL"
+        if label is None
+        else f"{quoted} = {label if dtype.is_numeric() else _quoted(label)}"
+        for label in values.labels
     ]
-    return replace(batches, column=column.name, conditions=conditions)
+    labels = [MISSING if label is None else label for label in values.labels]
+    return replace(Batches.of(table, labels, values.places()), column=name, conditions=conditions)
 
 
 def _quoted(text: str, mark: str = "'") -> str:
@@ -125,48 +127,24 @@ def _by_file(table: Table) -> Batches:
 
 
 def _by_time(table: Table, name: str, period: str) -> Batches:
-    [column] = read_values(table, [names.find(name, table.sheet.names, "`batch`")])
-    if column.pieces.read(0, 1).dtype not in (pl.Date, pl.Datetime):
-        raise GcorError(f"`batch`: {column.name!r} holds no dates, so it cannot be cut by {period}.")
-    every, spelling = PERIODS[period]
-    days = column.pieces.map(lambda piece: piece.cast(pl.Date))
-    starts = days.map(lambda piece: piece.dt.truncate(every))
-    batches = _by_distinct(table, starts, lambda dates: dates.dt.strftime(spelling), f"`batch`: {name!r}", "")
-    span = pl.concat(piece.drop_nulls().unique() for piece in days).sort()
-    firsts, quoted = span.dt.truncate(every).unique().sort(), _quoted(column.name, '"')
+    pieces = labelling(table, name := names.find(name, table.sheet.names, "`batch`"), "`batch`")
+    if pieces.read(0, 1).dtype not in (pl.Date, pl.Datetime):
+        raise GcorError(f"`batch`: {name!r} holds no dates, so it cannot be cut by {period}.")
+    (every, spelling), quoted = PERIODS[period], _quoted(name, '"')
+    days = pieces.map(lambda piece: piece.cast(pl.Date))
+    periods = Cut.of(days.map(lambda piece: piece.dt.truncate(every)), MOST_BATCHES, f"`batch`: {name!r}")
+    starts, day = periods.values, f"CAST({quoted} AS DATE)"
     conditions = [
-        f"CAST({quoted} AS DATE) >= '{first}' AND CAST({quoted} AS DATE) < '{after}'"
+        f"{quoted} IS NULL" if first is None else f"{day} >= '{first}' AND {day} < '{after}'"
         for first, after in zip(
-            firsts.cast(pl.String), firsts.dt.offset_by(every).cast(pl.String), strict=True
+            starts.cast(pl.String), starts.dt.offset_by(every).cast(pl.String), strict=True
         )
     ]
-    batches = replace(batches, conditions=[f"{quoted} IS NULL"] * (len(batches) - len(firsts)) + conditions)
-    if period == "day" or len(batches) < 2:
+    labels = starts.dt.strftime(spelling).fill_null(MISSING).to_list()
+    batches = replace(Batches.of(table, labels, periods.places()), conditions=conditions)
+    if len(batches) < 2:
         return batches
     # A period has been covered if the day beyond the table's end lies in another.
-    edges, beyond = span[[0, -1]], pl.Series([timedelta(-1), timedelta(1)])
-    is_open = edges.dt.truncate(every) == (edges + beyond).dt.truncate(every)
-    labels = edges.filter(is_open).dt.truncate(every).dt.strftime(spelling)
-    return replace(batches, unfinished=frozenset(map(batches.labels.index, labels)))
-
-
-def _by_distinct(
-    table: Table, pieces: Pieces, spell: Callable[[pl.Series], pl.Series], role: str, remedy: str
-) -> Batches:
-    """In the order of the values. Rows with none come first, so that they never pass for the latest."""
-    distinct = pieces.read(0, 1).clear()
-    for piece in pieces:
-        if len(distinct := pl.concat([distinct, piece.unique()]).unique()) > MOST_BATCHES:
-            raise GcorError(f"{role} has over {MOST_BATCHES:,} values, which is too many.{remedy}")
-    if not fits_the_calendar(distinct := distinct.sort()):
-        raise GcorError(f"{role} has a date outside the years 1 to 9999. Leave it out with `where`.")
-    ids = (distinct.search_sorted(piece).to_numpy() for piece in pieces)
-    return Batches.of(table, spell(distinct).fill_null(MISSING).to_list(), ids)
-
-
-def _spelt(values: pl.Series) -> pl.Series:
-    """The same whether a file held 7 or 7.0, and a date or its midnight."""
-    if is_text(values):
-        return values
-    spelt = pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
-    return spelt.str.replace(r"\.0+$| 00:00:00$", "").str.to_lowercase()
+    edges = pl.concat(piece.drop_nulls().unique() for piece in days).sort()[[0, -1]]
+    own, beyond = (dates.dt.truncate(every) for dates in (edges, edges + pl.Series([-ONE_DAY, ONE_DAY])))
+    return replace(batches, unfinished=frozenset(starts.search_sorted(own.filter(own == beyond))))

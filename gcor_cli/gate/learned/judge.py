@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.limits import MAX_GROUPS
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.gate.learned.batches import Batches, by_values
 from gcor_cli.gate.learned.causes import Trial, explained
-from gcor_cli.gate.learned.learn import MOST_GROUPS
 from gcor_cli.gate.learned.limits import Yardstick
 from gcor_cli.gate.learned.measure import Measuring, Profile, Source
 from gcor_cli.gate.learned.past import Past
@@ -126,12 +126,12 @@ class Judge:
         by, size = self.past.by, len(batches)
         if by is None or by.column not in self.table.positions:
             return
-        groups = by_values(self.table, by.column, "`by`").largest(2 * MOST_GROUPS, self.table)
+        groups = by_values(self.table, by.column, "`by`").largest(2 * MAX_GROUPS, self.table)
         followed = {key: None for series in self.past.groups.values() for key in series}
         profile = self._profile(Measuring(self.source, batches.crossed(groups, self.table)), followed)
         caution = 1 + 0.2 * float(np.log(len(self.past.groups) + 1))
         slack = _shared_gaps(profile.series, self.past.series, size)
-        place = {by.digest(label): at for at, label in enumerate(groups.labels[: 2 * MOST_GROUPS])}
+        place = {by.digest(label): at for at, label in enumerate(groups.labels[: 2 * MAX_GROUPS])}
         for digest, past in self.past.groups.items():
             if (at := place.get(digest)) is None:
                 own, label = Profile({ROWS: np.zeros(size)}, {ROWS: np.zeros(size)}), f"(gone, {digest})"

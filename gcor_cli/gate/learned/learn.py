@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.limits import MAX_GROUPS
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.gate.learned.batches import Batches, by_values, in_parts
 from gcor_cli.gate.learned.limits import FEW_BATCHES, MODERATE
@@ -19,7 +20,6 @@ from gcor_cli.gate.learned.series import FEWEST_ROWS, ROWS, Key, Series, joined,
 from gcor_cli.gate.learned.values import Values, read_values
 
 WINDOW, WIDEST_WINDOW = 60, 1000
-MOST_GROUPS = 200
 PARTS, PART_ROWS = 8, 100
 NEARLY_UNIQUE = 0.99
 NEARLY_EXACT = 0.01
@@ -185,13 +185,13 @@ def _history(measuring: Measuring, followed: Collection[Key]) -> Series:
 def _groups(
     source: Source, cuts: Sequence[Batches], by: Grouping, followed: Collection[Key], old: Past | None
 ) -> dict[str, Series]:
-    groups = by_values(source.table, by.column, "`by`").largest(MOST_GROUPS, source.table)
+    groups = by_values(source.table, by.column, "`by`").largest(MAX_GROUPS, source.table)
     runs = [
         (len(cut), _history(Measuring(source, cut.crossed(groups, source.table)), followed)) for cut in cuts
     ]
     return {
         by.digest(label): joined(*(taken(series, slice(at * size, (at + 1) * size)) for size, series in runs))
-        for at, label in enumerate(groups.labels[:MOST_GROUPS])
+        for at, label in enumerate(groups.labels[:MAX_GROUPS])
     }
 
 

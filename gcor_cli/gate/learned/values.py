@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from typing import Any
 from zlib import crc32
 
@@ -19,7 +18,6 @@ Hashes = NDArray[np.uint64]
 EXACT_FLOATS = 2**53
 MICROSECONDS = {"ms": 1e3, "us": 1.0, "ns": 1e-3}
 MICROSECONDS_A_DAY = 86_400e6
-FIRST_DAY, LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +60,6 @@ def as_numbers(values: pl.Series) -> NDArray[np.float64]:
         return values.cast(pl.Float64).to_numpy()
     unit = MICROSECONDS_A_DAY if dtype == pl.Date else MICROSECONDS[getattr(dtype, "time_unit", "ns")]
     return np.asarray(values.to_physical().cast(pl.Float64).to_numpy() * unit)
-
-
-def fits_the_calendar(values: pl.Series) -> bool:
-    """Whether every date is from the years 1 to 9999. Python cannot spell another, and polars may panic."""
-    if values.dtype not in (pl.Date, pl.Datetime):
-        return True
-    days = as_numbers(values) / MICROSECONDS_A_DAY
-    return not ((days < FIRST_DAY) | (days >= LAST_DAY + 1)).any()
 
 
 def hashed(values: pl.Series) -> Hashes:
