@@ -61,6 +61,8 @@ def from_batches(label: str, reader: Any, workspace: Workspace) -> Sheet:
 
 def as_frames(label: str, batches: Iterable[Any], workspace: Workspace) -> Iterator[pl.DataFrame]:
     """Arrow's record batches, joined or cut to the size that the budget suits."""
+    import pyarrow as pa
+
     limit = batch_bytes(workspace.executor)
     waiting: list[Any] = []
     size = 0
@@ -73,6 +75,8 @@ def as_frames(label: str, batches: Iterable[Any], workspace: Workspace) -> Itera
                 waiting, size = [], 0
     if waiting:
         yield _joined(label, waiting, workspace)
+    # Arrow's allocator would keep its pages for the rest of the run, where polars cannot use them.
+    pa.default_memory_pool().release_unused()
 
 
 def to_polars(label: str, names: Iterable[str], columns: Iterable[Any], workspace: Workspace) -> pl.DataFrame:
