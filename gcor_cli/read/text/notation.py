@@ -48,8 +48,8 @@ def conventions_of(rows: Mapping[str, int], name: str) -> Conventions:
     if rows.keys() <= {PLAIN}:
         return found
     parts = {notation: match for notation in rows if (match := re.fullmatch(f"{BEFORE}#{AFTER}", notation))}
-    # With no exact value beside them, `<=50K` and `>50K` are the names of classes.
-    if all(map(_side, parts.values())):
+    # With no exact value beside them, `<=50K` and `>50K`, or `24-` and `25+`, are the names of classes.
+    if any(map(_side, parts.values())) and all(_side(part) or part["end"] == "-" for part in parts.values()):
         return found
     suffixes: Counter[str] = Counter()
     for notation, part in parts.items():
