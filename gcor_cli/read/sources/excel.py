@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 from gcor_cli.core.errors import GcorError, missing_extra
 from gcor_cli.core.names import listed
-from gcor_cli.read.csv.parse import parse_csv
 from gcor_cli.read.sheet import Sheet, Workspace
 from gcor_cli.read.sources.files import File
 
@@ -36,6 +35,8 @@ Merged = Sequence[tuple[tuple[int, int], tuple[int, int]]]
 
 
 def read(file: File, workspace: Workspace) -> Sheet:
+    from gcor_cli.read.csv.parse import parse_csv
+
     reading, label = workspace.reading, file.label
     try:
         from python_calamine import CalamineWorkbook, MergedCellsNotSupported
