@@ -44,6 +44,10 @@ def peer(code):
     return [BUILD / "peers" / "bin" / "python", "-W", "ignore", "-c", code]
 
 
+def megabytes(timing):
+    return f"{timing.megabytes:,.0f}"
+
+
 def once(command):
     start = time.perf_counter()
     process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stdin=subprocess.DEVNULL)
@@ -81,16 +85,10 @@ def row(*cells):
     )
 
 
-def at_most(value, target, spec=".2f"):
-    return f"{value:{spec}} (≤ {target:,g}{'' if value <= target else ', **missed**'})"
-
-
-def at_least(value, target, spec=".0f"):
-    return f"{value:{spec}} (≥ {target:,g}{'' if value >= target else ', **missed**'})"
-
-
 def label(name):
     shape, size = name.split(".")[0].split("-")
+    if shape == "real":
+        return size.replace("_", "/", 1)
     return f"{shape} " + " × ".join(f"{int(side):,}" for side in size.split("x"))
 
 

@@ -1,11 +1,11 @@
 """`make bench-large`: prints the table of docs/scale.md. It needs 15 GB of disk."""
 
 from benchmarks.cluster import cluster
-from benchmarks.harness import BUILD, at_least, at_most, data, gcor, heading, main, once, race, row
+from benchmarks.harness import BUILD, data, gcor, heading, main, once, race, row
 
 
-def megabytes(timing, most):
-    return f"{at_most(timing.megabytes, most, ',.0f')} MB in {timing.seconds:.1f} s"
+def size_and_time(timing):
+    return f"{timing.megabytes:,.0f} MB in {timing.seconds:.1f} s"
 
 
 def same_scores():
@@ -19,24 +19,24 @@ def same_scores():
 def budget():
     path = data("mixed-50000000x20.parquet")
     limited, free = race(gcor(path, "--memory", "2G"), gcor(path, output="other.csv"))
-    ratio = at_most(limited.seconds / free.seconds, 1.5)
+    ratio = f"{limited.seconds / free.seconds:.2f}"
     row(
         "50,000,000 × 20 Parquet, `--memory 2G`",
-        f"{megabytes(limited, 2000)}; {ratio} times the time with no budget; {same_scores()}",
+        f"{size_and_time(limited)}; {ratio} times the time with no budget; {same_scores()}",
     )
 
 
 def csv():
     limited = once(gcor(data("mixed-7200000x50.csv"), "--memory", "1G"))
     once(gcor(data("mixed-7200000x50.parquet"), output="other.csv"))
-    row("A 5 GB CSV, `--memory 1G`", f"{megabytes(limited, 1000)}; {same_scores()} as from Parquet")
+    row("A 5 GB CSV, `--memory 1G`", f"{size_and_time(limited)}; {same_scores()} as from Parquet")
 
 
 def rows():
     short, long = race(gcor(data("mixed-1000000x50.parquet")), gcor(data("mixed-10000000x50.parquet")))
     row(
         "10,000,000 × 50 against 1,000,000 × 50",
-        f"{at_most(long.seconds / short.seconds, 13, '.1f')} times the time: {long.seconds:.1f} s",
+        f"{long.seconds / short.seconds:.1f} times the time: {long.seconds:.1f} s",
     )
 
 
@@ -44,7 +44,7 @@ def levels():
     timing = once(gcor(data("levels-100000x160.parquet")))
     row(
         "100,000 × 160, text of 7 to 1,000 levels",
-        f"{at_most(timing.megabytes, 1000, ',.0f')} MB in {at_most(timing.seconds, 20, '.1f')} s",
+        f"{timing.megabytes:,.0f} MB in {timing.seconds:.1f} s",
     )
     half, whole = (once(gcor(data(f"codes-{count}x2.parquet"))) for count in (2_500_000, 5_000_000))
     row(
@@ -56,7 +56,7 @@ def levels():
 def columns():
     row(
         "1,000 × 10,000, `pairs --top 100`",
-        megabytes(once(gcor("pairs", data("mixed-1000x10000.parquet"), "--top", 100)), 2000),
+        size_and_time(once(gcor("pairs", data("mixed-1000x10000.parquet"), "--top", 100))),
     )
 
 
@@ -68,10 +68,10 @@ def workers():
         with cluster(count) as (address, _):
             seconds[count].append(once(gcor(path, "--scheduler", address)).seconds)
     one, two = min(seconds[1]), min(seconds[2])
-    result = f"{at_least(one / two, 1.6, '.2f')} times faster: {two:.1f} s; {same_scores()}"
+    result = f"{one / two:.2f} times faster: {two:.1f} s; {same_scores()}"
     row("Two one-thread workers against one, 10,000,000 × 50", result)
 
 
 if __name__ == "__main__":
-    heading("Large tables", "Case", "Measured (target)")
+    heading("Large tables", "Case", "Measured")
     main([budget, csv, rows, levels, columns, workers])

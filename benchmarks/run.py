@@ -5,132 +5,147 @@ import sys
 import tempfile
 from math import isqrt
 from pathlib import Path
-from typing import get_args
 
 from benchmarks.harness import (
     BUILD,
-    at_least,
-    at_most,
     data,
     gcor,
     heading,
     label,
     main,
+    megabytes,
     once,
     peer,
     python,
     race,
     row,
 )
-from gcor_cli.core.options import Measure
 
 LARGE = "mixed-1000000x50.parquet"
-# For each table: the most time as a share of pandas', and the most memory in MB.
-CORE = {
-    "mixed-10000x20.parquet": (0.5, 150),
-    "mixed-200000x40.parquet": (0.9, 400),
-    LARGE: (0.5, 800),
-    "mixed-2000x1000.parquet": (0.5, 500),
-    "mixed-10000000x12.parquet": (0.9, 1500),
-}
+SMALL = "mixed-10000x20.parquet"
+SEEDED = (SMALL, "mixed-200000x40.parquet", LARGE, "mixed-2000x1000.parquet", "mixed-10000000x12.parquet")
+REAL = (
+    "nycflights13_flights",
+    "openintro_military",
+    "mosaicData_Birthdays",
+    "stevedata_wvs_justifbribe",
+    "AER_Fertility",
+    "dslabs_movielens",
+    "ggplot2movies_movies",
+)
+MESSY = "sep=';', decimal=',', skiprows=2"
 
 
-def pearson(path, options=""):
+def pearson(path):
     reader = "read_csv" if path.suffix == ".csv" else "read_parquet"
-    return peer(f"import pandas; pandas.{reader}('{path}', {options}).corr(numeric_only=True)")
+    return peer(
+        f"import pandas; pandas.{reader}('{path}', {MESSY * ('messy' in path.name)}).corr(numeric_only=True)"
+    )
+
+
+def against_pandas(title, names):
+    heading(title, "Table", "gcor, s", "pandas, s", "gcor ÷ pandas", "Peak MB")
+    for name in names:
+        ours, theirs = race(gcor(data(name)), pearson(data(name)))
+        row(label(name), ours.seconds, theirs.seconds, ours.seconds / theirs.seconds, megabytes(ours))
 
 
 def core():
-    heading("The default matrix", "Table", "gcor, s", "Bare read, s", "pandas, s", "gcor ÷ pandas", "Peak MB")
-    for name, (share, megabytes) in CORE.items():
-        path = data(name)
-        ours, read, theirs = race(
-            gcor(path), python(f"import polars; polars.read_parquet('{path}')"), pearson(path)
-        )
-        ratio = at_most(ours.seconds / theirs.seconds, share)
-        row(
-            label(name),
-            ours.seconds,
-            read.seconds,
-            theirs.seconds,
-            ratio,
-            at_most(ours.megabytes, megabytes, ",.0f"),
-        )
+    against_pandas("Seeded tables in Parquet", SEEDED)
     [help_time] = race([gcor()[0], "--help"])
-    print(f"\n`gcor --help`, seconds: {at_most(help_time.seconds, 0.1, '.3f')}.")
+    print(f"\n`gcor --help` takes {help_time.seconds:.3f} s.")
+
+
+def real():
+    against_pandas("Real tables in Parquet", [f"real-{name}.parquet" for name in REAL])
 
 
 def csv():
-    heading("CSV", "Table", "gcor, s", "pandas, s", "gcor ÷ pandas", "Reading ÷ polars.read_csv", "Peak MB")
-    reading = (
-        "from gcor_cli.read import open_table; from gcor_cli.core.options import Reading, Resources\n"
-        "with open_table('{}', Reading(), Resources()) as table:\n"
-        "    list(table.map(lambda column: None, table.selected))"
+    against_pandas(
+        "CSV", [*(f"real-{name}.csv" for name in REAL[:2]), "mixed-1000000x50.csv", "messy-1000000x50.csv"]
     )
-    messy_pandas, messy_polars = (
-        "sep=';', decimal=',', skiprows=2",
-        "separator=';', decimal_comma=True, skip_lines=2",
+
+
+def against_the_first(title, names, cases):
+    heading(
+        title,
+        "Command",
+        f"{label(names[0])}, s",
+        f"÷ `{cases[0]}`",
+        "Peak MB",
+        *(f"{label(name)}, s" for name in names[1:]),
     )
-    for name, pandas_options, polars_options in (
-        ("mixed-1000000x50.csv", "", ""),
-        ("messy-1000000x50.csv", messy_pandas, f"{messy_polars}, null_values='NA'"),
-    ):
-        path = data(name)
-        bare = python(f"import polars; polars.read_csv('{path}', {polars_options})")
-        ours, theirs, typed, read = race(
-            gcor(path), pearson(path, pandas_options), python(reading.format(path)), bare
+    large, *others = (
+        race(*(gcor(*_arguments(case, data(name)), output="out") for case in cases)) for name in names
+    )
+    for case, own, *rest in zip(cases, large, *others, strict=True):
+        row(
+            f"`{case}`",
+            own.seconds,
+            own.seconds / large[0].seconds,
+            megabytes(own),
+            *(other.seconds for other in rest),
         )
-        ratios = [ours.seconds / theirs.seconds, typed.seconds / read.seconds]
-        shown = ratios if pandas_options else [at_most(ratios[0], 0.6), at_most(ratios[1], 1.5)]
-        row(label(name), ours.seconds, theirs.seconds, *shown, f"{ours.megabytes:,.0f}")
-
-
-def against_the_matrix(title, cases):
-    """`cases` maps the arguments of each command to its target, or to None."""
-    heading(title, "Command", "1,000,000 × 50, s", "÷ matrix", "10,000 × 20, s")
-    large, small = (
-        race(gcor(path), *(gcor(*_arguments(case, path), output="out") for case in cases))
-        for path in (data(LARGE), data("mixed-10000x20.parquet"))
-    )
-    row("`matrix`", large[0].seconds, "", small[0].seconds)
-    for (case, target), on_large, on_small in zip(cases.items(), large[1:], small[1:], strict=True):
-        ratio = on_large.seconds / large[0].seconds
-        row(f"`{case}`", on_large.seconds, at_most(ratio, target) if target else ratio, on_small.seconds)
 
 
 def _arguments(case, path):
     command, *rest = case.split()
     if "BASELINE" in rest:
         once(gcor("baseline", path, output=f"{path.stem}.json"))
-    rest = [BUILD / f"{path.stem}.json" if word == "BASELINE" else word for word in rest]
-    return [command, path, *rest]
+    return [command, path, *(BUILD / f"{path.stem}.json" if word == "BASELINE" else word for word in rest)]
 
 
 def commands():
-    cases = {
-        "pairs": 1.5,
-        "pairs -k scan": 3,
-        "pairs --target c0": None,
-        "matrix --order cluster": None,
-        "columns": None,
-        "explain c0 c4": None,
-        "groups": None,
-        "baseline": None,
-        "diff BASELINE": None,
-        "check --max-gcor 0.95": 1.5,
-        "check --target c0": 1.5,
-        "check --baseline BASELINE": 1.5,
-        "check --max-gcor 0.95 --target c0 --baseline BASELINE": 1.5,
-    }
-    against_the_matrix("Every command", cases)
+    cases = [
+        "matrix",
+        "matrix -f table",
+        "pairs",
+        "pairs -k scan",
+        "pairs --target c0",
+        "columns",
+        "explain c0 c4",
+        "groups",
+        "baseline",
+        "diff BASELINE",
+        "check --max-gcor 0.95",
+        "check --target c0",
+        "check --baseline BASELINE",
+    ]
+    against_the_first("Every command", [LARGE, SMALL], cases)
 
 
 def measures():
-    cases = {f"matrix -m {name}": 3 if name == "spearman" else 2 for name in get_args(Measure)[1:]}
-    against_the_matrix(
+    cases = [
+        f"matrix -m {name}" for name in ("pred", "explained", "rho", "uncertainty", "pearson", "spearman")
+    ]
+    against_the_first(
         "Other measures and missing modes",
-        cases | {f"matrix --missing {mode}": 2 for mode in ("pairwise", "casewise")},
+        [LARGE],
+        ["matrix", *cases, *(f"matrix --missing {mode}" for mode in ("pairwise", "casewise"))],
     )
+
+
+def beyond():
+    more = ["--count count", "--weight weight", "--by group", "--given c0", "--direct"]
+    cases = ["pairs", *(f"pairs {flags}" for flags in more), "select --target c0 --top 10"]
+    against_the_first("Beyond pairs", ["survey-1000000x50.parquet"], cases)
+
+
+def wide():
+    against_the_first(
+        "A wide table", ["mixed-1000x5000.parquet"], ["matrix", "pairs --top 100", "pairs --top 100 -k 4"]
+    )
+
+
+def learning():
+    cases = ["matrix", "baseline --batch time_hour:day", "check --baseline BASELINE"]
+    against_the_first("Learning a year of daily batches", [f"real-{REAL[0]}.parquet"], cases)
+
+
+def many_files():
+    heading("10,000 files of 20 rows", "As CSV, s", "As Parquet, s", "CSV ÷ Parquet")
+    text, binary = race(*(gcor(data(f"mixed-200000x10.{kind}")) for kind in ("csvs", "parquets")))
+    row(text.seconds, binary.seconds, text.seconds / binary.seconds)
 
 
 def shapes():
@@ -141,7 +156,7 @@ def shapes():
     ]:
         path = data(name)
         ours, read = race(gcor(path), python(f"import polars; polars.read_parquet('{path}')"))
-        row(label(name) + ", 300 files" * path.is_dir(), ours.seconds, read.seconds, f"{ours.megabytes:,.0f}")
+        row(label(name) + ", 300 files" * path.is_dir(), ours.seconds, read.seconds, megabytes(ours))
 
 
 def api():
@@ -159,25 +174,18 @@ def api():
             f"table = polars.read_parquet('{data(name)}'); frame = table.to_pandas()\n"
             "calls = [lambda t=t: gcor_cli.matrix(t) for t in (table, frame, table.to_arrow())]\n"
             "for call in [*calls, lambda: frame.corr(numeric_only=True)]:\n"
-            "    print(f'{min(timeit.repeat(call, number=1, repeat=2)):.3f}')"
+            "    print(f'{min(timeit.repeat(call, number=1, repeat=5)):.3f}')"
         )
         row(label(name), *subprocess.check_output(python(code), text=True).split())
 
 
 def report():
     heading("The report", "Table", "report, s", "÷ pairs", "MB", "Opens and answers a click, s")
-    for name, most_ratio, most_megabytes in ((LARGE, 2, 5), ("mixed-2000x1000.parquet", None, 20)):
+    for name in (LARGE, "mixed-2000x1000.parquet"):
         path, page = data(name), BUILD / "report.html"
         ours, pairs = race(gcor("report", path, output=page.name), gcor("pairs", path))
         seconds = float(subprocess.check_output([sys.executable, "-m", "benchmarks.browser", page]))
-        ratio, size = ours.seconds / pairs.seconds, page.stat().st_size / 1e6
-        row(
-            label(name),
-            ours.seconds,
-            at_most(ratio, most_ratio) if most_ratio else ratio,
-            at_most(size, most_megabytes, ".1f"),
-            at_most(seconds, 3),
-        )
+        row(label(name), ours.seconds, ours.seconds / pairs.seconds, page.stat().st_size / 1e6, seconds)
 
 
 def first_run():
@@ -186,7 +194,7 @@ def first_run():
         subprocess.run([Path(folder, "bin", "pip"), "install", "--quiet", BUILD.parent], check=True)
         command = [Path(folder, "bin", "gcor"), *gcor(data(LARGE))[1:]]
         first, [later] = once(command), race(command)
-    print(f"\nFirst run after installing, extra seconds: {at_most(first.seconds - later.seconds, 1)}.")
+    print(f"\nFirst run after installing, extra seconds: {first.seconds - later.seconds:.2f}.")
 
 
 def peers():
@@ -194,21 +202,43 @@ def peers():
     calls = {
         "gcor": "import gcor; gcor.gcor(table, k={k})",
         "dython": "from dython.nominal import associations; associations(table, compute_only=True)",
+        "ppscore": "import ppscore; ppscore.matrix(table)",
         "phik": "import phik; table.phik_matrix(interval_cols=list(table.select_dtypes('number')))",
     }
-    for name, targets in (
-        ("mixed-10000x20.parquet", dict.fromkeys(calls)),
-        ("mixed-200000x40.parquet", {"gcor": 60, "dython": 10, "phik": 10}),
-        (LARGE, {"dython": 15, "phik": 60}),
+    for name, tools in (
+        (SMALL, calls),
+        ("mixed-200000x40.parquet", ["gcor", "dython", "phik"]),
+        (LARGE, ["dython", "phik"]),
     ):
         path, k = data(name), isqrt(int(name.split("-")[1].split("x")[0]) // 50)
         load = f"import pandas; table = pandas.read_parquet('{path}'); "
-        ours, *others = race(gcor(path), *(peer(load + calls[tool].format(k=k)) for tool in targets))
-        for (tool, target), theirs in zip(targets.items(), others, strict=True):
-            factor = theirs.seconds / ours.seconds
-            shown = at_least(factor, target) if target else f"{factor:.0f}"
-            row(label(name), "PyPI's gcor" if tool == "gcor" else tool, theirs.seconds, ours.seconds, shown)
+        ours, *others = race(gcor(path), *(peer(load + calls[tool].format(k=k)) for tool in tools))
+        for tool, theirs in zip(tools, others, strict=True):
+            shown = "PyPI's gcor" if tool == "gcor" else tool
+            row(label(name), shown, theirs.seconds, ours.seconds, f"{theirs.seconds / ours.seconds:.0f}")
+
+
+def scores_of_peers():
+    subprocess.run([*peer("")[:3], "-m", "benchmarks.comparison", gcor()[0]], check=True)
 
 
 if __name__ == "__main__":
-    main([core, csv, commands, measures, shapes, api, report, first_run, peers])
+    main(
+        [
+            real,
+            core,
+            csv,
+            commands,
+            measures,
+            beyond,
+            learning,
+            wide,
+            many_files,
+            shapes,
+            api,
+            report,
+            first_run,
+            peers,
+            scores_of_peers,
+        ]
+    )

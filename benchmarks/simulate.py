@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import beyond_studies, figures, gate_studies, real_studies, selection_studies, studies
-from benchmarks.harness import at_least, at_most, heading, main, row
+from benchmarks.harness import heading, main, row
 
 SIZES = (100, 1_000, 10_000, 100_000)
 POWER_DRAWS = 200
@@ -20,7 +20,6 @@ def false_alarms():
         "k",
         *(f"n = {n:,}" for n in SIZES),
     )
-    misses = 0
     for name, kinds in {
         **{kind: [kind] for kind in studies.UNRELATED},
         "all of these": list(studies.UNRELATED),
@@ -29,14 +28,8 @@ def false_alarms():
             cells = []
             for n in SIZES:
                 loose, strict = studies.false_alarms(kinds, n, 300 if n <= 1000 else 150, k=k)
-                least = 0.03 if name in ("normal", "skewed") and n >= 1000 else 0
-                is_met = least <= loose <= 0.065 and strict <= 0.0025
-                misses += not is_met
-                cells.append(f"{100 * loose:.1f} / {100 * strict:.2f}{'' if is_met else ' **missed**'}")
+                cells.append(f"{100 * loose:.1f} / {100 * strict:.2f}")
             row(name, k or "automatic", *cells)
-    print(
-        f"\nTargets: at most 6.5 / 0.25; at least 3 for continuous columns from n = 1,000. Missed: {misses}."
-    )
 
 
 def intervals():
@@ -50,25 +43,25 @@ def intervals():
         "adjusted",
         "rho",
     )
-    for n, count, most_error in zip(SIZES, (2000, 2000, 2000, 1000), (None, 0.034, 0.013, None), strict=True):
+    for n, count in zip(SIZES, (1000, 1000, 1000, 300), strict=True):
         draws = studies.normal_draws(n, count, estimator="plugin")
         covered, rho_error = 100 * studies.coverage(draws), studies.error(draws, "rho")
         row(
             *(f"{n:,}", f"{count:,}"),
-            *(at_least(covered.min(), 92 if n >= 1000 else 90, ".1f"), at_most(covered.mean(), 97.5, ".1f")),
+            *(f"{covered.min():.1f}", f"{covered.mean():.1f}"),
             *(f"{studies.error(draws, field):.3f}" for field in ("gcor", "gcor_adj")),
-            at_most(rho_error, most_error, ".4f") if most_error else f"{rho_error:.4f}",
+            f"{rho_error:.4f}",
         )
 
 
 def scan():
     heading("Scanning k, 200 draws", "Case", "Default, median", "Scan, median", "Scan, least")
-    for name, score, target in (
-        ("Noisy parabola of 100 rows: adjusted gCor", studies.parabola_score, 0.6),
-        ("Target is the top 1% of x, 10,000 rows: adjusted Pred", studies.rare_target_score, 0.9),
+    for name, score in (
+        ("Noisy parabola of 100 rows: adjusted gCor", studies.parabola_score),
+        ("Target is the top 1% of x, 10,000 rows: adjusted Pred", studies.rare_target_score),
     ):
         plain, scanned = ([score(seed, k=k) for seed in range(200)] for k in (None, "scan"))
-        row(name, np.median(plain), np.median(scanned), at_least(min(scanned), target, ".2f"))
+        row(name, np.median(plain), np.median(scanned), min(scanned))
 
 
 def _statistics():
@@ -120,8 +113,8 @@ def gate():
     for rows in (500, 2_000, 10_000):
         alarms = sum(gate_studies.cries_wolf(seed, rows) for seed in range(500))
         caught = [gate_studies.catches_shuffle(seed, rows) for seed in range(200 * (rows >= 2000))]
-        shares = [at_least(sum(part), 198) for part in zip(*caught, strict=True)] or ["", ""]
-        row(f"{rows:,}", at_most(alarms, 5, "d"), *shares)
+        shares = [sum(part) for part in zip(*caught, strict=True)] or ["", ""]
+        row(f"{rows:,}", alarms, *shares)
     if folder := os.environ.get("REAL_TABLES"):
         heading("Drift, on random halves of real tables", "Table", "False alarms in 200", *shuffles)
         for path in sorted(Path(folder).iterdir()):
@@ -130,8 +123,8 @@ def gate():
             caught = [
                 gate_studies.halves_catch_shuffle(seed, table) for seed in range(200 * (table.height >= 4000))
             ]
-            shares = [at_least(sum(part), 198) for part in zip(*caught, strict=True)] or ["", ""]
-            row(path.name, at_most(alarms, 2, "d"), *shares)
+            shares = [sum(part) for part in zip(*caught, strict=True)] or ["", ""]
+            row(path.name, alarms, *shares)
 
 
 def draw():

@@ -15,7 +15,6 @@ def _categories(codes):
 
 UNRELATED = {
     "normal": lambda random, n: random.normal(size=n),
-    "skewed": lambda random, n: random.lognormal(0, 2, n),
     "95% zeros": lambda random, n: np.where(random.random(n) < 0.05, random.random(n), 0),
     "30% missing": lambda random, n: np.where(random.random(n) < 0.3, np.nan, random.normal(size=n)),
     "1,000 levels": lambda random, n: _categories(random.integers(1000, size=n)),

@@ -7,18 +7,12 @@ from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from gcor_cli.analyses.by_group import Answer, ByGroup, by_group
-from gcor_cli.analyses.columns import Columns, list_columns
-from gcor_cli.analyses.explain import Explanation, explain_pair
-from gcor_cli.analyses.groups import Groups, find_groups
-from gcor_cli.analyses.matrix import Matrix, make_matrix
-from gcor_cli.analyses.pairs import Pairs, Query, list_pairs
-from gcor_cli.analyses.select import Selection, select_predictors
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import (
     DEFAULTS,
     MAX_DRIFT,
     REDUNDANT,
+    TOP_PAIRS,
     Flag,
     Measure,
     Order,
@@ -32,9 +26,16 @@ from gcor_cli.engine.dataset import Dataset, open_dataset
 from gcor_cli.read import Data
 from gcor_cli.stats.measures import estimator_for
 
-# The gate loads only when it is asked for: it would add 4% to a run on a small table.
+# A command's code loads when it is asked for. All of it would add a tenth to a run on a small table.
 if TYPE_CHECKING:
+    from gcor_cli.analyses.by_group import Answer, ByGroup
+    from gcor_cli.analyses.columns import Columns
+    from gcor_cli.analyses.explain import Explanation
+    from gcor_cli.analyses.groups import Groups
+    from gcor_cli.analyses.matrix import Matrix
+    from gcor_cli.analyses.pairs import Pairs, Query
     from gcor_cli.analyses.report import Report
+    from gcor_cli.analyses.select import Selection
     from gcor_cli.gate.baseline import Baseline, FileName
     from gcor_cli.gate.case import NamePair
     from gcor_cli.gate.results import Diff, Verdict
@@ -73,6 +74,9 @@ class OpenTable:
 
         `order="cluster"` puts related columns together.
         """
+        from gcor_cli.analyses.matrix import make_matrix
+        from gcor_cli.analyses.pairs import Query
+
         require_choice("measure", measure, Measure)
         require_choice("order", order, Order)
         require_count("top", top, 0)
@@ -101,6 +105,8 @@ class OpenTable:
         one other column accounts for, and `via` names that column. With `by`, `contrasts` also
         compares the groups.
         """
+        from gcor_cli.analyses.pairs import Query, list_pairs
+
         query = Query(top, min_score, max_q, flags, target, direct, via)
         return self._ask(partial(list_pairs, query=query), by, query if contrasts else None)
 
@@ -108,15 +114,21 @@ class OpenTable:
         self, target: str, *, top: int | None = None, by: str | None = None
     ) -> Selection | ByGroup[Selection]:
         """Up to `top` predictors of `target`, each chosen for what it adds to those before it."""
+        from gcor_cli.analyses.select import select_predictors
+
         require_count("top", top, 1)
         return self._ask(partial(select_predictors, target=target, top=top), by)
 
     def columns(self, *, by: str | None = None) -> Columns | ByGroup[Columns]:
         """How each column was read and binned, or why it is skipped."""
+        from gcor_cli.analyses.columns import list_columns
+
         return self._ask(list_columns, by)
 
     def explain(self, x: str, y: str, *, by: str | None = None) -> Explanation | ByGroup[Explanation]:
         """One pair: its grid, every measure, and the cells that drive it. Directions run from x to y."""
+        from gcor_cli.analyses.explain import explain_pair
+
         return self._ask(partial(explain_pair, x=x, y=y), by)
 
     def groups(
@@ -131,6 +143,8 @@ class OpenTable:
 
         The names or globs in `keep` are never dropped, nor is `target` or a column that adds to it.
         """
+        from gcor_cli.analyses.groups import find_groups
+
         require_share("min_score", min_score)
         return self._ask(partial(find_groups, least=min_score, keep=keep, target=target), by)
 
@@ -201,7 +215,11 @@ class OpenTable:
     def _ask(
         self, ask: Callable[[Dataset], Answer], by: str | None, contrasted: Query | None = None
     ) -> Answer | ByGroup[Answer]:
-        return ask(self._dataset()) if by is None else by_group(self._dataset(), by, ask, contrasted)
+        if by is None:
+            return ask(self._dataset())
+        from gcor_cli.analyses.by_group import by_group
+
+        return by_group(self._dataset(), by, ask, contrasted)
 
     def _dataset(self) -> Dataset:
         # Opened late, so that a bad argument is refused before a large file is parsed.
@@ -224,13 +242,13 @@ def open(data: Data, *, progress: Progress = no_progress, **options: Any) -> Ope
 
 def matrix(data: Data, **arguments: Any) -> Matrix | ByGroup[Matrix]:
     """`OpenTable.matrix`, with the options of `open`."""
-    keep = arguments.get("top") or arguments.get("measure") in ("pearson", "spearman")
-    return _once(OpenTable.matrix, data, arguments, keep=bool(keep))
+    return _once(OpenTable.matrix, data, arguments, keep=arguments.get("measure") in ("pearson", "spearman"))
 
 
 def pairs(data: Data, **arguments: Any) -> Pairs | ByGroup[Pairs]:
     """`OpenTable.pairs`, with the options of `open`."""
-    return _once(OpenTable.pairs, data, arguments, keep=True)
+    # A short list needs Pearson's r of only a few columns, which are cheaper to read again than to hold all.
+    return _once(OpenTable.pairs, data, arguments, keep=arguments.get("top") not in range(1, TOP_PAIRS + 1))
 
 
 def select(data: Data, target: str, **arguments: Any) -> Selection | ByGroup[Selection]:

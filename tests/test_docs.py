@@ -16,6 +16,7 @@ from benchmarks.reference import PAGE, reference
 from gcor_cli.cli.commands import gcor as group
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIAL = ROOT / "docs" / "tutorial.md"
 SCHEMA = json.loads((ROOT / "docs" / "schema.json").read_text())
 
 
@@ -40,7 +41,16 @@ def folder(tmp_path, monkeypatch):
     shutil.copy(BIKES, "data.csv")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_the_tutorial(folder):
+    script = "".join(blocks(TUTORIAL, "sh")).replace("gcor pairs", "gcor pairs -f table")
+    shown = subprocess.check_output(["bash", "-ec", script], stdin=subprocess.DEVNULL, text=True)
+    *outputs, _crontab = blocks(TUTORIAL, "text")
+    assert all(output in shown for output in outputs) and "exit code 1" in shown
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if commands(page) and page != TUTORIAL], ids=lambda page: page.name
+)
 def test_the_commands_in_a_page(folder, page):
     for command in commands(page):
         done = subprocess.run(

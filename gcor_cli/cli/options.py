@@ -71,7 +71,11 @@ reading = together(
     _setting("--separator", "Field separator, or 'tab'.  [default: found]", metavar="CHAR"),
     _setting("--header/--no-header", "Whether the first row holds the names."),
     _setting("--skip-rows", "Lines above the header.  [default: found]", type=int, metavar="N"),
-    _setting("--keep-rows", "Keep rows that look like units, totals or footnotes.", is_flag=True),
+    _setting(
+        "--keep-rows",
+        "Keep empty rows, and those that look like units, names, totals or notes.",
+        is_flag=True,
+    ),
     _setting("--encoding", "Any Python codec, such as cp932.  [default: utf-8]", metavar="CODEC"),
     _setting(
         "--null", "A value that means missing, in place of NA and the like. Repeatable.", metavar="TEXT"
@@ -79,7 +83,9 @@ reading = together(
     _setting("--null-in", "A code that means missing in one column only. Repeatable.", metavar="NAME=CODE"),
     _setting("--date-format", "A strftime format, such as %d/%m/%Y. Repeatable.", metavar="FORMAT"),
     _setting("--decimal", "The decimal mark.  [default: found for each column]", type=_choice(Decimal)),
-    _setting("--sheet", "A workbook's sheet, by name or number.  [default: 1]", metavar="NAME"),
+    _setting(
+        "--sheet", "A workbook's sheet, by name or number.  [default: the first visible]", metavar="NAME"
+    ),
     _setting("--table", "A database's table or view.  [default: the only one]", metavar="NAME"),
     _setting("--query", "A SELECT statement to run in a database, in place of --table.", metavar="SQL"),
 )

@@ -18,8 +18,6 @@ from gcor_cli.execute import Store
 
 MISSING_LABEL = "(missing)"
 OVERVIEW_LEVELS = 15
-# Counting one pair by a group-by costs at least as much as this many rows.
-QUERY_ROWS = 50_000
 # polars cannot spell a date much further from 1970 than this.
 MOST_DAYS = 90_000_000
 TICKS_IN_A_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -63,7 +61,7 @@ def axes(binned: Binned, most: int) -> list[Axis]:
 
 
 def grids(binned: Binned, sides: Sequence[Axis], pairs: Sequence[tuple[int, int]]) -> Iterator[Grid]:
-    engine = choose_engine(binned.dataset.engine, max(binned.run.n, QUERY_ROWS), len(pairs))
+    engine = choose_engine(binned.dataset.engine, binned.run.n, len(pairs))
     drops_missing = binned.run.method.drops_missing
 
     weights = binned.weights

@@ -63,25 +63,26 @@ class _Scorer:
 
     def __call__(self, rungs: Iterator[Rung]) -> Scores:
         scored: list[Scores] = []
-        # Tests for smooth shapes make up for few bins. They are taken from each pair's finest small grid.
-        seeks_shapes = self.tested and len(self.run.ladder) > 1 and self.run.k < COARSE_K
+        small: list[Rung] = []
         for pairs, tabs in rungs:
             scores = self._scores(pairs, tabs)
             if self.tested or (
                 scored and self.run.method.k != "scan" and self._gains(scores, scored[0]).any()
             ):
                 scores = replace(scores, p_value=p_values(tabs))
-            if not scored:
-                shapes = np.full((2, 6 * seeks_shapes, len(pairs)), np.nan)
-            if seeks_shapes and pairs.k[0] <= FINE_K:
-                shapes[:, :, pairs.slot] = smooth_statistics(tabs)
             scored.append(scores)
+            if self.tested and len(self.run.ladder) > 1 and self.run.k < COARSE_K and pairs.k[0] <= FINE_K:
+                small = [*(small if len(pairs) < len(scored[0]) else []), (pairs, tabs)]
         best = self._at_own_k(scored)
         if not self.tested:
             return replace(best, p_value=scored[0].p_value)
         p = np.full((len(scored), len(best)), np.nan)
         for row, scores in zip(p, scored, strict=True):
             row[scores.slot] = scores.p_value
+        # Tests for smooth shapes make up for few bins. They are taken from each pair's finest small grid.
+        shapes = np.full((2, 6 * bool(small), len(best)), np.nan)
+        for pairs, tabs in small:
+            shapes[:, :, pairs.slot] = smooth_statistics(tabs)
         smooth = chi_squared_tail(*shapes)
         # A straight line is the commonest shape, so its test has three shares of the false alarms.
         return replace(best, p_value=combined(np.concatenate([p, smooth, smooth[:1], smooth[:1]])))

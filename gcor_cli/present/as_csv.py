@@ -8,7 +8,6 @@ from typing import Any
 import polars as pl
 
 from gcor_cli.analyses.matrix import Matrix
-from gcor_cli.present.frames import frame_of
 from gcor_cli.present.text import printable
 
 # Where a spreadsheet would start a formula: in a cell's text, or after a semicolon, at which it splits
@@ -18,7 +17,12 @@ CHUNK_CELLS = 2**18
 
 
 def render(result: Any) -> Iterator[bytes]:
-    return _matrix(result) if isinstance(result, Matrix) else _table(frame_of(result))
+    if isinstance(result, Matrix):
+        return _matrix(result)
+    # It knows every result, and so loads every command.
+    from gcor_cli.present.frames import frame_of
+
+    return _table(frame_of(result))
 
 
 def _matrix(matrix: Matrix) -> Iterator[bytes]:

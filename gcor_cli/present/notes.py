@@ -1,21 +1,25 @@
 """The sentences that go with a result, in whatever format."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from gcor_cli.analyses.columns import Columns
-from gcor_cli.analyses.explain import Explanation
-from gcor_cli.analyses.groups import Groups
 from gcor_cli.analyses.matrix import Matrix
-from gcor_cli.analyses.pairs import Pairs
-from gcor_cli.analyses.select import Selection
 from gcor_cli.core.names import listed
 from gcor_cli.core.options import Estimator
 from gcor_cli.engine.run import SKIP_REASONS, Run
 from gcor_cli.present import Format
 from gcor_cli.present.text import counted, in_flags, number, percent, printable
 from gcor_cli.stats.measures import MEASURES
+
+if TYPE_CHECKING:
+    from gcor_cli.analyses.columns import Columns
+    from gcor_cli.analyses.explain import Explanation
+    from gcor_cli.analyses.groups import Groups
+    from gcor_cli.analyses.pairs import Pairs
+    from gcor_cli.analyses.select import Selection
 
 MOST_NOTES = 10
 LABEL_TITLES = ("", "x", "y", "measure")
@@ -87,7 +91,7 @@ def side_notes(result: Any, output_format: Format) -> list[str]:
     """What the output has no place for, and so goes to stderr."""
     if output_format in ("table", "json", "markdown", "html"):
         return []
-    notes = list(map(in_flags, result.run.notes)) if isinstance(result, Columns) else run_notes(result.run)
+    notes = run_notes(result.run)
     if isinstance(result, Matrix) and (thin := int(result.is_thin.sum()) // 2):
         notes.append(
             f"{counted(thin, 'thin pair')}: {thin_meaning(result.estimator)}. gcor pairs flags them."

@@ -16,13 +16,15 @@ from gcor_cli.stats.crosstabs import Crosstabs
 from gcor_cli.stats.margins import Side
 
 # Rows times pairs at which the kernel's speed has repaid the time it takes to load.
-KERNEL_BREAK_EVEN = 8_000_000
+KERNEL_BREAK_EVEN = 20_000_000
+# Without it, each pair also has a fixed cost, of about so many rows.
+PAIR_ROWS = 2_000
 
 
 def choose_engine(requested: Engine, rows: int, pairs: int) -> Engine:
     if requested != "auto":
         return requested
-    return "dense" if rows * pairs > KERNEL_BREAK_EVEN else "polars"
+    return "dense" if (rows + PAIR_ROWS) * pairs > KERNEL_BREAK_EVEN else "polars"
 
 
 def count(columns: Sequence[Levels], tile: Tile, engine: Engine, weights: Floats | None = None) -> Cells:

@@ -22,6 +22,8 @@ TILE_WORK = 2**26
 SPAN_ROWS = 2**20
 # Cells in a block are padded to its widest; this is how much wider that may be than its narrowest.
 PADDING = 1.25
+# In a block of at most so many levels, any padding costs less than another tile would.
+SMALL_BLOCK_LEVELS = 256
 
 Rungs = Sequence[Sequence[Levels]]
 """Every column's levels, at each k."""
@@ -119,7 +121,10 @@ def _blocks(ladder: Rungs, positions: Sequence[int], strata: int) -> list[Ints]:
         if (
             blocks
             and len(blocks[-1]) < min(longest, BLOCK_LEVELS // (column.size * sqrt(strata)))
-            and column.size <= PADDING * columns[blocks[-1][0]].size + 1
+            and (
+                column.size <= PADDING * columns[blocks[-1][0]].size + 1
+                or (len(blocks[-1]) + 1) * ladder[-1][position].size * sqrt(strata) <= SMALL_BLOCK_LEVELS
+            )
             and growth[position] == growth[blocks[-1][0]]
             and code_type(column.size) == code_type(columns[blocks[-1][0]].size)
         ):
