@@ -22,15 +22,16 @@ def cases():
     x, noise = random.normal(size=(2, ROWS))
     answers = np.where(np.arange(ROWS) < 5, "unknown", random.choice(["yes", "no"], (2, ROWS)))
     codes = random.integers(1000, size=ROWS)
+    u, v = random.random((2, ROWS))
     return {
         "Unrelated numbers": (x, noise),
         "A correlation of 0.5": (x, 0.5 * x + 0.75**0.5 * noise),
         "A noisy parabola": (x, x**2 + 0.3 * noise),
         "1,000 random labels against unrelated numbers": ([f"c{code}" for code in codes], noise),
         "Unrelated answers, with 5 rows `unknown` in both": tuple(answers),
-        "y = x in a tenth of the rows, and unrelated in the rest": (
-            x,
-            np.where(np.arange(ROWS) % 10, noise, x),
+        "A pocket: y = x in the lowest tenth, and unrelated in the rest": (
+            u,
+            np.where(u < 0.1, u, 0.1 + 0.9 * v),
         ),
     }
 

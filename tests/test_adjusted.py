@@ -84,8 +84,8 @@ def test_the_explained_share_has_a_direction(random):
 
 def test_a_pocket_explains_little(random):
     x, y = random.random((2, 200_000))
-    found = pair(x, np.where(np.arange(200_000) % 10, y, x))
-    assert found["explained_xy"] < 0.2
+    found = pair(x, np.where(x < 0.1, x, 0.1 + 0.9 * y))
+    assert found["gcor_adj"] > 0.9 and found["explained_xy"] < 0.2
 
 
 def test_finer_bins_find_a_parabola_and_the_matrix_keeps_its_k(gcor, random):
