@@ -43,7 +43,7 @@ def intervals():
         "adjusted",
         "rho",
     )
-    for n, count in zip(SIZES, (1000, 1000, 1000, 300), strict=True):
+    for n, count in zip(SIZES, (1000, 1000, 1000, 200), strict=True):
         draws = studies.normal_draws(n, count, estimator="plugin")
         covered, rho_error = 100 * studies.coverage(draws), studies.error(draws, "rho")
         row(
