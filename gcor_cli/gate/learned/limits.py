@@ -54,6 +54,9 @@ class Yardstick:
         evidence = np.maximum(evidence, 1)
         # What a few appended batches brought may be an accident.
         is_settled = len(past) >= min(FEW_BATCHES, len(self.series[ROWS]))
+        # So short a history is itself as noisy as the batch.
+        if key.statistic == "strength" and len(past) < FEW_BATCHES:
+            evidence = evidence / (1 + 2 / len(past))
         match key.statistic:
             case "rows":
                 return self._fewest_rows(), np.inf
