@@ -182,3 +182,12 @@ def test_many_tiles_give_the_scores_of_lone_pairs(random):
         fields = ["gcor", "pred_xy", "pred_yx_adj"]
         assert [alone[field] for field in fields] == pytest.approx([row[field] for field in fields], abs=1e-9)
     assert_frame_equal(gcor_cli.pairs(table, k=200, top=7).table, listed.head(7), rel_tol=0, abs_tol=1e-12)
+
+
+@pytest.mark.parametrize("dtype", [pl.Int8, pl.Int64])
+def test_small_ranges_of_integers_are_binned_like_floats(random, dtype):
+    least = -128 if dtype == pl.Int8 else 2**63 - 256
+    x = pl.Series(random.integers(256, size=3000)).scatter([1, 2], None)
+    table = pl.DataFrame({"x": x.cast(pl.Float64), "y": x + random.normal(0, 30, 3000)})
+    whole = gcor_cli.matrix(table.with_columns(x=(x + least).cast(dtype)))
+    np.testing.assert_array_equal(whole.values, gcor_cli.matrix(table).values)
