@@ -6,7 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import beyond_studies, figures, gate_studies, real_studies, selection_studies, studies
+from benchmarks import (
+    beyond_studies,
+    figures,
+    gate_studies,
+    gate_trials,
+    real_studies,
+    selection_studies,
+    studies,
+)
 from benchmarks.harness import heading, main, row
 
 SIZES = (100, 1_000, 10_000, 100_000)
@@ -147,6 +155,10 @@ if __name__ == "__main__":
             selection_studies.selection,
             selection_studies.selection_speed,
             gate,
+            gate_trials.gate_streams,
+            gate_trials.nightly_job,
+            gate_trials.gate_groups,
+            gate_trials.learning_time,
             draw,
         ]
     )

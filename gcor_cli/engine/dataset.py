@@ -46,6 +46,8 @@ class Dataset:
     never_identifiers: Collection[str] = ()
     statuses: Mapping[str, SkipStatus | None] | None = None
     """Which columns to skip, if that was settled before rows were deleted."""
+    spare_ks: Collection[int] = ()
+    """Values of k that a later question will need, so that no column is binned twice."""
     # A copy with other rows or another method starts with none of these.
     _entries: dict[str, _Entry] = field(default_factory=dict, init=False)
     _complete: dict[frozenset[str], "Dataset"] = field(default_factory=dict, init=False)
@@ -184,7 +186,7 @@ class Dataset:
         work = partial(
             _entry,
             self.table.rows,
-            [*ks, *sorted(had - set(ks))],
+            [*ks, *sorted({*had, *self.spare_ks} - set(ks))],
             self.bins,
             self.status_of(),
             views,

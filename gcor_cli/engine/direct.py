@@ -27,11 +27,13 @@ class Links:
     """A matrix of the position of the column that accounts for each pair, or `DIRECT`, or `CHANCE`."""
 
     @classmethod
-    def of(cls, binned: Binned) -> "Links":
-        """`binned` also holds its columns at `ks_for_triples`."""
+    def of(cls, binned: Binned, most: int | None = None) -> "Links":
+        """`binned` is also cut at `ks_for_triples`. Pairs past the `most` strongest stay `CHANCE`."""
         scores = Scores.joined(list(score(binned, tested=True)))
         varying = scores[~scores.has_constant]
         real = varying[q_values(varying.p_value.copy(), varying.p_value) <= SIGNIFICANCE]
+        if most is not None and len(real) > most:
+            real = real[np.argsort(-real.excess, kind="stable")[:most]]
         via = np.full((len(binned.columns),) * 2, CHANCE, np.int32)
         real.fill(via, _accounted_for_by(binned, real))
         return cls(scores, via)
