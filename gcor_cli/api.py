@@ -178,14 +178,19 @@ class OpenTable:
         allow: Sequence[NamePair] = (),
         strict: bool = False,
         values: bool = True,
+        by: str | None = None,
+        select: bool = False,
     ) -> Report:
         """All that the HTML page shows, with the predictors of `target` and the findings of `check`.
 
+        `by` adds the results for each value of that column, and `select` the steps of `select` for `target`.
         Without `values`, it holds no label or bin edge from the data.
         """
-        from gcor_cli.analyses.report import make_report
+        from gcor_cli.analyses.report import Wishes, make_report
+        from gcor_cli.gate.check import Checklist
 
-        return make_report(self._dataset(), target, rules, allow, strict, values)
+        wishes = Wishes(target, by, select, values)
+        return make_report(self._dataset(), wishes, Checklist(rules, allow, strict) if rules else None)
 
     def baseline(
         self,

@@ -41,7 +41,7 @@ def browser(request):
 @pytest.fixture(scope="module")
 def bikes():
     rules = [Redundant(limit=0.2), Leak("revenue"), Expected("hour", "hires", limit=0.5)]
-    return gcor_cli.report(BIKES, target="revenue", rules=rules, where="hour >= 0")
+    return gcor_cli.report(BIKES, target="revenue", rules=rules, where="hour >= 0", by="weather", select=True)
 
 
 @pytest.fixture(scope="module")
@@ -98,17 +98,19 @@ def test_every_term_is_defined(show, bikes):
     page = show(bikes)
     assert "from 0 to 1" in page.inner_text(".lead") and "hour >= 0" in page.inner_text("#subset")
     terms = dict(zip(texts(page, "#about dt"), texts(page, "#about dd"), strict=True))
-    for name in (*FLAGS, "k", *texts(page, "#pairs th button"), *texts(page, ".score-heading")):
+    for name in (*FLAGS, "k", "via", "direct", *texts(page, "#pairs th button")):
         assert terms[name]
     assert page.get_attribute("#pairs .tag.nonlinear", "title") == terms["nonlinear"]
 
 
 def test_the_list_shows_the_scores_of_pairs(show):
-    page, listed = show(gcor_cli.report(BIKES)), gcor_cli.pairs(BIKES).table
+    page, listed = show(gcor_cli.report(BIKES)), gcor_cli.pairs(BIKES, via=True).table
     page.click("#pairs .more")
     for row, pair in zip(page.locator("#pairs tbody tr").all(), listed.iter_rows(named=True), strict=True):
         names, gcor, _, pred, explained, pearson, q = row.locator("td").all_text_contents()
-        assert names == " ".join([pair["x"], "and", pair["y"], *pair["flags"]])
+        assert names == " ".join(
+            [pair["x"], "and", pair["y"], *["via", pair["via"]] * bool(pair["via"]), *pair["flags"]]
+        )
         assert (gcor, pred) == (
             f"{pair['gcor_adj']:.2f}",
             "{pred_xy_adj:.2f} / {pred_yx_adj:.2f}".format(**pair),
@@ -149,6 +151,34 @@ def test_a_learned_finding_shows_its_history(show, tmp_path):
     assert page.locator(".history").count() == 1 and page.locator("#pairs").count() == 0
 
 
+def test_the_network_has_the_direct_links_and_the_rest_name_their_go_between(show, random):
+    walk = random.normal(size=(4000, 3)).cumsum(axis=1)
+    page = show(gcor_cli.report(pl.DataFrame(walk, ["a", "b", "c"])))
+    assert sorted(text[:7] for text in texts(page, ".link title")) == ["a and b", "b and c"]
+    assert texts(page, "#pairs td:first-child")[2] == "a and c via b"
+    page.select_option("#filter-flag", "direct")
+    expect(page.locator("#pair-count")).to_contain_text("2 pairs")
+    page.click(".node:has-text('a')")
+    page.click("#partners .line:has-text('via b')")
+    expect(page.locator(".flag")).to_contain_text("Once b is known")
+
+
+def test_groups_and_steps(show, random):
+    shop, (x, z, noise) = np.arange(2000) % 2, random.normal(size=(3, 2000))
+    table = pl.DataFrame({"shop": shop, "x": x + 5 * shop, "z": z, "y": 6 * shop - x + z / 2 + noise / 4})
+    page = show(gcor_cli.report(table, by="shop", target="y", select=True))
+    steps = gcor_cli.select(table, target="y").steps
+    assert texts(page, "#steps a") == [step.column for step in steps]
+    assert texts(page, "#steps b") == [f"{step.explained:.1%}" for step in steps]
+    assert "x → y reverses" in page.inner_text("#by summary")
+    page.click("#by .onward a")
+    expect(page.locator("#own-groups .line > span:first-child")).to_have_text(
+        ["All rows ↗ rising", "0 ↘ falling", "1 ↘ falling"]
+    )
+    [own] = gcor_cli.pairs(table.filter(shop=1), target="y").table.filter(x="x")["pred_xy_adj"]
+    assert texts(page, "#own-groups .line > b")[2] == f"{own:.2f}"
+
+
 def test_the_names_around_a_hub_do_not_overlap(show, random):
     hub = random.normal(size=3000)
     spokes = {f"spoke_{number}": hub + random.normal(size=3000) for number in range(14)}
@@ -164,7 +194,7 @@ def test_a_predictor_keeps_its_figure_and_its_flags(show, bikes):
     figure, flags = line.locator("> b").text_content(), line.locator(".tag").all_text_contents()
     line.click()
     expect(page.locator(".lead").first).to_contain_text(f"hour predicts revenue with adjusted Pred {figure}")
-    assert texts(page, ".flag .tag") == flags and "nonlinear" in flags
+    assert texts(page, ".flag .tag:not(.direct, .via)") == flags and "nonlinear" in flags
 
 
 def test_the_grid_is_at_the_pairs_own_k_and_the_right_way_round(show):

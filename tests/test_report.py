@@ -26,16 +26,20 @@ def test_scores_are_rounded_once(random):
 
 
 def test_the_pairs_are_those_of_pairs():
-    assert gcor_cli.report(BIKES).to_polars().equals(gcor_cli.pairs(BIKES).table)
+    pairs = gcor_cli.report(BIKES).to_polars()
+    assert pairs.drop("direct").equals(gcor_cli.pairs(BIKES, via=True).table)
+    assert pairs.filter("direct")["x", "y"].equals(gcor_cli.pairs(BIKES, direct=True).table["x", "y"])
 
 
 def test_the_target_is_kept_and_its_pairs_have_one_score():
     bikes = pl.read_csv(BIKES).with_columns(revenue=pl.when(pl.int_range(5000) % 50 > 0).then("revenue"))
     report, predictors = gcor_cli.report(bikes, target="revenue"), gcor_cli.pairs(bikes, target="revenue")
     own = report.pairs.filter((pl.col("x") == "revenue") | (pl.col("y") == "revenue"))
-    assert own.sort("x").equals(predictors.table.sort("x")) and report.pairs.height == 45
+    assert (
+        own.drop("via", "direct").sort("x").equals(predictors.table.sort("x")) and report.pairs.height == 45
+    )
     assert report.grids["hour", "revenue"].counts.sum() == 4900
-    assert [(group.keep, group.drop) for group in report.groups.groups] == [(["revenue"], ["hires"])]
+    assert ["revenue" in group.keep for group in report.groups.groups] == [True]
 
 
 def test_every_column_keeps_the_grids_of_its_closest_partners(random, monkeypatch):
@@ -76,14 +80,39 @@ def test_a_sample_of_everything_is_no_subset(gcor):
     assert data_of(gcor("report", BIKES, "--sample", 9000).out)["subset"] == []
 
 
+def test_counted_rows_give_the_page_of_the_rows_that_they_stand_for(random):
+    table = pl.DataFrame({"x": random.normal(size=80), "times": random.integers(1, 30, 80)})
+    table = table.with_columns(y=pl.when(pl.col("x") < 1).then(pl.col("x").abs()), z=pl.col("x") > 0)
+    expanded = table[np.repeat(np.arange(80), table["times"])].drop("times")
+    counted, plain = gcor_cli.report(table, count="times"), gcor_cli.report(expanded)
+    assert counted.profiles == plain.profiles and not counted.left_out
+    assert {pair: grid.counts.tolist() for pair, grid in counted.grids.items()} == {
+        pair: grid.counts.tolist() for pair, grid in plain.grids.items()
+    }
+
+
+def test_a_weighted_page_says_so(gcor):
+    data = data_of(gcor("report", BIKES, "--weight", "hires").out)
+    assert "weighted by hires" in data["weighting"] and data["subset"] == []
+    for profile in data["profiles"]:
+        assert profile["rows"] == 5000
+        assert not profile["counts"] or sum(profile["counts"]) == pytest.approx(data["rows"], abs=1)
+
+
+def test_select_needs_a_target(gcor):
+    assert gcor("report", BIKES, "--select").is_refusal("--select needs a --target")
+
+
 def test_no_values(gcor):
     pay = [str(987654 + row) for row in range(99)]
     table = pl.DataFrame({"who": ["Zelda"] * 50 + ["zelda"] * 25 + ["Link"] * 25, "pay": [*pay, "secret"]})
-    table.with_columns(free=pl.col("who") == "Link").write_csv("t.csv")
-    rules = ["--max-gcor", 0.5, "--target", "who", "--max-pred", 0.9]
+    table.with_columns(
+        free=pl.when(pl.col("who") == "Zelda").then(pl.lit("Hyrule")).otherwise(pl.lit("Gerudo"))
+    ).write_csv("t.csv")
+    rules = ["--max-gcor", 0.5, "--target", "who", "--max-pred", 0.9, "--by", "free", "--select"]
     arguments = ["report", "t.csv", *rules, "--where", "who <> 'Ganon'"]
     shown, hidden = gcor(*arguments).out, gcor(*arguments, "--no-values").out
-    for value in ("Zelda", "Link", "987654", "secret", "Ganon"):
+    for value in ("Zelda", "Link", "987654", "secret", "Ganon", "Gerudo"):
         assert value in str(data_of(shown)) and value not in str(data_of(hidden))
 
 

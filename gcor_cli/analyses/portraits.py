@@ -2,55 +2,75 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 
-from gcor_cli.analyses.columns import list_columns
-from gcor_cli.engine.binned import Binned
-from gcor_cli.engine.grids import OVERVIEW_LEVELS, Axis, Grid, arranged, axes, extremes, grids
+import numpy as np
+
+from gcor_cli.analyses.columns import histogram
+from gcor_cli.engine.binned import Binned, Coded
+from gcor_cli.engine.grids import Axis, Grid, arranged, axes, extremes, grids
+from gcor_cli.engine.levels import filled_rows
 from gcor_cli.engine.run import SKIP_REASONS
+from gcor_cli.engine.weights import Weights
+from gcor_cli.read import Column
+
+# Sixteen bins, the finest that a small table gets, and the missing level.
+MOST_LEVELS = 17
 
 
 @dataclass(frozen=True)
 class Profile:
     name: str
-    kind: str | None
-    status: str
-    missing: int | None
-    distinct: int | None
+    kind: str
+    rows: int
+    filled: int
+    """How many of the rows have a value. Survey weights do not change these two."""
     remarks: Sequence[str]
+    histogram: Sequence[int]
+    status: str = "used"
+    distinct: int | None = None
+    """Known if each value has a level of its own."""
     labels: Sequence[str] = ()
     counts: Sequence[float] = ()
     """The rows in each level."""
-    histogram: Sequence[int] = ()
     ends: Sequence[str] = ()
     """The values at the two ends of the histogram, if they may be shown."""
 
 
 def profiles(binned: Binned, with_values: bool) -> list[Profile]:
     """Of every selected column, whether it is scored or not."""
-    dataset = binned.dataset
+    run, dataset = binned.run, binned.dataset
     wanted = dataset.selected(*binned.names)
-    listing = list_columns(replace(dataset, table=replace(dataset.table, selected=wanted)))
     coded = dict(zip(binned.names, zip(binned.columns, _axes(binned, with_values), strict=True), strict=True))
-    found = []
-    for row in listing.table.iter_rows(named=True):
-        name, status = row["name"], row["status"]
-        # The reader's guesses quote values.
-        remarks = list(row["guesses"]) if with_values else []
-        if status != "used":
-            remarks.append(f"Not scored: {SKIP_REASONS.get(status, f'it is {status}')}.")
-        profile = Profile(name, row["kind"], status, row["missing"], row["distinct"], remarks)
-        if name in coded:
-            column, side = coded[name]
-            counts = side.levels.counts.tolist()
-            order = [*sorted(side.order[: side.free], key=lambda at: -counts[at]), *side.order[side.free :]]
-            labels = [side.labels[at] for at in order]
-            profile = replace(profile, labels=labels, counts=[counts[at] for at in order])
-            if column.kind != "categorical" and row["distinct"] > len(side.levels.present):
-                ends = extremes(column) if with_values else []
-                profile = replace(profile, histogram=row["histogram"], ends=ends)
-        found.append(profile)
+    reasons = dict.fromkeys(run.constant, "constant") | {column.name: column.reason for column in run.skipped}
+    own, found = dataset.over(wanted), []
+    rows = own.n if run.method.count else own.table.rows
+    for profile in own.table.map(partial(_as_read, rows, own.weights, with_values), wanted):
+        if status := reasons.get(profile.name):
+            remark = f"Not scored: {SKIP_REASONS.get(status, 'it has only one value')}."
+            profile = replace(profile, status=status, remarks=[*profile.remarks, remark])
+        found.append(
+            _with_levels(profile, *coded[profile.name], with_values) if profile.name in coded else profile
+        )
     return found
+
+
+def _as_read(rows: int, weights: Weights | None, with_values: bool, column: Column) -> Profile:
+    # The reader's guesses quote values.
+    remarks = [*column.guesses, *column.warnings] if with_values else []
+    bars = histogram(column, [], weights) if column.kind in ("numeric", "temporal") else []
+    return Profile(column.name, column.kind, rows, filled_rows(column, weights), remarks, bars)
+
+
+def _with_levels(profile: Profile, column: Coded, side: Axis, with_values: bool) -> Profile:
+    """Categories with no order of their own come commonest first."""
+    levels, counts = next(iter(column.levels.values())), side.levels.counts.tolist()
+    order = [*sorted(side.order[: side.free], key=lambda at: -counts[at]), *side.order[side.free :]]
+    profile = replace(profile, labels=[side.labels[at] for at in order], counts=[counts[at] for at in order])
+    if not levels.is_ordered or np.array_equal(levels.lows, levels.highs):
+        return replace(profile, distinct=len(levels.present), histogram=())
+    return replace(profile, ends=extremes(column) if with_values else ())
 
 
 def pair_grids(
@@ -70,7 +90,7 @@ def pair_grids(
 
 
 def _axes(binned: Binned, with_values: bool) -> list[Axis]:
-    return [side if with_values else _numbered(side) for side in axes(binned, OVERVIEW_LEVELS)]
+    return [side if with_values else _numbered(side) for side in axes(binned, MOST_LEVELS)]
 
 
 def _numbered(side: Axis) -> Axis:

@@ -2,34 +2,40 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from gcor_cli.analyses.by_group import ByGroup, Contrast, by_group
 from gcor_cli.analyses.groups import Groups, groups_among
-from gcor_cli.analyses.pairs import Pairs, Query, rank
+from gcor_cli.analyses.pairs import Pairs, Query, list_pairs, rank
 from gcor_cli.analyses.portraits import Profile, pair_grids, profiles
+from gcor_cli.analyses.select import Selection, select_predictors
 from gcor_cli.core import limits
-from gcor_cli.core.arrays import Floats
+from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.core.errors import GcorError
-from gcor_cli.core.options import FLAGS, REDUNDANT
+from gcor_cli.core.options import FLAGS, REDUNDANT, Method
 from gcor_cli.core.result import Result
+from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
+from gcor_cli.engine.direct import CHANCE, DIRECT, Links, ks_for_triples
 from gcor_cli.engine.grids import Grid
-from gcor_cli.engine.ladders import ladder_for_target
+from gcor_cli.engine.ladders import Ladder, ladder_for_target
 from gcor_cli.engine.run import Run
-from gcor_cli.gate.case import NamePair
+from gcor_cli.engine.split import split
 from gcor_cli.gate.check import Checklist
-from gcor_cli.gate.results import Verdict
-from gcor_cli.gate.rules.rule import Rule
+from gcor_cli.gate.results import Finding, Verdict
 from gcor_cli.stats import hierarchy
 
-# A page holds every pair's scores. These bound its grids and its findings.
+# A page holds every pair's scores. These bound the rest.
 STRONGEST_GRIDS = 3_000
 GRIDS_FOR_EACH_FLAG = 300
 GRIDS_FOR_EACH_COLUMN = 5
 FINDINGS_FOR_EACH_RULE = 1_000
+CONTRASTS = 200
+PAIRS_FOR_EACH_GROUP = 5
 # These bound the measured peak, from scoring to the written page.
 FIXED_BYTES = 50 * 10**6
 BYTES_PER_PAIR = 1_000
@@ -48,71 +54,105 @@ class Report(Result):
     """Positions in `columns`, with related ones together."""
     profiles: Sequence[Profile]
     pairs: pl.DataFrame
-    """Every pair, strongest first. The target's are those of `predictors`, so that each has one score."""
+    """Every pair, strongest first, with `via` and `direct`. The target's are those of `predictors`."""
     grids: Mapping[tuple[str, str], Grid]
-    links: Sequence[tuple[str, str]]
     groups: Groups
     predictors: Pairs | None
+    selection: Selection | None
+    by_groups: ByGroup[Pairs] | None
     verdict: Verdict | None
 
 
-def make_report(
-    dataset: Dataset,
-    target: str | None,
-    rules: Sequence[Rule],
-    allow: Sequence[NamePair],
-    strict: bool,
-    with_values: bool,
-) -> Report:
+@dataclass(frozen=True)
+class Wishes:
+    """What a report shows beyond the pairs."""
+
+    target: str | None
+    by: str | None
+    select: bool
+    with_values: bool
+
+    def __post_init__(self) -> None:
+        if self.select and self.target is None:
+            raise GcorError("`select` needs a `target`.")
+
+
+def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -> Report:
     dataset.method.refuse("`report()`", "given")
-    target = None if target is None else dataset.find(target, "`target`")
-    targets = [] if target is None else [target]
-    wanted = dataset.selected(*targets)
-    _require_room(dataset, len(wanted))
-    verdict = None
-    if rules:
-        checklist = Checklist(rules, allow, strict)
-        verdict = checklist.judge(dataset := checklist.pin(dataset))
-    usable = dataset.for_pairs(wanted, dataset.ranking_ladder)
-    if len((binned := usable.varying()).names) < 2:
+    target = None if wishes.target is None else dataset.find(wishes.target, "`target`")
+    by = None if wishes.by is None else dataset.find(wishes.by, "`by`")
+    wanted = dataset.selected() if target is None else dataset.selected(target)
+    _require_room(dataset, len(wanted), len(split(dataset, by)) if by and not target else 0)
+    verdict = checklist.judge(dataset := checklist.pin(dataset), by=by) if checklist else None
+    selection = select_predictors(dataset, target, None) if target and wishes.select else None
+
+    usable = dataset.for_pairs(wanted, partial(_with_ks_for_triples, dataset.ranking_ladder))
+    usable = usable.at(dataset.ranking_ladder(usable.run.n, dataset.method))
+    if len(names := (binned := usable.varying()).names) < 2:
         raise GcorError("A report needs two columns that vary.")
-    pairs, predictors, grids = rank(binned, Query()).table, None, {}
-    gcor, k = (_square(pairs, pl.col(field), binned.names) for field in ("gcor_adj", "k"))
+    pairs, via = _pairs_and_via(binned)
+    gcor, k = (_square(pairs, pl.col(field), names) for field in ("gcor_adj", "k"))
+    predictors, grids = None, {}
     if target is not None:
-        known = dataset.having(target).for_pairs(wanted, ladder_for_target).only([*binned.names, target])
+        known = dataset.having(target).for_pairs(wanted, ladder_for_target).only([*names, target])
         predictors = rank(known, Query(target=target))
         pairs = _with_those_of(predictors, pairs)
-        grids = pair_grids(known, predictors.table.select("x", "y", "k").rows(), with_values)
-    links = _strongest_links(pairs)
-    worthy = _worth_a_grid(pairs, binned.names, [*links, *_cited(verdict)])
-    drawn = [(x, y, own_k) for x, y, own_k in worthy if (x, y) not in grids]
+        grids = pair_grids(known, predictors.table.select("x", "y", "k").rows(), wishes.with_values)
+    pairs = _with_links(pairs, via, names)
+    by_groups = None if by is None else _by_groups(dataset, by, target)
+    drawn = [row for row in _worth_a_grid(pairs, names, _cited(verdict, by_groups)) if row[:2] not in grids]
+    notes = list(dict.fromkeys([*binned.run.notes, *(by_groups.run.notes if by_groups else ())]))
     return Report(
-        # The reader's notes quote values.
-        run=binned.run if with_values else replace(binned.run, notes=[]),
+        # Notes quote values.
+        run=replace(binned.run, notes=notes if wishes.with_values else []),
         title=Path(dataset.table.sheet.label).name,
-        with_values=with_values,
-        left_out=sorted(set(dataset.table.sheet.names) - set(wanted)),
-        columns=binned.names,
-        order=hierarchy.tree(binned.names, gcor).order,
-        profiles=profiles(usable, with_values),
+        with_values=wishes.with_values,
+        left_out=sorted(set(dataset.table.sheet.names) - {*dataset.table.selected, *wanted}),
+        columns=names,
+        order=hierarchy.tree(names, gcor).order,
+        profiles=profiles(usable, wishes.with_values),
         pairs=pairs,
-        grids=grids | pair_grids(binned, drawn, with_values),
-        links=links,
-        groups=groups_among(binned, gcor, k.astype(np.uint16), REDUNDANT, targets),
+        grids=grids | pair_grids(binned, drawn, wishes.with_values),
+        groups=groups_among(binned, gcor, k.astype(np.uint32), REDUNDANT, (), target),
         predictors=predictors,
+        selection=selection,
+        by_groups=by_groups,
         verdict=verdict,
     )
 
 
-def _require_room(dataset: Dataset, columns: int) -> None:
+def _require_room(dataset: Dataset, columns: int, groups: int) -> None:
     limits.require_columns(columns, limits.MAX_REPORT_COLUMNS, "a report", "`pairs()`")
-    size = FIXED_BYTES + BYTES_PER_PAIR * columns * (columns - 1) // 2
+    size = FIXED_BYTES + (1 + groups) * BYTES_PER_PAIR * columns * (columns - 1) // 2
     dataset.table.executor.budget.require(size, f"A report on {columns:,} columns")
 
 
-def _square(pairs: pl.DataFrame, values: pl.Expr, names: Sequence[str]) -> Floats:
+def _with_ks_for_triples(ladder: Ladder, rows: int, method: Method) -> list[int]:
+    return [*ladder(rows, method), *ks_for_triples(rows)]
+
+
+def _pairs_and_via(binned: Binned) -> tuple[pl.DataFrame, Ints]:
+    links = Links.of(binned)
+    return rank(binned, Query(), links).table, links.via
+
+
+def _with_links(pairs: pl.DataFrame, via: Ints, names: Sequence[str]) -> pl.DataFrame:
+    own = pl.Series(via[_positions(pairs, names)]).set(pairs["flags"].list.contains("chance"), CHANCE)
+    return pairs.with_columns(via=pl.Series(names).gather(own.set(own < 0, None)), direct=own == DIRECT)
+
+
+def _by_groups(dataset: Dataset, by: str, target: str | None) -> ByGroup[Pairs]:
+    strongest = partial(list_pairs, query=Query(top=PAIRS_FOR_EACH_GROUP, target=target))
+    return by_group(dataset, by, strongest, Query(top=CONTRASTS, target=target))
+
+
+def _positions(pairs: pl.DataFrame, names: Sequence[str]) -> tuple[Ints, Ints]:
     x, y = pairs.select(pl.col("x", "y").cast(pl.Enum(names)).to_physical()).to_numpy().T
-    matrix = np.eye(len(names))
+    return x, y
+
+
+def _square(pairs: pl.DataFrame, values: pl.Expr, names: Sequence[str]) -> Floats:
+    matrix, (x, y) = np.eye(len(names)), _positions(pairs, names)
     matrix[x, y] = matrix[y, x] = pairs.select(values).to_series().to_numpy()
     return matrix
 
@@ -126,16 +166,17 @@ def _with_those_of(predictors: Pairs, pairs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _cited(verdict: Verdict | None) -> list[tuple[str, str]]:
+def _cited(verdict: Verdict | None, by_groups: ByGroup[Pairs] | None) -> list[tuple[str, str]]:
     outcomes = verdict.outcomes if verdict else ()
     findings = (finding for outcome in outcomes for finding in outcome.findings[:FINDINGS_FOR_EACH_RULE])
-    return [(finding.x, finding.y) for finding in findings if finding.x and finding.y]
+    cited: list[Finding | Contrast] = [*findings, *(by_groups.contrasts if by_groups else ())]
+    return [(own.x, own.y) for own in cited if own.x and own.y]
 
 
 def _worth_a_grid(
     pairs: pl.DataFrame, names: Sequence[str], cited: Sequence[tuple[str, str]]
 ) -> list[tuple[str, str, int]]:
-    """The strongest pairs: of all, of each flag and of each column. And those that the page points to."""
+    """The strongest pairs: of all, of the direct, of each flag and of each column. And those cited."""
     rows, position = (
         _square(pairs, pl.int_range(pl.len()), names),
         {name: at for at, name in enumerate(names)},
@@ -143,15 +184,7 @@ def _worth_a_grid(
     np.fill_diagonal(rows, np.inf)
     wanted = {rows[position[x], position[y]] for x, y in cited if x in position and y in position}
     wanted |= {*range(STRONGEST_GRIDS), *np.sort(rows)[:, :GRIDS_FOR_EACH_COLUMN].ravel()}
+    wanted.update(pairs["direct"].arg_true()[:STRONGEST_GRIDS])
     for flag in FLAGS:
         wanted.update(pairs["flags"].list.contains(flag).arg_true()[:GRIDS_FOR_EACH_FLAG])
     return pairs.select("x", "y", "k")[sorted(int(row) for row in wanted if row < len(pairs))].rows()
-
-
-def _strongest_links(pairs: pl.DataFrame) -> list[tuple[str, str]]:
-    """The strongest real pairs that join the columns without a loop."""
-    from scipy.cluster.hierarchy import DisjointSet
-
-    joined = DisjointSet(pl.concat([pairs["x"], pairs["y"]]).unique())
-    real = pairs.filter(~pl.col("flags").list.contains("chance")).select("x", "y")
-    return [(x, y) for x, y in real.iter_rows() if joined.merge(x, y)]

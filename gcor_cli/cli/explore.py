@@ -185,6 +185,8 @@ def groups(job: Job) -> None:
     callback=options.only_one,
     help="Show what predicts this column.",
 )
+@click.option("--select", is_flag=True, help="Also show the steps of gcor select for the target.")
+@options.by
 @click.option(
     "--values/--no-values", default=True, help="Whether labels and bin edges from the data may appear."
 )

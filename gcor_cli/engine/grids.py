@@ -110,7 +110,7 @@ def _axis(k: int, most: int, store: Store, column: Coded) -> Axis:
         group = np.concatenate([group, [len(labels)]])
         labels.append(MISSING_LABEL)
     if len(labels) < levels.size:
-        counts = np.bincount(group, levels.counts).astype(np.int64)
+        counts = np.bincount(group, levels.counts).astype(levels.counts.dtype)
         codes = merged(levels.codes, group, store)
         levels = replace(levels, codes=codes, counts=counts, lows=np.empty(0), highs=np.empty(0))
     is_text = not levels.is_ordered and isinstance(column.dtype, pl.String | pl.Categorical)

@@ -16,7 +16,7 @@ ASSETS = files("gcor_cli.present.page")
 # The scripts are joined into one, and each may use at once what those before it define.
 SCRIPTS = """
     data dom words names address parts
-    summary history findings target layout network groups minimap heatmap table
+    summary history findings target by layout network groups minimap heatmap table
     grid pair column header main
 """
 STYLES = "theme layout parts drawings print"

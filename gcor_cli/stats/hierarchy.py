@@ -34,17 +34,6 @@ def tree(names: Sequence[str], gcor: Floats, method: str = "average") -> Tree:
     return Tree(names, hierarchy.leaves_list(linkage).tolist(), merges)
 
 
-def scaling_map(gcor: Floats) -> Floats:
-    """Classical scaling: a point in the plane for each column, with related columns close."""
-    squares = _distances(gcor) ** 2
-    centred = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
-    values, vectors = np.linalg.eigh(-centred / 2)
-    points: Floats = vectors[:, [-1, -2]] * np.sqrt(np.maximum(values[[-1, -2]], 0))
-    # An eigenvector's sign is arbitrary, and the map should not flip between runs.
-    points *= np.where(points[np.abs(points).argmax(axis=0), [0, 1]] < 0, -1, 1)
-    return points
-
-
 def _distances(gcor: Floats) -> Floats:
     distances: Floats = np.sqrt(1 - np.nan_to_num(gcor).round(12) ** 2)
     np.fill_diagonal(distances, 0)

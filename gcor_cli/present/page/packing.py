@@ -31,7 +31,8 @@ def packed_pairs(pairs: pl.DataFrame, names: Sequence[str]) -> dict[str, tuple[s
     codes = pairs.select(
         pl.col("x", "y").cast(pl.Enum(names)).to_physical(),
         pl.col("direction").cast(pl.Enum(DIRECTIONS)).to_physical().fill_null(0),
-        "k",
+        pl.col("via").cast(pl.Enum(names)).to_physical().cast(pl.Int16).fill_null(UNDEFINED),
+        "direct",
         # Two digits, and nothing finer than 0.001.
         q_value=(pl.col("q_value").round_sig_figs(2) * (pl.col("q_value") >= 0.001) * 10_000)
         .round()
@@ -43,7 +44,7 @@ def packed_pairs(pairs: pl.DataFrame, names: Sequence[str]) -> dict[str, tuple[s
     )
     fields: dict[str, NDArray[Any]] = {field.name: field.to_numpy().astype("<i2") for field in codes}
     fields |= {name: hundredths(pairs[name].to_numpy()).astype("<i2") for name in SCORES + SHARES}
-    fields["n"] = pairs["n"].to_numpy().astype("<f8")
+    fields |= {name: pairs[name].to_numpy().astype("<f8") for name in ("n", "k")}
     return {name: (values.dtype.name, _packed(values.tobytes())) for name, values in fields.items()}
 
 
@@ -57,7 +58,7 @@ def packed_grids(grids: Mapping[tuple[str, str], Grid], position: Mapping[str, i
                 [numbers.setdefault(label, len(numbers)) for label in labels]
                 for labels in (grid.x_labels, grid.y_labels)
             ]
-            entry = json.dumps([*sides, grid.counts.tolist()], separators=(",", ":"))
+            entry = json.dumps([*sides, grid.counts.round(1).tolist()], separators=(",", ":"))
             entries.append(f'"{position[x]},{position[y]}":{entry}')
     return list(numbers), _packed(f"{{{','.join(entries)}}}".encode())
 

@@ -1,12 +1,14 @@
 """What the page's scripts read. scripts/data.js is the other side of it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import isnan
 from pathlib import Path
 from typing import Any
 
+from gcor_cli.analyses.by_group import ByGroup, group_title
 from gcor_cli.analyses.pairs import Pairs
 from gcor_cli.analyses.report import Report
+from gcor_cli.analyses.select import Step
 from gcor_cli.core.names import listed
 from gcor_cli.core.options import FLAGS
 from gcor_cli.engine.run import Run
@@ -21,6 +23,7 @@ def payload(result: Report | Verdict) -> dict[str, Any]:
     run = result.run
     shared = {
         "rows": run.n,
+        "weighting": _weighting(run),
         "method": notes.summary(run),
         "notes": notes.run_notes(run),
         "flags": FLAGS,
@@ -57,7 +60,6 @@ def _of_report(report: Report) -> dict[str, Any]:
         "pairs": packed_pairs(report.pairs, report.columns),
         "labels": labels,
         "grids": grids,
-        "links": [(position[x], position[y]) for x, y in report.links],
         "groupsFrom": groups.least,
         "groups": [{"keep": group.keep, "drop": group.drop} for group in groups.groups],
         "tree": {
@@ -65,6 +67,8 @@ def _of_report(report: Report) -> dict[str, Any]:
             "merges": [(left, right, round(gcor, 3)) for left, right, gcor in groups.tree.merges],
         },
         "target": report.predictors and _target(report.predictors, position),
+        "steps": report.selection and list(map(_step, report.selection.steps)),
+        "by": report.by_groups and _by_groups(report.by_groups, report.with_values),
         "verdict": report.verdict and verdict_data(report.verdict, report.with_values),
     }
 
@@ -76,7 +80,7 @@ def _subset(run: Run, with_values: bool) -> list[str]:
         sentences.append(
             f"It keeps only the rows {f'where {where}' if with_values else 'that meet a condition'}."
         )
-    if sample is not None and (run.n >= sample or run.method.missing == "casewise"):
+    if sample is not None and (run.n >= sample or run.method.missing == "casewise" or run.method.weight):
         sentences.append(f"It takes a random sample of {counted(sample, 'row')}.")
     if run.method.missing != "keep":
         scope = "any column" if run.method.missing == "casewise" else "either column of a pair"
@@ -84,13 +88,46 @@ def _subset(run: Run, with_values: bool) -> list[str]:
     return sentences
 
 
+def _weighting(run: Run) -> str | None:
+    if run.method.weight is not None:
+        return (
+            f"Rows are weighted by {run.method.weight}. Counts are scaled to the effective size: "
+            "the number of equal rows that would be as precise."
+        )
+    return run.method.count and f"Each row stands for as many as its {run.method.count} says."
+
+
+def _rounded(scores: Iterable[float | None]) -> list[float | None]:
+    return [None if score is None or isnan(score) else round(score, 2) for score in scores]
+
+
+def _step(step: Step) -> dict[str, object]:
+    return vars(step) | {"gain": round(step.gain, 3), "explained": round(step.explained, 3)}
+
+
+def _by_groups(result: ByGroup[Pairs], with_values: bool) -> dict[str, object]:
+    has_target = any(pairs.target for pairs in result.groups.values())
+    score = "pred_xy_adj" if has_target else "gcor_adj"
+    groups = [
+        {
+            "label": group_title(label) if with_values else f"group {number}",
+            "rows": pairs.run.n,
+            "strongest": [(x, y, *_rounded([value])) for x, y, value in pairs.table["x", "y", score].rows()],
+        }
+        for number, (label, pairs) in enumerate(result.groups.items(), start=1)
+    ]
+    return {
+        "column": result.by,
+        "measure": "Adjusted Pred" if has_target else "Adjusted gCor",
+        "groups": groups,
+        "contrasts": [vars(own) | {"scores": _rounded(own.scores)} for own in result.contrasts],
+    }
+
+
 def _target(predictors: Pairs, position: Mapping[str, int]) -> dict[str, object]:
-    bounds = (
-        [None if isnan(bound) else round(bound, 2) for bound in side] for side in predictors.bounds.tolist()
-    )
+    bounds = map(_rounded, predictors.bounds.tolist())
     return {
         "column": position[predictors.target or ""],
-        "rows": predictors.run.n,
         "predictors": list(zip(map(position.get, predictors.table["x"]), *bounds, strict=True)),
     }
 

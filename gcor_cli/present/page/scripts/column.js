@@ -4,14 +4,13 @@ const FIRST_PARTNERS = 10;
 
 function readingCard(profile) {
   const facts = [
-    profile.kind && `Read as ${KINDS[profile.kind]}.`,
+    profile.filled > 0 && profile.kind in KINDS && `Read as ${KINDS[profile.kind]}.`,
     profile.distinct !== null && `${counted(profile.distinct, "distinct value")}.`,
-    profile.missing !== null &&
-      `Missing in ${profile.missing ? whole(profile.missing) : "none"} of ${counted(data.rows, "row")}.`,
+    `Missing in ${whole(profile.rows - profile.filled)} of ${counted(profile.rows, "row")}.`,
     ...profile.remarks,
   ];
   const group = data.groups[groupOf.get(profile.name) - 1];
-  const items = [...facts.filter(Boolean), ...(group ? [groupSentence(group)] : [])];
+  const items = [...facts.filter(Boolean), ...(group ? [["It has near copies. ", groupSentence(group)]] : [])];
   return card(
     "How it was read",
     element(
@@ -45,7 +44,7 @@ function histogram({ histogram: counts, ends }) {
   ];
 }
 
-function levelsCard({ kind, labels, counts }) {
+function levelsCard({ distinct, labels, counts }) {
   if (!labels.length) return null;
   const most = Math.max(...counts);
   const line = (label, at) =>
@@ -57,7 +56,7 @@ function levelsCard({ kind, labels, counts }) {
       element("b", {}, whole(counts[at])),
     );
   return card(
-    kind === "categorical" ? "Rows in each category" : "Rows in each bin",
+    distinct === null ? "Rows in each bin" : "Rows with each value",
     element("ul", { class: "levels" }, labels.map(line)),
   );
 }
@@ -66,8 +65,8 @@ function partnersSection(column) {
   const rows = rowsWith(column);
   const [real, rest] = [rows.filter(isReal), rows.filter((row) => !isReal(row))];
   const line = (row) => {
-    const { y } = pairAt(row, column);
-    return scoreLine(pairOf(y, column), columnName(names[y]), pairOf(y, column).gcor);
+    const pair = pairOf(pairAt(row, column).y, column);
+    return scoreLine(pair, [columnName(names[pair.x]), viaNote(pair)], pair.gcor);
   };
   return section(
     "partners",
@@ -80,7 +79,7 @@ function partnersSection(column) {
       rest.length > 0 &&
         folded(`The ${whole(rest.length)} at chance level`, growingList(rest, line, FIRST_PARTNERS)),
     ),
-    keyTo("Adjusted gCor", ...data.flags),
+    keyTo("Adjusted gCor", "via", ...data.flags),
   );
 }
 

@@ -31,6 +31,7 @@ for (const row of allRows) {
 const rowOf = (x, y) => rowOfPair[x * size + y];
 const hasFlag = (row, flag) => Boolean(fields.flags[row] & (1 << data.flags.indexOf(flag)));
 const isReal = (row) => !hasFlag(row, "chance");
+const isDirect = (row) => Boolean(fields.direct[row]);
 const rowsWith = (column) => allRows.filter((row) => fields.x[row] === column || fields.y[row] === column);
 
 /** The pair in a row, turned so that `x` is its first column. */
@@ -52,6 +53,7 @@ function pairAt(row, x = fields.x[row]) {
     explainedBack: value(`explained_${back}`),
     pearson: value("pearson"),
     q: value("q_value", 10000),
+    via: value("via", 1),
     k: fields.k[row],
     n: fields.n[row],
     direction: data.directions[fields.direction[row]],

@@ -8,11 +8,9 @@ const groupOf = new Map(
 );
 const columnLinks = (list) => joined(list.map(columnLink), ", ");
 
-function groupSentence(group) {
-  const advice = group.drop.length
-    ? [" can stand for ", columnLinks(group.drop)]
-    : " are close, but each is worth keeping";
-  return [element("b", {}, columnLinks(group.keep)), advice, "."];
+function groupSentence({ keep, drop }) {
+  const advice = drop.length ? [". You could drop ", columnLinks(drop)] : ": they are close, but none can replace another";
+  return ["Keep ", element("b", {}, columnLinks(keep)), advice, "."];
 }
 
 function groupItem(group) {

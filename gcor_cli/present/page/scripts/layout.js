@@ -54,11 +54,13 @@ function alongAndAcross(points) {
 function layOut(widths, links, width) {
   const [along, across] = alongAndAcross(pointsFor(hopsBetween(widths.length, links)));
   const widest = Math.max(...widths);
-  const linkWidth = widest + 40;
-  const liesFlat = 0.6 * linkWidth * Math.max(...along) <= width - widest;
+  // Loops draw the nodes together, so they need longer links.
+  const stretch = Math.max(1, links.length / widths.length) ** 1.5;
+  const linkWidth = (widest + 40) * stretch;
+  const liesFlat = 0.6 * (widest + 40) * Math.max(...along) <= width - widest;
   const [xs, ys] = liesFlat ? [along, across] : [across, along];
   const xScale = Math.min(linkWidth, (width - widest) / Math.max(...xs));
-  const yScale = clamp(TALLEST / Math.max(...ys), NODE_HEIGHT + NODE_GAP, LINK_HEIGHT);
+  const yScale = clamp(TALLEST / Math.max(...ys), NODE_HEIGHT + NODE_GAP, LINK_HEIGHT * stretch);
   const boxes = widths.map((own, node) => ({
     x: widest / 2 + xs[node] * xScale,
     y: NODE_HEIGHT / 2 + ys[node] * yScale,

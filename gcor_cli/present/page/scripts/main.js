@@ -3,6 +3,8 @@
 const SCORED_SECTIONS = [
   summarySection,
   targetSection,
+  stepsSection,
+  bySection,
   networkSection,
   groupsSection,
   heatSection,
@@ -58,9 +60,9 @@ function showAddress(event) {
     (isReturn && main.contains(current.focus) ? current.focus : start).focus({ preventScroll: true });
 }
 
-/** On paper nothing can be unfolded, so the findings and the tree print open. */
+/** On paper nothing can be unfolded, so the findings, the groups and the tree print open. */
 function unfoldForPrint() {
-  const closed = [...main.querySelectorAll(":is(#findings, #groups) details:not([open])")];
+  const closed = [...main.querySelectorAll(":is(#findings, #groups, #by .panel) details:not([open])")];
   for (const details of closed) details.open = true;
   addEventListener("afterprint", () => closed.forEach((details) => (details.open = false)), { once: true });
 }

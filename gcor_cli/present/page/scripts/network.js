@@ -2,8 +2,21 @@
 
 const MOST_DRAWN_LINKS = 70;
 const CHOSEN_LINKS = 35;
+const MOST_LOOPS = 8;
 // How much weaker a link may be and still go first, because it joins what is already drawn.
 const NEARLY_AS_STRONG = 0.15;
+
+/** Without the weaker links between columns that are already connected, which would make a tangle. */
+function untangled(links) {
+  const familyOf = range(size);
+  let loops = 0;
+  return links.filter(([x, y]) => {
+    const [own, other] = [familyOf[x], familyOf[y]];
+    if (own === other) return ++loops <= MOST_LOOPS;
+    familyOf.forEach((family, column) => (familyOf[column] = family === other ? own : family));
+    return true;
+  });
+}
 
 /** All the links if they fit. Otherwise some whole families, since the very strongest are often scattered. */
 function linksToDraw(links) {
@@ -88,25 +101,22 @@ function network(links, width) {
 }
 
 function networkSection() {
-  if (!data.links.length) return null;
-  const drawn = linksToDraw(data.links);
+  const links = Array.from(allRows.filter(isDirect), (row) => [fields.x[row], fields.y[row]]);
+  if (!links.length) return null;
+  const drawn = linksToDraw(untangled(links));
   const line = ([x, y]) => scoreLine(pairOf(x, y), pairNames(x, y), pairOf(x, y).gcor);
   return section(
     "links",
     "Links",
-    "How the columns connect",
+    "The direct links",
     hint(
-      "A line joins each column to its closest relatives. The thicker it is, the higher the adjusted gCor. ",
-      drawn.length < data.links.length &&
-        `Of ${whole(data.links.length)} links, ${drawn.length} of the strongest are drawn.`,
+      "A line joins two related columns, unless one other column accounts for their relation. ",
+      "The thicker it is, the higher their adjusted gCor. ",
+      drawn.length < links.length && `Of ${whole(links.length)} links, ${drawn.length} of the strongest are drawn.`,
     ),
     panel(
       fitted((width) => network(drawn, width), 0.7),
-      folded(
-        "The links in a list",
-        scoreHeading("Adjusted gCor"),
-        growingList(data.links, line, FIRST_PAIRS),
-      ),
+      folded("The links in a list", scoreHeading("Adjusted gCor"), growingList(links, line, FIRST_PAIRS)),
     ),
   );
 }

@@ -42,6 +42,12 @@ function targetInWords(pair) {
   );
 }
 
+function linkInWords({ row, via }) {
+  if (isDirect(row)) return element("p", { class: "flag" }, tags(["direct"]), " ", TERMS.direct);
+  const words = via !== null && ["Once ", columnLink(names[via]), " is known, little of this relation remains."];
+  return words && element("p", { class: "flag" }, tags(["via"]), " ", words);
+}
+
 function pairFigures(pair) {
   const [there, back] = [`${names[pair.x]} → ${names[pair.y]}`, `${names[pair.y]} → ${names[pair.x]}`];
   const figures = [
@@ -77,6 +83,7 @@ function pairView(x, y) {
     involvesTarget(pair) && targetInWords(pair),
     element("p", { class: "lead" }, pairInWords(pair)),
     pair.flags.map((flag) => element("p", { class: "flag" }, tags([flag]), " ", TERMS[flag])),
+    linkInWords(pair),
     findingsAbout(false, names[x], names[y]),
     section(
       "grid",
@@ -85,6 +92,7 @@ function pairView(x, y) {
       gridPanel(pair),
       element("p", { class: "onward" }, pairLink(y, x, "Swap the axes")),
     ),
+    pairByGroup(names[x], names[y]),
     section("figures", null, "The figures", panel(pairFigures(pair))),
   ];
 }

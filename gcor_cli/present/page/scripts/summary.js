@@ -16,6 +16,7 @@ function introduction() {
     element("p", { class: "eyebrow" }, "Which columns depend on which"),
     element("h1", { tabindex: -1 }, data.title),
     hint(facts.join(" · ")),
+    data.weighting && hint(data.weighting),
     data.subset.length > 0 && subset,
     size > 0 &&
       element(

@@ -65,10 +65,8 @@ function sortedRows(rows, { id, ascends }) {
 function matchingRows() {
   const isMeant = new Uint8Array(size);
   for (const name of columnsMeant(settings.name, names)) isMeant[positionOf.get(name)] = 1;
-  const flag = data.flags.includes(settings.flag) && settings.flag;
-  const rows = allRows.filter(
-    (row) => (isMeant[fields.x[row]] || isMeant[fields.y[row]]) && (!flag || hasFlag(row, flag)),
-  );
+  const isMarked = settings.flag === "direct" ? isDirect : (row) => !settings.flag || hasFlag(row, settings.flag);
+  const rows = allRows.filter((row) => (isMeant[fields.x[row]] || isMeant[fields.y[row]]) && isMarked(row));
   return settings.sort ? sortedRows(rows, chosenSort()) : rows;
 }
 
@@ -77,7 +75,7 @@ function pairRow(row) {
   const cells = Object.values(TABLE_COLUMNS).map(({ cell, isExtra }) =>
     element("td", { class: isExtra && "extra" }, cell(pair)),
   );
-  return element("tr", {}, element("td", {}, pairLink(pair.x, pair.y), tags(pair.flags)), cells);
+  return element("tr", {}, element("td", {}, pairLink(pair.x, pair.y), viaNote(pair), tags(pair.flags)), cells);
 }
 
 function sortingHeading([id, { title, isExtra }]) {
@@ -103,7 +101,7 @@ function pairsSection() {
     placeholder: "Filter by name",
     ...filter("name", "Filter by column name"),
   });
-  const options = data.flags.map((flag) => element("option", { title: TERMS[flag] }, flag));
+  const options = ["direct", ...data.flags].map((flag) => element("option", { title: TERMS[flag] }, flag));
   const flag = element(
     "select",
     filter("flag", "Filter by flag"),
@@ -136,6 +134,6 @@ function pairsSection() {
     hint("Of two figures, the first runs from the first column to the second, and the other runs back."),
     element("div", { class: "filters" }, name, flag, count),
     panel(element("table", { class: "list" }, element("thead", {}, head), body), foot),
-    keyTo(...Object.values(TABLE_COLUMNS).map(({ title }) => title), ...data.flags),
+    keyTo(...Object.values(TABLE_COLUMNS).map(({ title }) => title), "direct", "via", ...data.flags),
   );
 }

@@ -7,14 +7,12 @@ function predictorLine([x, low, high]) {
   const band = element("i", { style: `left: ${percent(low ?? 0)}; right: ${percent(1 - (high ?? 0))}` });
   const dot = element("b", { style: `left: ${percent(pair.pred ?? 0)}` });
   const track = element("span", { class: "track", title: `95% interval: ${interval(low, high)}` }, band, dot);
-  return scoreLine(pair, columnName(names[x]), pair.pred, track);
+  return scoreLine(pair, [columnName(names[x]), viaNote(pair)], pair.pred, track);
 }
 
 function targetRows() {
-  const lacking = data.rows - data.target.rows;
-  return lacking > 0
-    ? `The ${counted(lacking, "row")} with no ${names[data.target.column]} are left out of its pairs.`
-    : "";
+  const { name, rows, filled } = profileOf.get(names[data.target.column]);
+  return filled < rows ? `Its pairs leave out the ${counted(rows - filled, "row")} with no ${name}.` : "";
 }
 
 function targetSection() {
@@ -31,6 +29,25 @@ function targetSection() {
       scoreHeading("Adjusted Pred"),
       growingList(data.target.predictors, predictorLine, FIRST_PREDICTORS),
     ),
-    keyTo("Adjusted Pred", "95% interval", ...data.flags),
+    keyTo("Adjusted Pred", "95% interval", "via", ...data.flags),
+  );
+}
+
+function stepLine({ column, gain, explained, partner }, at) {
+  const tenths = (share) => `${(100 * share).toFixed(1)}%`;
+  const remark = ` adds ${tenths(gain)}${partner === null ? "" : `, together with ${partner}`}`;
+  const label = element("span", {}, `${at + 1}. `, columnLink(column), element("i", {}, remark));
+  return element("li", { class: "line" }, label, bar(explained), element("b", {}, tenths(explained)));
+}
+
+function stepsSection() {
+  if (!data.steps) return null;
+  const steps = [element("p", { class: "score-heading" }, term("Explained", "Explained so far")), element("ul", {}, data.steps.map(stepLine))];
+  return section(
+    "steps",
+    "Selection",
+    `The few columns that ${names[data.target.column]} needs`,
+    hint("They were chosen one by one, for what each adds to those before it, until nothing added more than chance. ", "They have bins of their own here, so a share can differ from that of the pair alone."),
+    panel(data.steps.length ? steps : element("p", {}, "No column explains more than chance would.")),
   );
 }

@@ -27,6 +27,9 @@ const TERMS = {
   missingness:
     "The gaps in one column follow the gaps or the values of the other, and gave most of the score before it was adjusted.",
   nonlinear: "The relation bends, so an ordinary correlation would miss much of it.",
+  direct: "No single other column accounts for this relation. That does not make it a cause.",
+  via: "Once the column that it names is known, little of this relation remains.",
+  reverses: "The two columns rise together in some of the rows, and go opposite ways in others.",
   coarse: "The usual bins were too wide to show this relation, so it was scored on finer ones.",
 };
 
