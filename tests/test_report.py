@@ -52,6 +52,15 @@ def test_every_column_keeps_the_grids_of_its_closest_partners(random, monkeypatc
         assert set(own.head(5).select("x", "y").rows()) <= set(report.grids)
 
 
+def test_only_the_strongest_pairs_are_tested_for_being_direct(monkeypatch):
+    whole = gcor_cli.report(BIKES).pairs["direct", "via"]
+    monkeypatch.setattr(reports, "TESTED_LINKS", 10)
+    some = gcor_cli.report(BIKES).pairs["direct", "via"]
+    is_tested = some["direct"] | some["via"].is_not_null()
+    assert is_tested.sum() == 10 and is_tested[:5].all()
+    assert some.filter(is_tested).equals(whole.filter(is_tested))
+
+
 def test_grids_show_the_shape():
     bands = ["0-4", "5-9", "10-14", "15-19"]
     toys = ["rattle", "bike", "phone", "car"]

@@ -34,10 +34,11 @@ STRONGEST_GRIDS = 3_000
 GRIDS_FOR_EACH_FLAG = 300
 GRIDS_FOR_EACH_COLUMN = 5
 FINDINGS_FOR_EACH_RULE = 1_000
+TESTED_LINKS = 10_000
 CONTRASTS = 200
 PAIRS_FOR_EACH_GROUP = 5
 # These bound the measured peak, from scoring to the written page.
-FIXED_BYTES = 50 * 10**6
+FIXED_BYTES = 110 * 10**6
 BYTES_PER_PAIR = 1_000
 
 
@@ -83,7 +84,10 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
     by = None if wishes.by is None else dataset.find(wishes.by, "`by`")
     wanted = dataset.selected() if target is None else dataset.selected(target)
     _require_room(dataset, len(wanted), len(split(dataset, by)) if by and not target else 0)
-    verdict = checklist.judge(dataset := checklist.pin(dataset), by=by) if checklist else None
+    verdict = None
+    if checklist:
+        dataset = replace(checklist.pin(dataset), spare_ks=ks_for_triples(dataset.n))
+        verdict = checklist.judge(dataset, by=by)
     selection = select_predictors(dataset, target, None) if target and wishes.select else None
 
     usable = dataset.for_pairs(wanted, partial(_with_ks_for_triples, dataset.ranking_ladder))
@@ -132,7 +136,7 @@ def _with_ks_for_triples(ladder: Ladder, rows: int, method: Method) -> list[int]
 
 
 def _pairs_and_via(binned: Binned) -> tuple[pl.DataFrame, Ints]:
-    links = Links.of(binned)
+    links = Links.of(binned, TESTED_LINKS)
     return rank(binned, Query(), links).table, links.via
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from gcor_cli.analyses.by_group import ByGroup, group_title
 from gcor_cli.analyses.pairs import Pairs
-from gcor_cli.analyses.report import Report
+from gcor_cli.analyses.report import TESTED_LINKS, Report
 from gcor_cli.analyses.select import Step
 from gcor_cli.core.names import listed
 from gcor_cli.core.options import FLAGS
@@ -60,6 +60,7 @@ def _of_report(report: Report) -> dict[str, Any]:
         "pairs": packed_pairs(report.pairs, report.columns),
         "labels": labels,
         "grids": grids,
+        "testedLinks": TESTED_LINKS,
         "groupsFrom": groups.least,
         "groups": [{"keep": group.keep, "drop": group.drop} for group in groups.groups],
         "tree": {

@@ -20,16 +20,35 @@ function contrastBars({ scores, directions }) {
 function contrastItem(contrast) {
   const { x, y, reverses } = contrast;
   const scores = contrast.scores.slice(1).filter((value) => value !== null);
-  const extent = scores.length > 0 && element("i", {}, ` ${interval(Math.min(...scores), Math.max(...scores))}`);
+  const extent =
+    scores.length > 0 && element("i", {}, ` ${interval(Math.min(...scores), Math.max(...scores))}`);
   const title = [bothNames(x, y), tags(reverses ? ["reverses"] : []), extent];
-  const details = folded(title, contrastBars(contrast), element("p", { class: "onward" }, findingLinks(contrast)));
-  return element("li", { class: "finding" }, fill(details, { open: contrast === data.by.contrasts[0] && "" }, []));
+  const details = folded(
+    title,
+    contrastBars(contrast),
+    element("p", { class: "onward" }, findingLinks(contrast)),
+  );
+  return element(
+    "li",
+    { class: "finding" },
+    fill(details, { open: contrast === data.by.contrasts[0] && "" }, []),
+  );
 }
 
 function groupCard({ label, rows, strongest }) {
   const line = ([x, y, value]) =>
-    element("li", { class: "line" }, element("span", {}, bothNames(x, y)), bar(value), element("b", {}, score(value)));
-  return card([columnName(label), element("i", {}, ` ${counted(rows, "row")}`)], scoreHeading(data.by.measure), element("ul", {}, strongest.map(line)));
+    element(
+      "li",
+      { class: "line" },
+      element("span", {}, bothNames(x, y)),
+      bar(value),
+      element("b", {}, score(value)),
+    );
+  return card(
+    [columnName(label), element("i", {}, ` ${counted(rows, "row")}`)],
+    scoreHeading(data.by.measure),
+    element("ul", {}, strongest.map(line)),
+  );
 }
 
 function bySection() {
@@ -39,7 +58,9 @@ function bySection() {
     "by",
     "By group",
     `Within each value of ${data.by.column}`,
-    hint(`The pairs that reverse come first, and then those whose ${data.by.measure.replace("Adjusted", "adjusted")} differs most between the groups. Beside each is its lowest and highest.`),
+    hint(
+      `The pairs that reverse come first, and then those whose ${data.by.measure.replace("Adjusted", "adjusted")} differs most between the groups. Beside each is its lowest and highest.`,
+    ),
     panel(growingList(data.by.contrasts, contrastItem, FIRST_CONTRASTS)),
     fill(folded("The strongest pairs of each group", cards), { class: "apart" }, []),
     keyTo(data.by.measure, "reverses"),
@@ -49,5 +70,8 @@ function bySection() {
 /** For the view of a pair. */
 function pairByGroup(x, y) {
   const contrast = data.by?.contrasts.find((own) => [own.x, own.y].every((name) => name === x || name === y));
-  return contrast && section("own-groups", null, `Within each value of ${data.by.column}`, panel(contrastBars(contrast)));
+  return (
+    contrast &&
+    section("own-groups", null, `Within each value of ${data.by.column}`, panel(contrastBars(contrast)))
+  );
 }

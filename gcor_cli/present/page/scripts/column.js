@@ -10,7 +10,10 @@ function readingCard(profile) {
     ...profile.remarks,
   ];
   const group = data.groups[groupOf.get(profile.name) - 1];
-  const items = [...facts.filter(Boolean), ...(group ? [["It has near copies. ", groupSentence(group)]] : [])];
+  const items = [
+    ...facts.filter(Boolean),
+    ...(group ? [["It has near copies. ", groupSentence(group)]] : []),
+  ];
   return card(
     "How it was read",
     element(

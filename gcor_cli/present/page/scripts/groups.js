@@ -9,7 +9,9 @@ const groupOf = new Map(
 const columnLinks = (list) => joined(list.map(columnLink), ", ");
 
 function groupSentence({ keep, drop }) {
-  const advice = drop.length ? [". You could drop ", columnLinks(drop)] : ": they are close, but none can replace another";
+  const advice = drop.length
+    ? [". You could drop ", columnLinks(drop)]
+    : ": they are close, but none can replace another";
   return ["Keep ", element("b", {}, columnLinks(keep)), advice, "."];
 }
 

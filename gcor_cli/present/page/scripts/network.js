@@ -112,7 +112,10 @@ function networkSection() {
     hint(
       "A line joins two related columns, unless one other column accounts for their relation. ",
       "The thicker it is, the higher their adjusted gCor. ",
-      drawn.length < links.length && `Of ${whole(links.length)} links, ${drawn.length} of the strongest are drawn.`,
+      allRows.filter(isReal).length > data.testedLinks &&
+        `Only the strongest ${whole(data.testedLinks)} pairs were tested. `,
+      drawn.length < links.length &&
+        `Of ${whole(links.length)} links, ${drawn.length} of the strongest are drawn.`,
     ),
     panel(
       fitted((width) => network(drawn, width), 0.7),

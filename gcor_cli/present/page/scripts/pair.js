@@ -44,7 +44,11 @@ function targetInWords(pair) {
 
 function linkInWords({ row, via }) {
   if (isDirect(row)) return element("p", { class: "flag" }, tags(["direct"]), " ", TERMS.direct);
-  const words = via !== null && ["Once ", columnLink(names[via]), " is known, little of this relation remains."];
+  const words = via !== null && [
+    "Once ",
+    columnLink(names[via]),
+    " is known, little of this relation remains.",
+  ];
   return words && element("p", { class: "flag" }, tags(["via"]), " ", words);
 }
 

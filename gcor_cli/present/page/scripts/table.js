@@ -65,7 +65,8 @@ function sortedRows(rows, { id, ascends }) {
 function matchingRows() {
   const isMeant = new Uint8Array(size);
   for (const name of columnsMeant(settings.name, names)) isMeant[positionOf.get(name)] = 1;
-  const isMarked = settings.flag === "direct" ? isDirect : (row) => !settings.flag || hasFlag(row, settings.flag);
+  const isMarked =
+    settings.flag === "direct" ? isDirect : (row) => !settings.flag || hasFlag(row, settings.flag);
   const rows = allRows.filter((row) => (isMeant[fields.x[row]] || isMeant[fields.y[row]]) && isMarked(row));
   return settings.sort ? sortedRows(rows, chosenSort()) : rows;
 }
@@ -75,7 +76,12 @@ function pairRow(row) {
   const cells = Object.values(TABLE_COLUMNS).map(({ cell, isExtra }) =>
     element("td", { class: isExtra && "extra" }, cell(pair)),
   );
-  return element("tr", {}, element("td", {}, pairLink(pair.x, pair.y), viaNote(pair), tags(pair.flags)), cells);
+  return element(
+    "tr",
+    {},
+    element("td", {}, pairLink(pair.x, pair.y), viaNote(pair), tags(pair.flags)),
+    cells,
+  );
 }
 
 function sortingHeading([id, { title, isExtra }]) {

@@ -42,12 +42,18 @@ function stepLine({ column, gain, explained, partner }, at) {
 
 function stepsSection() {
   if (!data.steps) return null;
-  const steps = [element("p", { class: "score-heading" }, term("Explained", "Explained so far")), element("ul", {}, data.steps.map(stepLine))];
+  const steps = [
+    element("p", { class: "score-heading" }, term("Explained", "Explained so far")),
+    element("ul", {}, data.steps.map(stepLine)),
+  ];
   return section(
     "steps",
     "Selection",
     `The few columns that ${names[data.target.column]} needs`,
-    hint("They were chosen one by one, for what each adds to those before it, until nothing added more than chance. ", "They have bins of their own here, so a share can differ from that of the pair alone."),
+    hint(
+      "They were chosen one by one, for what each adds to those before it, until nothing added more than chance. ",
+      "They have bins of their own here, so a share can differ from that of the pair alone.",
+    ),
     panel(data.steps.length ? steps : element("p", {}, "No column explains more than chance would.")),
   );
 }
