@@ -114,14 +114,14 @@ def test_select_needs_a_target(gcor):
 
 def test_no_values(gcor):
     pay = [str(987654 + row) for row in range(99)]
-    table = pl.DataFrame({"who": ["Zelda"] * 50 + ["zelda"] * 25 + ["Link"] * 25, "pay": [*pay, "secret"]})
+    table = pl.DataFrame({"who": ["Zelda"] * 50 + ["zelda"] * 25 + ["Midna"] * 25, "pay": [*pay, "secret"]})
     table.with_columns(
         free=pl.when(pl.col("who") == "Zelda").then(pl.lit("Hyrule")).otherwise(pl.lit("Gerudo"))
     ).write_csv("t.csv")
     rules = ["--max-gcor", 0.5, "--target", "who", "--max-pred", 0.9, "--by", "free", "--select"]
     arguments = ["report", "t.csv", *rules, "--where", "who <> 'Ganon'"]
     shown, hidden = gcor(*arguments).out, gcor(*arguments, "--no-values").out
-    for value in ("Zelda", "Link", "987654", "secret", "Ganon", "Gerudo"):
+    for value in ("Zelda", "Midna", "987654", "secret", "Ganon", "Gerudo"):
         assert value in str(data_of(shown)) and value not in str(data_of(hidden))
 
 
