@@ -34,7 +34,11 @@ if __name__ == "__main__":
         page = browser.new_page(viewport={"width": 1100, "height": 1000})
         page.set_content(terminal_as_html())
         page.locator("pre").screenshot(path=IMAGES / "terminal.png")
-        page.set_content(b"".join(render(gcor_cli.report(SAMPLE), "html", is_terminal=False)).decode())
+        BUILD.mkdir(exist_ok=True)
+        gcor_cli.report(SAMPLE).save(BUILD / "sample.html")
+        page.goto((BUILD / "sample.html").as_uri())
+        links = page.locator("#links").bounding_box()
+        bottom = links["y"] + links["height"] + 24
         page.screenshot(
-            path=IMAGES / "report.png", full_page=True, clip={"x": 0, "y": 0, "width": 1100, "height": 1560}
+            path=IMAGES / "report.png", full_page=True, clip={"x": 0, "y": 0, "width": 1100, "height": bottom}
         )
