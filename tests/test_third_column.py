@@ -205,3 +205,37 @@ def test_groups_keep_what_adds_to_the_target(random):
 
 def test_the_target_is_kept_and_stands_for_nothing():
     assert gcor_cli.groups(BIKES, target="revenue").drop == []
+
+
+@pytest.mark.parametrize("rows", [300, 500, 2000, 3000, 10_000])
+@pytest.mark.parametrize("decimals", [2, 9])
+def test_nothing_remains_of_copies_of_the_given_column(random, rows, decimals):
+    z = random.normal(size=rows).round(decimals)
+    [pair] = gcor_cli.pairs(pl.DataFrame({"x": z, "y": 2 * z, "z": z}), given=["z"]).to_polars().to_dicts()
+    assert pair["gcor_adj"] == 0
+
+
+def test_gaps_in_the_given_column_let_nothing_through(random):
+    z, (x, y) = random.normal(size=5000), random.normal(size=(2, 5000)) / 2
+    table = pl.DataFrame({"x": z + x, "y": z + y, "z": np.where(random.random(5000) < 0.3, np.nan, z)})
+    assert gcor_cli.pairs(table, given=["z"]).to_polars()["gcor_adj"].item() < 0.12
+
+
+def test_tiny_strata_are_named():
+    table = pl.DataFrame({"x": range(40), "y": range(0, 80, 2), "z": [f"s{row // 2}" for row in range(40)]})
+    notes = gcor_cli.pairs(table.cast({"x": float, "y": float}), given=["z"]).run.notes
+    assert any("100% of the rows" in note for note in notes)
+
+
+def test_groups_within_strata(random):
+    x = random.normal(size=1000)
+    table = pl.DataFrame({"x": x, "copy": 2 * x, "z": random.choice(["a", "b"], 1000)})
+    assert gcor_cli.groups(table, given=["z"]).drop == ["copy"]
+
+
+def test_a_measurement_is_not_dropped_for_its_own_class(random):
+    age = random.normal(size=300)
+    table = pl.DataFrame({"old": age > np.median(age), "age": age})
+    assert gcor_cli.groups(table).drop == ["old"]
+    [pair] = gcor_cli.pairs(table).to_polars().to_dicts()
+    assert pair["explained_xy"] < 0.6 < pair["explained_yx"]

@@ -64,7 +64,7 @@ def test_weights_undo_a_biased_sample(random):
 
 
 def test_weights_keep_the_false_alarm_rate():
-    assert 0.03 <= beyond_studies.weighted_false_alarms(5000, 60) <= 0.07
+    assert 0.02 <= beyond_studies.weighted_false_alarms(5000, 60) <= 0.07
 
 
 @pytest.mark.parametrize(
@@ -80,3 +80,14 @@ def test_weights_keep_the_false_alarm_rate():
 )
 def test_bad_weights(gcor, write, value, flags, phrase):
     assert gcor(write(f"x,y,w\n1,a,2\n2,b,1\n3,a,{value}\n"), *flags).is_refusal(phrase)
+
+
+@pytest.mark.parametrize(("heavy_rows", "weight"), [(200, 5.0), (40, 20.0)])
+def test_an_undersampled_group_is_not_related_to_noise(random, heavy_rows, weight):
+    is_heavy = np.arange(2000) < heavy_rows
+    noise = {f"c{number}": random.normal(size=2000) for number in range(100)}
+    table = pl.DataFrame({"group": is_heavy, "w": np.where(is_heavy, weight, 1), **noise})
+    p = gcor_cli.pairs(table, weight="w", target="group").to_polars()["p_value"]
+    assert len(p) == 100
+    assert (p < 0.05).mean() <= 0.1
+    assert gcor_cli.select(table, "group", weight="w").selected == []

@@ -13,7 +13,7 @@ from gcor_cli.core.options import as_texts
 from gcor_cli.core.result import Result
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.details import shares
+from gcor_cli.engine.details import k_for_shares, shares
 from gcor_cli.engine.levels import Levels
 from gcor_cli.engine.passes import map_pairs
 from gcor_cli.engine.run import Run
@@ -88,7 +88,7 @@ def groups_among(
     explained = np.eye(size)
     if members:
         x, y = np.array([pair for positions in members.values() for pair in combinations(positions, 2)]).T
-        within = map_pairs(binned, shares, x, y, k[x, y])
+        within = map_pairs(binned, shares, x, y, k_for_shares(binned, k[x, y]))
         within.fill(explained, np.nan_to_num(within.explained_xy), np.nan_to_num(within.explained_yx))
     found = [
         Group(*_advice(binned, positions, explained, protected, target), tree.merges[node - size][2])
@@ -139,7 +139,7 @@ def _adds(dataset: Dataset, name: str, kept: str, target: str) -> bool:
 
 def _is_unwieldy(levels: Levels) -> bool:
     """Whether it has very many categories, or counts the rows."""
-    if not levels.is_ordered:
+    if not levels.is_ordered or pl.Series(levels.lows).dtype == pl.String:
         return levels.size > MANY_CATEGORIES
     lows, highs = (pl.Series(side).cast(pl.Float64).to_numpy() for side in (levels.lows, levels.highs))
     with np.errstate(invalid="ignore", over="ignore"):

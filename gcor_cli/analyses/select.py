@@ -136,11 +136,15 @@ class _Search:
         gain, column, partner = max(moves, key=lambda move: round(move.gain, 10))
         if gain < LEAST_GAIN:
             return False
+        taken, before = len(self.steps), self._residuals.left
         if partner is not None and partner not in self._chosen:
             self.choose(partner, None)
             self.steps[-1] = replace(self.steps[-1], partner=self._binned.names[column])
         self.choose(column, partner)
-        return True
+        # A column can promise more than it gives, once the model's growth is paid for.
+        if before - self._residuals.left < LEAST_GAIN:
+            del self.steps[taken:]
+        return len(self.steps) > taken
 
     def choose(self, column: int, partner: int | None) -> None:
         residuals, levels, before = self._residuals, self._levels, self._residuals.left
@@ -161,7 +165,9 @@ class _Search:
             self._is_open[rest[(found.explained_xy >= COPY) & (found.explained_yx >= COPY)]] = False
         names, after = self._binned.names, residuals.left
         self.steps.append(
-            Step(names[column], before - after, 1 - after, None if partner is None else names[partner])
+            Step(
+                names[column], max(before - after, 0), 1 - after, None if partner is None else names[partner]
+            )
         )
 
     def _alone(self, columns: Ints) -> Fits:

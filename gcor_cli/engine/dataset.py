@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -100,7 +100,8 @@ class Dataset:
             return self.over(wanted)._binned(wanted, ladder or self.ladder, views, self)
         if both := [name for name in wanted if name in given]:
             raise GcorError(f"{both[0]!r} is named by `given`, so it cannot also be scored.")
-        own = self.over([*wanted, *given])
+        # Where a given column is missing it is not held fixed, and would act through those rows.
+        own = reduce(Dataset.having, given, self.over([*wanted, *given]))
         fine = own._binned([*wanted, *given], lambda rows, _: [max(2, min(rows, FINEST_K))], views, self)
         for skipped in fine.run.skipped:
             if skipped.name in given:

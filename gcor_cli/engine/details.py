@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from gcor_cli.core.arrays import Bools, Floats
+from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.options import Method
 from gcor_cli.engine.binned import Binned
+from gcor_cli.engine.ladders import FINE_K
 from gcor_cli.engine.passes import Rung, map_pairs
 from gcor_cli.engine.records import PerPair
 from gcor_cli.stats.explained import explained_xy, explained_yx
@@ -55,6 +56,13 @@ def shares(rung: Rung) -> Shares:
     return Shares(**vars(pairs), explained_xy=explained_xy(tabs), explained_yx=explained_yx(tabs))
 
 
+def k_for_shares(binned: Binned, k: Ints) -> Ints:
+    """At least the finest ordinary k. In two bins, a class would seem to explain all of a measurement."""
+    run = binned.run
+    ordinary = [rung for rung in run.ladder if rung <= FINE_K and run.method.k is None]
+    return np.maximum(k, max(ordinary, default=0))
+
+
 def details(binned: Binned, pairs: PerPair) -> Details:
     run = binned.run
     if not len(pairs):
@@ -65,6 +73,10 @@ def details(binned: Binned, pairs: PerPair) -> Details:
         first = map_pairs(binned, reduce, pairs.x[finer], pairs.y[finer], np.full(len(finer), run.k))
         own.gcor[finer], own.pred_xy[finer], own.pred_yx[finer] = first.gcor, first.pred_xy, first.pred_yx
         own.mostly_gaps[finer], own.surely_gaps[finer] = first.mostly_gaps, first.surely_gaps
+    fine_k = k_for_shares(binned, pairs.k)
+    if len(coarse := np.flatnonzero(fine_k != pairs.k)):
+        fine = map_pairs(binned, shares, pairs.x[coarse], pairs.y[coarse], fine_k[coarse])
+        own.explained_xy[coarse], own.explained_yx[coarse] = fine.explained_xy, fine.explained_yx
     return own
 
 

@@ -13,6 +13,7 @@ from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.count import choose_engine, count
 from gcor_cli.engine.count.tiles import Tile, some_pairs
 from gcor_cli.engine.levels import Crossed, Levels
+from gcor_cli.stats.design import design_effect
 from gcor_cli.stats.significance import chi_squared_tail
 
 # Only so many of a target's classes are predicted: the largest.
@@ -45,7 +46,9 @@ class Residuals:
             target.codes[:], axis=1
         )
         self._terms: list[_Term] = []
-        self._whole = self.variance
+        self._whole, self._design = self.variance, 1.0
+        if binned.run.method.weight is not None and (weights := self._weights) is not None:
+            self._design = max(1, *(_design_effect(own.codes[:], weights) for own in binned.levels()))
 
     @property
     def variance(self) -> float:
@@ -54,8 +57,13 @@ class Residuals:
     @property
     def left(self) -> float:
         """The share of the target's variation that the model does not explain, allowing for its own size."""
+        return min(1, self._noise / self._whole)
+
+    @property
+    def _noise(self) -> float:
+        """The variance that new rows would leave."""
         used = sum(float((term.rows / (term.rows + term.damping)).sum()) - 1 for term in self._terms)
-        return min(1, self.variance / self._whole / max(1 - used / self.n, 0.1))
+        return self.variance / max(1 - used / self.n, 0.1)
 
     def fits(self, columns: Sequence[Levels], x: Ints, y: Ints) -> Fits:
         weighted = self._values if self._weights is None else self._values * self._weights
@@ -74,7 +82,7 @@ class Residuals:
         squares, cells = np.zeros((2, len(x)))
         for places, own_squares, own_cells in self._executor.map(fit, some_pairs(columns, x, y)):
             squares[places], cells[places] = own_squares, own_cells
-        return Fits(squares / max(self.variance, 1e-300), cells)
+        return Fits(squares / max(self._noise, 1e-300), cells)
 
     def gain_and_p(self, squares: Floats, freedom: Floats) -> tuple[Floats, Floats]:
         """The share of the whole variation that is explained beyond chance, and its p-value."""
@@ -82,7 +90,7 @@ class Residuals:
         # Classes of unequal sizes count as fewer.
         series = variances.sum() ** 2 / max((variances**2).sum(), 1e-300)
         gain = ratio(squares - freedom, np.maximum(self.n - freedom, 0), 0) * self.left
-        return gain, np.nan_to_num(chi_squared_tail(series * squares, series * freedom), nan=1)
+        return gain, np.nan_to_num(chi_squared_tail(series * squares / self._design, series * freedom), nan=1)
 
     def add(self, x: Levels, y: Levels) -> None:
         """A term for the cells of these two. Its means are drawn towards 0 by as much as they are noise."""
@@ -126,3 +134,8 @@ def _scores_of(target: Levels) -> Floats:
         return np.array([(target.counts.cumsum() - target.counts / 2) / target.counts.sum()])
     largest = np.argsort(-target.counts, kind="stable")[:MOST_CLASSES]
     return np.array([np.arange(target.size) == level for level in largest], np.float64)
+
+
+def _design_effect(codes: Ints, weights: Floats) -> float:
+    sums, squares = (np.array([np.bincount(codes, own)], np.float64) for own in (weights, weights**2))
+    return float(design_effect(sums, squares).item())

@@ -17,6 +17,7 @@ from gcor_cli.engine.count import Counter, choose_engine, count
 from gcor_cli.engine.count.tiles import lone_pair
 from gcor_cli.engine.levels import Crossed, Levels, code_type, merged
 from gcor_cli.execute import Store, Stored
+from gcor_cli.stats.crosstabs import FEWEST_ROWS
 from gcor_cli.stats.trends import trend_in_each_table
 
 # A column is first cut this finely, and its bins within a stratum are unions of these.
@@ -93,9 +94,14 @@ class Cutter:
                 pair, lone_pair(pair)
             )
             trend = np.abs(trend_in_each_table(tabs))
-            if (follows := (trend > FOLLOWS) & (trend**2 * (tabs.table_rows - 1) > FOLLOWS_NOISE**2)).any():
+            follows = (trend > FOLLOWS) & (trend**2 * (tabs.table_rows - 1) > FOLLOWS_NOISE**2)
+            # A stratum too small to prove it goes by the others.
+            if 2 * tabs.table_rows[follows].sum() > tabs.table_rows.sum():
+                follows = trend > FOLLOWS
+            if follows.any():
                 lookup = np.tile(np.arange(cut.size), (strata.size, 1))
-                lookup[follows, : len(cut.present)] = 0
+                # Not the same bin in every stratum, or the column would be taken for a constant.
+                lookup[follows, : len(cut.present)] = np.arange(follows.sum())[:, None] % len(cut.present)
                 codes = Crossed(strata.codes, cut.codes, cut.size, strata.size)
                 cut = self._relabelled(codes, lookup.ravel(), tabs.cells.whole().sum(axis=1).ravel(), cut)
         # A column that the strata fix has one bin, and would be taken for a constant.
@@ -157,4 +163,8 @@ def conditioned(binned: Binned, given: Sequence[Levels]) -> Binned:
         for own, levels in zip(columns, cut, strict=True)
     ]
     size = len(binned.columns)
-    return replace(binned.at([k]), columns=columns[:size], variants=columns[size:], strata=strata)
+    run = replace(binned.run, ladder=[k])
+    if (lost := strata.counts[strata.counts < FEWEST_ROWS].sum() / strata.counts.sum()) > 0.1:
+        note = f"`given` leaves out {lost:.0%} of the rows, which lie in strata of under {FEWEST_ROWS} rows."
+        run = replace(run, notes=[*run.notes, note])
+    return replace(binned, run=run, columns=columns[:size], variants=columns[size:], strata=strata)

@@ -46,6 +46,14 @@ class Cells(ABC):
     def as_array(self) -> Ints:
         return self.whole().round().astype(np.int64)
 
+    def margins(self, shape: tuple[int, int, int]) -> tuple[Floats, Floats]:
+        """The sums at each level of x, and of y."""
+        tables, height, width = shape
+        return (
+            self.row_sums(self.counts, np.ones((tables, width))),
+            self.column_sums(self.counts, np.ones((tables, height))),
+        )
+
     def total(self, terms: Floats, x_weights: Floats, y_weights: Floats) -> Floats:
         """Σᵢⱼ termsᵢⱼ · x_weightsᵢ · y_weightsⱼ, for each pair."""
         return dot(self.row_sums(terms, y_weights), x_weights)

@@ -37,7 +37,7 @@ def normal_excess(kx: int, ky: int, rhos: Floats) -> Floats:
 
 def _grid_size(levels: Floats) -> Ints:
     """Large sizes are rounded to eight in each doubling: they share a curve, and ρ moves by under 0.001."""
-    levels = np.clip(levels, 2, MOST_LEVELS)
+    levels = np.clip(np.nan_to_num(levels), 2, MOST_LEVELS)
     rounded = np.where(levels > EXACT_LEVELS, np.exp2(np.round(8 * np.log2(levels)) / 8), levels)
     return np.round(rounded).astype(np.intp)
 

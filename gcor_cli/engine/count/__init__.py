@@ -13,6 +13,7 @@ from gcor_cli.engine.levels import Crossed, Levels
 from gcor_cli.execute import Stored
 from gcor_cli.stats.cells import Cells, SparseCells
 from gcor_cli.stats.crosstabs import Crosstabs
+from gcor_cli.stats.design import pair_design_effect
 from gcor_cli.stats.margins import Side
 
 # Rows times pairs at which the kernel's speed has repaid the time it takes to load.
@@ -55,24 +56,30 @@ class Counter:
         return tile.codes(columns) + ([self.strata.codes] if self.strata else [])
 
     def crosstabs(self, columns: Sequence[Levels], tile: Tile) -> Crosstabs:
-        if self.strata is None:
-            return crosstabs(columns, tile, count(columns, tile, self.engine, self.weights), self.method)
+        cells, strata = self._cells(columns, tile, self.weights), self.strata.size if self.strata else None
+        x, y = _side(columns, tile.xs, tile.height, tile.i), _side(columns, tile.ys, tile.width, tile.j)
+        shape = len(tile.i) * (strata or 1), tile.height, tile.width
+        if strata:
+            x, y = map(_by_stratum, (x, y), cells.margins(shape))
+        if self.method.weight is not None and self.weights is not None:
+            # Each pair's tables shrink to the rows that they are worth.
+            squares = self._cells(columns, tile, self.weights**2).margins(shape)
+            of_x, of_y = zip(cells.margins(shape), squares, strict=True)
+            worth = 1 / pair_design_effect(of_x, of_y, strata or 1).repeat(strata or 1)[:, None]
+            cells.counts *= cells.products([worth.repeat(tile.height, axis=1)], [np.ones(shape[::2])])
+            x, y = (side.each_pair(side.by_pair(side.counts) * worth) for side in (x, y))
+        return Crosstabs(cells, x, y, self.method.min_support, self.method.drops_missing, strata)
+
+    def _cells(self, columns: Sequence[Levels], tile: Tile, weights: Floats | None) -> Cells:
+        if (strata := self.strata) is None:
+            return count(columns, tile, self.engine, weights)
         # Each x is crossed with the strata, so that a pair's tables lie one under another.
-        strata, height = self.strata, tile.height
         stacked = [
-            replace(columns[x], codes=Crossed(strata.codes, columns[x].codes, height, strata.size))
+            replace(columns[x], codes=Crossed(strata.codes, columns[x].codes, tile.height, strata.size))
             for x in tile.xs.tolist()
         ]
-        tall = replace(tile, xs=len(columns) + np.arange(len(stacked)), height=strata.size * height)
-        cells = count([*columns, *stacked], tall, self.engine, self.weights).split(strata.size)
-        ones = np.ones((len(tile.i) * strata.size, max(height, tile.width)))
-        x = _by_stratum(
-            _side(columns, tile.xs, height, tile.i), cells.row_sums(cells.counts, ones[:, : tile.width])
-        )
-        y = _by_stratum(
-            _side(columns, tile.ys, tile.width, tile.j), cells.column_sums(cells.counts, ones[:, :height])
-        )
-        return Crosstabs(cells, x, y, self.method.min_support, self.method.drops_missing, strata.size)
+        tall = replace(tile, xs=len(columns) + np.arange(len(stacked)), height=strata.size * tile.height)
+        return count([*columns, *stacked], tall, self.engine, weights).split(strata.size)
 
 
 def against_itself(column: Levels, method: Method) -> Crosstabs:
