@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
+
+import numpy as np
 
 from gcor_cli.core import names
 from gcor_cli.core.errors import GcorError
@@ -46,7 +49,7 @@ class Checklist:
         if by is not None and past:
             past.require_grouped_by(by)
         exemptions = Exemptions.of(self.allow, [*table.sheet.names, *(past.columns if past else ())])
-        batches = cut(table, batch)
+        batches = _weighed(cut(table, batch), dataset)
         run, attempts = self._attempts(dataset, batches, by, exemptions)
         for own in attempts:
             if isinstance(own[0], GcorError) and all(isinstance(attempt, GcorError) for attempt in own):
@@ -104,11 +107,14 @@ class Checklist:
             return case.paired.run, outcomes
         if any(isinstance(rule, Drift) for rule in rules):
             raise GcorError("`by` needs a baseline that was made with it, and this one is of format 1.")
-        groups, parts = by_values(dataset.table, by, "`by`"), [[outcome] for outcome in outcomes]
+        if dataset.method.missing == "casewise":
+            dataset = dataset.having(dataset.find(by, "`by`"))
+        groups = by_values(dataset.table, by, "`by`")
         if len(groups) > MAX_GROUPS:
             raise GcorError(
                 f"`by`: {names.tidy(by)!r} has {len(groups):,} values, and the limit is {MAX_GROUPS}."
             )
+        groups, parts = _weighed(groups, dataset), [list[Outcome]() for _ in rules]
         # An exact rule that holds in the whole holds in each part, and its finding points to the rows.
         scored = [at for at, rule in enumerate(rules) if not isinstance(rule, ExactRule)]
         for group in range(len(groups) if scored else 0):
@@ -116,14 +122,26 @@ class Checklist:
             for at, attempt in zip(
                 scored, self._tried(rows, [rules[at] for at in scored], None, exemptions), strict=True
             ):
-                own, known = _within(rules[at], attempt, groups, group, "group"), outcomes[at].findings
-                new = [
-                    found
-                    for found in own.findings
-                    if (found.x, found.y) not in {(old.x, old.y) for old in known}
-                ]
-                parts[at].append(replace(own, findings=new))
-        return case.paired.run, [_together(own) for own in parts]
+                parts[at].append(_within(rules[at], attempt, groups, group, "group"))
+        return case.paired.run, list(map(_with_groups, outcomes, parts))
+
+
+def _weighed(parts: Batches, dataset: Dataset) -> Batches:
+    """With the sizes that the rows stand for."""
+    if not dataset.weights:
+        return parts
+    return replace(parts, sizes=np.array([dataset.where(parts.rows_of(at)).n for at in range(len(parts))]))
+
+
+def _with_groups(whole: Outcome, groups: Sequence[Outcome]) -> Outcome:
+    """What is found in the whole and in every group singles out none of them, so it is said once."""
+    key = attrgetter("x", "y", "is_warning")
+    everywhere = set(map(key, whole.findings)).intersection(*(map(key, own.findings) for own in groups))
+    rest = (
+        replace(own, findings=[found for found in own.findings if key(found) not in everywhere])
+        for own in groups
+    )
+    return _together([whole, *rest])
 
 
 def _judged(attempts: Sequence[Attempt]) -> list[Outcome]:

@@ -160,7 +160,7 @@ class Leak(Rule):
                 ladder_for_rare_targets(binned.run.n, method)
             )
         dataset = replace(dataset.having(target), method=method, bins={}, never_identifiers=())
-        require_rows(dataset.table.rows)
+        require_rows(dataset.n)
         binned, reading = (
             dataset.binned(dataset.selected(target), ladder_for_rare_targets, VIEWS),
             binned.run.reading,
