@@ -108,7 +108,7 @@ class OpenTable:
         from gcor_cli.analyses.pairs import Query, list_pairs
 
         query = Query(top, min_score, max_q, flags, target, direct, via)
-        return self._ask(partial(list_pairs, query=query), by, query if contrasts else None)
+        return self._ask(partial(list_pairs, query=query), by, query if contrasts else None, [target])
 
     def select(
         self, target: str, *, top: int | None = None, by: str | None = None
@@ -117,7 +117,7 @@ class OpenTable:
         from gcor_cli.analyses.select import select_predictors
 
         require_count("top", top, 1)
-        return self._ask(partial(select_predictors, target=target, top=top), by)
+        return self._ask(partial(select_predictors, target=target, top=top), by, scored=[target])
 
     def columns(self, *, by: str | None = None) -> Columns | ByGroup[Columns]:
         """How each column was read and binned, or why it is skipped."""
@@ -129,7 +129,7 @@ class OpenTable:
         """One pair: its grid, every measure, and the cells that drive it. Directions run from x to y."""
         from gcor_cli.analyses.explain import explain_pair
 
-        return self._ask(partial(explain_pair, x=x, y=y), by)
+        return self._ask(partial(explain_pair, x=x, y=y), by, scored=[x, y])
 
     def groups(
         self,
@@ -146,7 +146,7 @@ class OpenTable:
         from gcor_cli.analyses.groups import find_groups
 
         require_share("min_score", min_score)
-        return self._ask(partial(find_groups, least=min_score, keep=keep, target=target), by)
+        return self._ask(partial(find_groups, least=min_score, keep=keep, target=target), by, scored=[target])
 
     def check(
         self,
@@ -218,13 +218,17 @@ class OpenTable:
         return compare(old, self._dataset(), max_drift, self._progress, self._options)
 
     def _ask(
-        self, ask: Callable[[Dataset], Answer], by: str | None, contrasted: Query | None = None
+        self,
+        ask: Callable[[Dataset], Answer],
+        by: str | None,
+        contrasted: Query | None = None,
+        scored: Sequence[str | None] = (),
     ) -> Answer | ByGroup[Answer]:
         if by is None:
             return ask(self._dataset())
         from gcor_cli.analyses.by_group import by_group
 
-        return by_group(self._dataset(), by, ask, contrasted)
+        return by_group(self._dataset(), by, ask, contrasted, scored)
 
     def _dataset(self) -> Dataset:
         # Opened late, so that a bad argument is refused before a large file is parsed.

@@ -50,3 +50,15 @@ def test_values_at_chance_level_are_dimmed(show, other, is_dim):
     row = show(gcor_cli.matrix(BIKES, columns=["hour", other], top=20)).split()[2]
     at = row.plain.index("0.")
     assert any(span.style.dim for span in row.spans if span.start <= at < span.end) == is_dim
+
+
+def test_names_get_room_before_flags(show, random):
+    names = ["length_of_the_bill_mm", "length_of_flipper_mm"]
+    x = random.normal(size=2000)
+    table = pl.DataFrame(dict(zip(names, [x, x**2 + 9 * random.normal(size=2000)], strict=True)))
+    table.extend(table.clear(2))
+    text = show(gcor_cli.pairs(table)).plain
+    assert text.splitlines()[3].split()[:2] == names
+    assert "*" in text.splitlines()[3] and "\n* thin" in text and "\nm missingness" in text
+    short = show(gcor_cli.pairs(table.rename(dict(zip(names, "ab", strict=True))))).plain
+    assert "thin missingness" in short and "\nthin: " in short and "*" not in short

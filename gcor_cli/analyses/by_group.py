@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import polars as pl
 
 from gcor_cli.analyses.pairs import Query, list_pairs
+from gcor_cli.core import names
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import TOP_PAIRS
 from gcor_cli.core.result import Result
@@ -30,6 +31,8 @@ class Contrast:
     scores: Sequence[float | None]
     """The adjusted score of all the rows, and then of each group."""
     directions: Sequence[str | None]
+    ks: Sequence[int | None]
+    flags: Sequence[Sequence[str] | None]
     reverses: bool
     """Whether the pair rises in one of those and falls in another."""
 
@@ -45,10 +48,21 @@ class ByGroup(Result, Generic[Answer]):
 
 
 def by_group(
-    dataset: Dataset, by: str, ask: Callable[[Dataset], Answer], contrasted: Query | None = None
+    dataset: Dataset,
+    by: str,
+    ask: Callable[[Dataset], Answer],
+    contrasted: Query | None = None,
+    scored: Sequence[str | None] = (),
 ) -> ByGroup[Answer]:
-    """A group that cannot be analysed is left out with a note, unless that holds for them all."""
+    """A group that cannot be analysed is left out with a note, unless that holds for them all.
+
+    `scored` are the columns that the question names.
+    """
     by = dataset.find(by, "`by`")
+    if by in (names.tidy(name) for name in scored if isinstance(name, str)):
+        raise GcorError(f"{by!r} is named by `by`, so it cannot also be scored.")
+    if dataset.method.missing == "casewise":
+        dataset = dataset.having(by)
     parts, answers, errors = split(dataset, by), dict[str | None, Answer](), {}
     for label, part in parts.items():
         try:
@@ -65,6 +79,7 @@ def by_group(
         skipped=list(dict.fromkeys(column for own in runs for column in own.skipped)),
         constant=[name for name in runs[0].constant if all(name in own.constant for own in runs)],
         notes=list(dict.fromkeys([*notes, *(note for own in runs for note in own.notes)])),
+        group_ks=[k for own in runs for k in (own.ladder if own.method.k == "scan" else [own.k])],
     )
     if contrasted is None:
         return ByGroup(run, by, answers, [])
@@ -82,7 +97,13 @@ def _contrasts(datasets: Sequence[Dataset], query: Query) -> list[Contrast]:
     listings = [list_pairs(own, everything) for own in datasets]
     table = pl.concat(
         own.table.select(
-            "x", "y", "direction", score="pred_xy_adj" if query.target else "gcor_adj", part=pl.lit(number)
+            "x",
+            "y",
+            "direction",
+            "k",
+            "flags",
+            score="pred_xy_adj" if query.target else "gcor_adj",
+            part=pl.lit(number),
         ).hstack(pl.DataFrame({"low": own.bounds[0], "high": own.bounds[1]}, nan_to_null=True))
         for number, own in enumerate(listings)
     )
@@ -96,19 +117,27 @@ def _contrasts(datasets: Sequence[Dataset], query: Query) -> list[Contrast]:
             "part",
             "score",
             "direction",
+            "k",
+            "flags",
             reverses=(direction == "rising").any() & (direction == "falling").any(),
             gap=(pl.col("low").filter(in_a_group).max() - pl.col("high").filter(in_a_group).min()).round(12),
         )
         .sort("reverses", "gap", descending=True, nulls_last=True, maintain_order=True)
     )
+
+    def spread(row: dict[str, Any], field: str) -> list[Any]:
+        found = dict(zip(row["part"], row[field], strict=True))
+        return [found.get(part) for part in range(len(datasets))]
+
     return [
         Contrast(
-            x, y, _spread(parts, scores, len(datasets)), _spread(parts, directions, len(datasets)), reverses
+            row["x"],
+            row["y"],
+            scores=spread(row, "score"),
+            directions=spread(row, "direction"),
+            ks=spread(row, "k"),
+            flags=spread(row, "flags"),
+            reverses=row["reverses"],
         )
-        for x, y, parts, scores, directions, reverses, _ in ranked.head(query.top or TOP_PAIRS).iter_rows()
+        for row in ranked.head(query.top or TOP_PAIRS).to_dicts()
     ]
-
-
-def _spread(places: Sequence[int], values: Sequence[Any], size: int) -> list[Any]:
-    found = dict(zip(places, values, strict=True))
-    return [found.get(place) for place in range(size)]

@@ -35,7 +35,7 @@ def checklist(job: Job) -> dict[str, Any]:
 @click.option(
     "--batch", metavar=BATCH, help="Give a verdict for each file, or each value or period of a column."
 )
-@click.option("--by", metavar="COLUMN", help="Also judge the rows of each value of this column on their own.")
+@options.by_option("COLUMN", "Also judge the rows of each value of this column on their own.")
 @click.option(
     "--bad-rows",
     type=options.PATH,
@@ -111,7 +111,7 @@ def _holds_other_content(path: Path) -> bool:
 @click.option(
     "--batch", metavar=BATCH, help="Take each file, or each value or period of a column, as a batch."
 )
-@click.option("--by", metavar="COLUMN", help="Also learn each value of this column on its own.")
+@options.by_option("COLUMN", "Also learn each value of this column on its own.")
 @click.option("--append", is_flag=True, help="Add the batches to the baseline that -o names.")
 @click.option(
     "--forget",

@@ -77,4 +77,6 @@ def redacted(text: str) -> str:
 def first_line(error: BaseException) -> str:
     """A library's error, cut to what fits in one of our messages."""
     lines = redacted(getattr(error, "strerror", None) or str(error)).strip().splitlines()
-    return lines[0][:200].rstrip(".") if lines else type(error).__name__
+    line = lines[0][:200].rstrip(".") if lines else type(error).__name__
+    # Backticks mark our own parameters, which the command line respells as flags.
+    return line if isinstance(error, GcorError) else line.replace("`", "'")

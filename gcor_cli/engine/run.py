@@ -34,6 +34,8 @@ class Run:
     constant: Sequence[str]
     notes: Sequence[str]
     """What the reader left out or had doubts about."""
+    group_ks: Sequence[int] = ()
+    """If the rows were cut into groups, the values of k that those used."""
 
     @property
     def k(self) -> int:

@@ -38,7 +38,7 @@ class Cut:
         if is_text(self.values):
             return self.values.to_list()
         spelt = pl.Series([None if value is None else str(value) for value in self.values], dtype=pl.String)
-        return spelt.str.replace(r"\.0+$| 00:00:00$", "").str.to_lowercase().to_list()
+        return spelt.str.replace(r"\.0+$| 00:00:00$", "").replace("-0", "0").str.to_lowercase().to_list()
 
     def places(self) -> Iterator[Ints]:
         """Where each row's value stands among `values`, a piece at a time."""

@@ -135,8 +135,17 @@ def prepare(
 
 def _among(selected: Sequence[str], dataset: Dataset, role: str, pattern: str) -> list[str]:
     kept = set(selected)
-    if found := [name for name in names.match([pattern], dataset.table.sheet.names, role) if name in kept]:
+    matched, method = names.match([pattern], dataset.table.sheet.names, role), dataset.method
+    if found := [name for name in matched if name in kept]:
         return found
+    aside: dict[str, Sequence[str | None]] = {
+        "given": dataset.given,
+        "count": [method.count],
+        "weight": [method.weight],
+    }
+    for option, own in aside.items():
+        if {names.tidy(name) for name in own if name}.intersection(matched):
+            raise GcorError(f"{role}: {pattern!r} is named by `{option}`, so it cannot also be scored.")
     raise GcorError(f"{role}: {pattern!r} is left out by `columns` or `exclude`.")
 
 

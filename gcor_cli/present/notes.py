@@ -30,7 +30,9 @@ Rows = tuple[list[str], list[list[str]]]
 
 def summary(run: Run) -> str:
     method = run.method
-    k = ", ".join(map(str, run.ladder)) if method.k == "scan" else run.k
+    k = ", ".join(map(str, run.ladder)) if method.k == "scan" else str(run.k)
+    if ks := sorted(set(run.group_ks)):
+        k = f"{ks[0]} to {ks[-1]}" if ks[1:] else str(ks[0])
     extras = {"counted by": method.count, "weighted by": method.weight, "given": ", ".join(method.given)}
     return " · ".join(
         [

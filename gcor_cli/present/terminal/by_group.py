@@ -1,19 +1,19 @@
 """Groups side by side."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from rich.text import Text
 
-from gcor_cli.analyses.by_group import ByGroup, group_title
-from gcor_cli.present.terminal.pairs import ARROWS
+from gcor_cli.analyses.by_group import ByGroup, Contrast, group_title
+from gcor_cli.present.terminal.pairs import ARROWS, MARKS, legend
 from gcor_cli.present.terminal.parts import GAP, fit, footer, heading, line, score, share_width, width_of
 from gcor_cli.present.text import counted
 
 NARROWEST_NAME = 12
 WIDEST_TITLE = 12
-CELL_WIDTH = len("0.00↗")
 
 
 def view(result: ByGroup[Any], width: int) -> Iterator[Text]:
@@ -23,9 +23,10 @@ def view(result: ByGroup[Any], width: int) -> Iterator[Text]:
     target = getattr(next(iter(result.groups.values())), "target", None)
     names = [[contrast.x] if target else [contrast.x, contrast.y] for contrast in result.contrasts]
     wanted = [width_of(side) for side in zip(*names, strict=True)]
+    columns = [_cells(result.contrasts, part) for part in range(len(titles))]
     widths = [
-        max(CELL_WIDTH, min(width_of([title]), WIDEST_TITLE), len(f"{size:,}"))
-        for title, size in zip(titles, sizes, strict=True)
+        max(width_of(cells), min(width_of([title]), WIDEST_TITLE), len(f"{size:,}"))
+        for title, size, cells in zip(titles, sizes, columns, strict=True)
     ]
     room = width - 1 - sum(min(own, NARROWEST_NAME) + len(GAP) for own in wanted)
     largest = sorted(range(len(titles)), key=lambda part: -sizes[part])
@@ -47,15 +48,32 @@ def view(result: ByGroup[Any], width: int) -> Iterator[Text]:
     yield heading(f"Adjusted {measure} by {result.by}, with the pairs that differ most first")
     yield row(["x", "y"], titles, style="dim")
     yield row(["rows", ""], [f"{size:,}" for size in sizes], style="dim")
-    for own, contrast in zip(names, result.contrasts, strict=True):
-        cells = [
-            score(value) + ARROWS.get(direction or "", " ")
-            for value, direction in zip(contrast.scores, contrast.directions, strict=True)
-        ]
+    for own, contrast, *cells in zip(names, result.contrasts, *columns, strict=True):
         yield row(own, cells, "!" * contrast.reverses)
-    legend = ["↗ ↘: one rises, or falls, as the other rises."]
+    flags = {flag for own in result.contrasts for part in shown for flag in own.flags[part] or ()}
+    remarks = legend(result.run.method.estimator_in_use, {"arrows", *flags} - {"chance", "coarse"}, flags)
+    # The list's words for these two speak of dimming and of a k beside the score.
+    if "chance" in flags:
+        remarks.append("~ chance: unrelated columns could score this (q > 0.05).")
+    if "coarse" in flags:
+        remarks.append("+ coarse: the usual k hides much of this, so a finer one is used.")
     if any(contrast.reverses for contrast in result.contrasts):
-        legend.append("!: the direction differs between groups, or from all the rows (Simpson's paradox).")
+        remarks.append("!: the direction differs between groups, or from all the rows (Simpson's paradox).")
     if hidden := len(titles) - len(shown):
-        legend.append(f"{counted(hidden, 'smaller group')} did not fit. --format csv has them all.")
-    yield from footer(result.run, legend)
+        remarks.append(f"{counted(hidden, 'smaller group')} did not fit. --format csv has them all.")
+    ks = [k for own in result.contrasts for part in shown if (k := own.ks[part])]
+    if len(set(ks)) > 1:
+        remarks.append("k differs between these scores. --format csv gives it for each group and pair.")
+    yield from footer(replace(result.run, group_ks=ks), remarks)
+
+
+def _cells(contrasts: Sequence[Contrast], part: int) -> list[str]:
+    """One group's scores, each with its arrow and the marks of its flags, padded so that they line up."""
+    marks = [
+        ARROWS.get(own.directions[part] or "", " ") + "".join(MARKS[flag] for flag in own.flags[part] or ())
+        for own in contrasts
+    ]
+    return [
+        score(own.scores[part]).rjust(4) + mark.ljust(width_of(marks))
+        for own, mark in zip(contrasts, marks, strict=True)
+    ]

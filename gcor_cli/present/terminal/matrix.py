@@ -18,7 +18,7 @@ SHORTEST_LABEL = 12
 
 
 def view(matrix: Matrix, width: int) -> Iterator[Text]:
-    flags = pairs.flags_in(matrix.top_pairs)
+    flags, marked = pairs.flags_in(matrix.top_pairs), pairs.marked_in(matrix.top_pairs, width)
     size, longest = len(matrix.columns), width_of(matrix.columns)
     numbered = len(str(size)) + 1 + longest
     least_label = min(numbered, SHORTEST_LABEL)
@@ -39,7 +39,7 @@ def view(matrix: Matrix, width: int) -> Iterator[Text]:
             "-o FILE.csv saves it whole, and --columns picks a part."
         )
     if fitting:
-        flags |= {
+        in_grid = {
             flag
             for flag, marks in (
                 ("thin", matrix.is_thin),
@@ -48,11 +48,12 @@ def view(matrix: Matrix, width: int) -> Iterator[Text]:
             )
             if marks.any()
         }
+        flags, marked = flags | in_grid, marked | (in_grid - {"chance"})
     if matrix.top_pairs and matrix.top_pairs.table.height:
         yield Text()
         yield from pairs.listing(matrix.top_pairs, width)
     both = ["‡ is both thin and coarse."] * bool(fitting and (matrix.is_thin & matrix.is_coarse).any())
-    yield from footer(matrix.run, [*pairs.legend(matrix.estimator, flags), *both])
+    yield from footer(matrix.run, [*pairs.legend(matrix.estimator, flags, marked), *both])
 
 
 def _full(value: float) -> str:

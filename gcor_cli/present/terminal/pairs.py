@@ -1,6 +1,6 @@
 """The list of pairs, with a bar for the score that ranks them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
 
 from rich.text import Text
@@ -24,11 +24,13 @@ from gcor_cli.present.terminal.parts import (
 BAR_WIDTH = 10
 SCORE_WIDTH = 4
 ARROWS = {"rising": "↗", "falling": "↘"}
+MARKS = {"thin": "*", "chance": "~", "missingness": "m", "nonlinear": "n", "coarse": "+"}
 
 
 def view(pairs: Pairs, width: int) -> Iterator[Text]:
     yield from listing(pairs, width)
-    yield from footer(pairs.run, legend(pairs.run.method.estimator_in_use, flags_in(pairs)))
+    estimator = pairs.run.method.estimator_in_use
+    yield from footer(pairs.run, legend(estimator, flags_in(pairs), marked_in(pairs, width)))
 
 
 def flags_in(pairs: Pairs | None) -> set[str]:
@@ -36,20 +38,53 @@ def flags_in(pairs: Pairs | None) -> set[str]:
     if pairs is None:
         return set()
     marks = {"arrows"} if pairs.table["direction"].is_in(list(ARROWS)).any() else set()
+    marks |= {"via"}.intersection(pairs.table.columns)
     return {*chain(*pairs.table["flags"].to_list()), *marks, *["share"] * (pairs.target is not None)}
 
 
-def legend(estimator: Estimator, flags: set[str]) -> list[str]:
+def marked_in(pairs: Pairs | None, width: int) -> set[str]:
+    """The flags that the listing cuts to marks, since in words they would crowd the names."""
+    if pairs is None or _spare(pairs, width, _flags(pairs, as_marks=False)) >= 0:
+        return set()
+    return set(chain(*pairs.table["flags"].to_list()))
+
+
+def legend(estimator: Estimator, flags: set[str], marked: Collection[str] = ()) -> list[str]:
     meanings = {
         "share": "expl: the share of the target's variation that the column explains.",
         "arrows": "↗ ↘: one rises, or falls, as the other rises.",
-        "thin": f"* thin: {notes.thin_meaning(estimator)}.",
+        "via": "via: the column that accounts for the pair, if one does.",
+        "thin": f"thin: {notes.thin_meaning(estimator)}.",
         "chance": "chance (dimmed): unrelated columns could score this (q > 0.05).",
         "missingness": "missingness: most of the published score comes from which rows are missing.",
         "nonlinear": "nonlinear: Pearson and Spearman miss most of this.",
-        "coarse": "+ coarse: the usual k hides much of this, so its adjusted scores use the k shown.",
+        "coarse": "coarse: the usual k hides much of this, so its adjusted scores use the k shown.",
     }
-    return [meaning for flag, meaning in meanings.items() if flag in flags]
+    return [
+        f"{MARKS[flag]} {meaning}" if flag in marked else meaning
+        for flag, meaning in meanings.items()
+        if flag in flags
+    ]
+
+
+def _flags(pairs: Pairs, as_marks: bool) -> list[str]:
+    run, texts = pairs.run, []
+    for k, flags in pairs.table.select("k", "flags").iter_rows():
+        shown = ["".join(MARKS[flag] for flag in flags)] if as_marks else flags
+        texts.append(" ".join([f"k={k}"] * (k != run.k or run.method.k == "scan") + shown).rstrip())
+    return texts
+
+
+def _names(pairs: Pairs) -> dict[str, int]:
+    """The fields that hold names, and the width that each wants."""
+    fields = ["x", *["y"] * (pairs.target is None), *["via"] * ("via" in pairs.table.columns)]
+    return {field: width_of([field, *pairs.table[field].drop_nulls()]) for field in fields}
+
+
+def _spare(pairs: Pairs, width: int, flags: list[str]) -> int:
+    """The room that is left beside whole names and a short bar."""
+    parts = [*_names(pairs).values(), BAR_WIDTH // 2, *[SCORE_WIDTH] * 3, 1, width_of(flags)]
+    return width - sum(parts) - len(GAP) * (len(parts) - 1)
 
 
 def listing(pairs: Pairs, width: int) -> Iterator[Text]:
@@ -58,19 +93,13 @@ def listing(pairs: Pairs, width: int) -> Iterator[Text]:
         yield heading("No pair to list")
         return
     if pairs.target is None:
-        sides, scores = ["x", "y"], {"gcor_adj": "gCor", "pred_xy_adj": "x→y", "pred_yx_adj": "y→x"}
+        scores = {"gcor_adj": "gCor", "pred_xy_adj": "x→y", "pred_yx_adj": "y→x"}
     else:
-        sides, scores = ["x"], {"pred_xy_adj": "Pred", "gcor_adj": "gCor", "explained_xy": "expl"}
-    run = pairs.run
-    flags = [
-        " ".join([f"k={row['k']}"] * (row["k"] != run.k or run.method.k == "scan") + row["flags"])
-        for row in rows
-    ]
-    bar_width = BAR_WIDTH if width - width_of(flags) > 66 else BAR_WIDTH // 2
-    fixed = sum(part + len(GAP) for part in (bar_width, *[SCORE_WIDTH] * len(scores), 1, width_of(flags)))
-    widths = share_width(
-        width - fixed - len(GAP) * (len(sides) - 1), [width_of(pairs.table[side]) for side in sides]
-    )
+        scores = {"pred_xy_adj": "Pred", "gcor_adj": "gCor", "explained_xy": "expl"}
+    sides, flags = _names(pairs), _flags(pairs, as_marks=bool(marked_in(pairs, width)))
+    spare = _spare(pairs, width, flags)
+    bar_width = BAR_WIDTH if spare >= BAR_WIDTH // 2 else BAR_WIDTH // 2
+    widths = share_width(sum(sides.values()) + spare, list(sides.values()))
     ranked = next(iter(scores))
 
     yield heading(f"{notes.pairs_heading(pairs)}, by adjusted {scores[ranked]}")
@@ -84,7 +113,7 @@ def listing(pairs: Pairs, width: int) -> Iterator[Text]:
     yield line(*map(fit, sides, widths), " " * bar_width, *titles, style="dim")
     for row, row_flags in zip(rows, flags, strict=True):
         yield line(
-            *(fit(row[side], side_width) for side, side_width in zip(sides, widths, strict=True)),
+            *(fit(row[side] or "", side_width) for side, side_width in zip(sides, widths, strict=True)),
             (bar(row[ranked], bar_width), ACCENT),
             *((score(row[field]).rjust(SCORE_WIDTH), "bold" if field == ranked else "") for field in scores),
             ARROWS.get(row["direction"], " "),

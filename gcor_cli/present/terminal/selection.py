@@ -23,11 +23,14 @@ def view(selection: Selection, width: int) -> Iterator[Text | Table]:
         ]
         for number, step in enumerate(selection.steps, start=1)
     ]
+    has_partners = any(step.partner for step in selection.steps)
     if rows:
         yield table(
-            ["step", "column", "adds", "explained", "", "together with"],
+            ["step", "column", "adds", "explained", "", "together with" * has_partners],
             rows,
             {"step", "adds", "explained"}.__contains__,
         )
-    legend = "explained: the share of the target's variation that the columns so far explain."
-    yield from footer(selection.run, [legend if rows else "No column explains more of it than chance would."])
+    legend = ["explained: the share of the target's variation that the columns so far explain."]
+    if has_partners:
+        legend.append("together with: the column adds more when paired with this one than it does alone.")
+    yield from footer(selection.run, legend if rows else ["No column explains more of it than chance would."])
