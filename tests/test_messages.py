@@ -45,7 +45,10 @@ def test_a_second_by_is_refused(gcor, command):
     [
         ("check --forbid hour hires 0.2 --given hour", "--given"),
         ("explain hour hires --by hour", "--by"),
-        *((f"{command} --target hour --by hour", "--by") for command in ("pairs", "select", "groups")),
+        *(
+            (f"{command} --target hour --by hour", "--by")
+            for command in ("pairs", "select", "groups", "report")
+        ),
     ],
 )
 def test_a_column_with_two_roles(gcor, arguments, flag):

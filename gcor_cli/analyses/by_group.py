@@ -59,7 +59,8 @@ def by_group(
     `scored` are the columns that the question names.
     """
     by = dataset.find(by, "`by`")
-    if by in (names.tidy(name) for name in scored if isinstance(name, str)):
+    named = [*scored, contrasted and contrasted.target]
+    if by in (names.tidy(name) for name in named if isinstance(name, str)):
         raise GcorError(f"{by!r} is named by `by`, so it cannot also be scored.")
     if dataset.method.missing == "casewise":
         dataset = dataset.having(by)
