@@ -1,9 +1,9 @@
-"""Reading: whether real tables survive a trip through CSV, and what many small files cost."""
+"""Reading: whether real tables survive a trip through CSV."""
 
 import sys
 from collections import Counter
 
-from benchmarks.harness import BUILD, DATA, gcor, heading, main, once, python, race, row
+from benchmarks.harness import BUILD, heading, main, row
 
 # Its one column holds the lines of a tab-separated file, which is how it is read back.
 NOT_A_TABLE = {"DAAG/bostonc"}
@@ -53,23 +53,5 @@ def _faults(table, path, has_index):
     ]
 
 
-def small_files():
-    heading("10,000 files of 20 rows × 10 columns", "CSV, s", "Parquet, s", "Ratio")
-    folders = [DATA / f"small-files-{suffix}" for suffix in ("csv", "parquet")]
-    if not folders[-1].exists():
-        once(python("from benchmarks.reading import write_small_files; write_small_files()"))
-    csv, parquet = race(*map(gcor, folders))
-    row(csv.seconds, parquet.seconds, csv.seconds / parquet.seconds)
-
-
-def write_small_files():
-    from benchmarks.tables import table
-
-    for suffix in ("csv", "parquet"):
-        (folder := DATA / f"small-files-{suffix}").mkdir(parents=True, exist_ok=True)
-        for number, part in enumerate(table("mixed", 200_000, 10).iter_slices(20)):
-            getattr(part, f"write_{suffix}")(folder / f"{number}.{suffix}")
-
-
 if __name__ == "__main__":
-    main([round_trip, small_files])
+    main([round_trip])
