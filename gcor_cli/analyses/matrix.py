@@ -15,6 +15,7 @@ from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.correlation import CORRELATIONS
 from gcor_cli.engine.count import against_itself
 from gcor_cli.engine.dataset import Dataset
+from gcor_cli.engine.ladders import ladder_for_shares
 from gcor_cli.engine.run import Run
 from gcor_cli.engine.scoring import score
 from gcor_cli.stats import hierarchy
@@ -72,7 +73,8 @@ def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int) -> M
     if top or order == "cluster" or measure in CORRELATIONS:
         size = limits.RANKING_BYTES + limits.RANKED_CELL_BYTES * len(wanted) ** 2
     dataset.table.executor.budget.require(size, f"A matrix of {len(wanted):,} columns")
-    binned = dataset.for_pairs(wanted, dataset.ranking_ladder if top or order == "cluster" else None)
+    ladder = dataset.ranking_ladder if top or order == "cluster" else None
+    binned = dataset.for_pairs(wanted, ladder_for_shares if measure == "explained" else ladder)
     definition, shape = MEASURES[measure], (len(binned.columns),) * 2
     values: Floats = np.empty(shape)
     # Memory that is never written to costs nothing.

@@ -8,7 +8,7 @@ import numpy as np
 from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.options import Method
 from gcor_cli.engine.binned import Binned
-from gcor_cli.engine.ladders import FINE_K
+from gcor_cli.engine.ladders import ladder_for_shares
 from gcor_cli.engine.passes import Rung, map_pairs
 from gcor_cli.engine.records import PerPair
 from gcor_cli.stats.explained import explained_xy, explained_yx
@@ -57,10 +57,10 @@ def shares(rung: Rung) -> Shares:
 
 
 def k_for_shares(binned: Binned, k: Ints) -> Ints:
-    """At least the finest ordinary k. In two bins, a class would seem to explain all of a measurement."""
+    """Each pair's own k, or the one for shares if that is finer."""
     run = binned.run
-    ordinary = [rung for rung in run.ladder if rung <= FINE_K and run.method.k is None]
-    return np.maximum(k, max(ordinary, default=0))
+    finest = ladder_for_shares(run.n, run.method)[0]
+    return np.maximum(k, finest) if finest in run.ladder else k
 
 
 def details(binned: Binned, pairs: PerPair) -> Details:

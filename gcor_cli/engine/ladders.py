@@ -45,3 +45,8 @@ def ladder_for_ranking(rows: int, method: Method) -> list[int]:
 
 def ladder_for_target(rows: int, method: Method) -> list[int]:
     return ladder_for_rare_targets(rows, method) if method.k in (None, "scan") else ladder_of_k(rows, method)
+
+
+def ladder_for_shares(rows: int, method: Method) -> list[int]:
+    """In two bins, a class would seem to explain all of the measurement that it was cut from."""
+    return ladder_for_ranking(rows, method)[-1:] if method.k is None else ladder_of_k(rows, method)
