@@ -44,7 +44,9 @@ def impatient(monkeypatch):
         ["explain", "temperature_c", "wind_ms", "-k", 40],
         ["columns"],
         ["baseline"],
+        ["baseline", "--batch", "date:month", "--by", "weather"],
         ["groups"],
+        ["check", "--unique", "date", "--determines", "hour", "weather"],
         ["check", "--target", "wind_ms", "--max-pred", 0.1],
     ],
 )

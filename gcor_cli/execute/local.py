@@ -15,6 +15,8 @@ Result = TypeVar("Result")
 class Executor:
     def __init__(self, budget: Budget, store: Store) -> None:
         self.budget, self.store = budget, store
+        self.caller_store = store
+        """For arrays that are made outside `map`. On a cluster they stay with the client."""
 
     def map(
         self,
@@ -34,7 +36,7 @@ class Executor:
         """Raises unless the work can read these files wherever it runs."""
 
     def close(self) -> None:
-        self.store.close()
+        self.caller_store.close()
 
 
 def ahead(items: Iterable[Item], count: int) -> Iterator[Item]:

@@ -81,7 +81,7 @@ class TaskStore(Store):
 
 class ClusterExecutor(Executor):
     def __init__(self, budget: Budget, address: str) -> None:
-        super().__init__(budget, TaskStore(budget))
+        super().__init__(budget, Store(budget))
         self._address = redacted(address)
         self._holders: dict[str, Any] = {}
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
@@ -137,6 +137,7 @@ class ClusterExecutor(Executor):
                     )
 
     def close(self) -> None:
+        super().close()
         self._client.close()
 
     def _wait_for(self, future: Any) -> Any:

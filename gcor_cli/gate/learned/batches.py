@@ -36,7 +36,7 @@ class Batches:
 
     @classmethod
     def of(cls, table: Table, labels: Sequence[str], ids: Iterable[Ints]) -> "Batches":
-        kept = table.executor.store.keep(ids, table.rows, np.min_scalar_type(len(labels)))
+        kept = table.executor.caller_store.keep(ids, table.rows, np.min_scalar_type(len(labels)))
         sizes = sum(np.bincount(piece, minlength=len(labels)) for piece in in_pieces(kept, _step(table)))
         return cls(labels, kept, np.asarray(sizes), conditions=[None] * len(labels))
 

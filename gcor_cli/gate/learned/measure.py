@@ -38,7 +38,7 @@ class Source:
 
     @cached_property
     def row_hashes(self) -> Stored:
-        return self.table.executor.store.keep(self._row_hashes(), self.table.rows, np.dtype(np.uint64))
+        return self.table.executor.caller_store.keep(self._row_hashes(), self.table.rows, np.dtype(np.uint64))
 
     def _row_hashes(self) -> Iterator[Hashes]:
         for span in self.columns[0].pieces.spans():
@@ -53,7 +53,7 @@ class Measuring:
     """One way of cutting a table, with its sample."""
 
     def __init__(self, source: Source, batches: Batches) -> None:
-        self.source, self.batches, self.store = source, batches, source.table.executor.store
+        self.source, self.batches, self.store = source, batches, source.table.executor.caller_store
         self.sample = Sample.of(source.table, batches, source.row_hashes)
         self.ranked: dict[str, Ranked] = {}
         for done, column in enumerate(source.columns, start=1):
