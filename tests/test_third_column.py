@@ -240,5 +240,4 @@ def test_a_measurement_is_not_dropped_for_its_own_class(random):
     [pair] = gcor_cli.pairs(table).to_polars().to_dicts()
     assert pair["explained_xy"] < 0.6 < pair["explained_yx"]
 
-
     assert gcor_cli.matrix(table, measure="explained").values[0, 1] == pytest.approx(pair["explained_xy"])
