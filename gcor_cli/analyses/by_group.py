@@ -89,7 +89,7 @@ def by_group(
 
 
 def group_title(label: str | None) -> str:
-    return "(missing)" if label is None else label
+    return names.MISSING_LABEL if label is None else label
 
 
 def _contrasts(datasets: Sequence[Dataset], query: Query) -> list[Contrast]:

@@ -59,13 +59,7 @@ def matrix(job: Job) -> None:
 @click.option(
     "--flag", "flags", type=click.Choice(FLAGS), multiple=True, help="List those with this flag. Repeatable."
 )
-@click.option(
-    "--target",
-    metavar="NAME",
-    multiple=True,
-    callback=options.only_one,
-    help="Score only the pairs with this column, by how well they predict it.",
-)
+@options.target("Score only the pairs with this column, by how well they predict it.")
 @click.option(
     "--direct", is_flag=True, help="Leave out the pairs that chance or one other column accounts for."
 )
@@ -87,14 +81,7 @@ def pairs(job: Job) -> None:
 
 @click.command()
 @options.files
-@click.option(
-    "--target",
-    metavar="NAME",
-    required=True,
-    multiple=True,
-    callback=options.only_one,
-    help="The column to predict.",
-)
+@options.target("The column to predict.", required=True)
 @click.option(
     "--top", type=int, metavar="N", help="Choose at most N.  [default: while one adds more than chance]"
 )
@@ -153,13 +140,7 @@ def explain(job: Job) -> None:
 @click.option(
     "--keep", multiple=True, metavar="NAME", help="Never suggest dropping these columns. Repeatable."
 )
-@click.option(
-    "--target",
-    metavar="NAME",
-    multiple=True,
-    callback=options.only_one,
-    help="Keep this column, and those that add to it.",
-)
+@options.target("Keep this column, and those that add to it.")
 @click.option("--drop", is_flag=True, help="Print only the columns to drop, one on each line.")
 @options.by
 @shared(DATA_FORMATS)
@@ -178,13 +159,7 @@ def groups(job: Job) -> None:
 
 @click.command()
 @options.files
-@click.option(
-    "--target",
-    metavar="NAME",
-    multiple=True,
-    callback=options.only_one,
-    help="Show what predicts this column.",
-)
+@options.target("Show what predicts this column.")
 @click.option("--select", is_flag=True, help="Also show the steps of gcor select for the target.")
 @options.by
 @click.option(

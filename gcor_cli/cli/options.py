@@ -108,15 +108,21 @@ allow = click.option(
 )
 
 
-def only_one(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
+def _only_one(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
     """For a flag that people may expect to repeat: click would keep the last in silence."""
     if len(values) > 1:
         raise click.BadParameter("this command takes only one.")
     return values[0] if values else None
 
 
+def target(help_text: str, required: bool = False) -> Decorator[Any]:
+    return click.option(
+        "--target", metavar="NAME", required=required, multiple=True, callback=_only_one, help=help_text
+    )
+
+
 def by_option(metavar: str, help_text: str) -> Decorator[Any]:
-    return click.option("--by", metavar=metavar, multiple=True, callback=only_one, help=help_text)
+    return click.option("--by", metavar=metavar, multiple=True, callback=_only_one, help=help_text)
 
 
 by = by_option("NAME", "Give the result for each value of this column.")

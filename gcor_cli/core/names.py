@@ -7,6 +7,9 @@ from fnmatch import fnmatchcase
 
 from gcor_cli.core.errors import GcorError
 
+# What stands for the missing values among the labels of levels, groups and batches.
+MISSING_LABEL = "(missing)"
+
 
 def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", str(text).strip())

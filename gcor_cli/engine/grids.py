@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from gcor_cli.core.arrays import Floats, Ints, ratio
+from gcor_cli.core.names import MISSING_LABEL
 from gcor_cli.engine.arrange import meeting_orders, natural_order
 from gcor_cli.engine.binned import Binned, Coded
 from gcor_cli.engine.count import choose_engine, count
@@ -16,7 +17,6 @@ from gcor_cli.engine.count.tiles import lone_pair
 from gcor_cli.engine.levels import Levels, merged
 from gcor_cli.execute import Store
 
-MISSING_LABEL = "(missing)"
 OVERVIEW_LEVELS = 15
 # polars cannot spell a date much further from 1970 than this.
 MOST_DAYS = 90_000_000

@@ -74,11 +74,11 @@ def load(path: FileName, budget: Budget | None = None) -> Baseline:
 
 def make_baseline(
     dataset: Dataset,
-    batch: str | None = None,
-    by: str | None = None,
-    append: FileName | Baseline | None = None,
-    forget: Sequence[str] = (),
-    window: int | None = None,
+    batch: str | None,
+    by: str | None,
+    append: FileName | Baseline | None,
+    forget: Sequence[str],
+    window: int | None,
 ) -> Baseline:
     dataset.method.refuse("a baseline", "count", "weight", "given")
     require_count("window", window, 2, WIDEST_WINDOW)

@@ -17,7 +17,6 @@ from gcor_cli.read import Table
 PERIODS = {"day": ("1d", "%Y-%m-%d"), "week": ("1w", "week of %Y-%m-%d"), "month": ("1mo", "%Y-%m")}
 MOST_BATCHES = 10_000
 ONE_DAY = timedelta(1)
-MISSING = "(missing)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +99,7 @@ def by_values(table: Table, name: str, role: str) -> Batches:
         else f"{quoted} = {label if dtype.is_numeric() else _quoted(label)}"
         for label in values.labels
     ]
-    labels = [MISSING if label is None else label for label in values.labels]
+    labels = [names.MISSING_LABEL if label is None else label for label in values.labels]
     return replace(Batches.of(table, labels, values.places()), column=name, conditions=conditions)
 
 
@@ -140,7 +139,7 @@ def _by_time(table: Table, name: str, period: str) -> Batches:
             starts.cast(pl.String), starts.dt.offset_by(every).cast(pl.String), strict=True
         )
     ]
-    labels = starts.dt.strftime(spelling).fill_null(MISSING).to_list()
+    labels = starts.dt.strftime(spelling).fill_null(names.MISSING_LABEL).to_list()
     batches = replace(Batches.of(table, labels, periods.places()), conditions=conditions)
     if len(batches) < 2:
         return batches
