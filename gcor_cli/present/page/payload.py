@@ -5,7 +5,7 @@ from math import isnan
 from pathlib import Path
 from typing import Any
 
-from gcor_cli.analyses.by_group import ByGroup, group_title
+from gcor_cli.analyses.by_group import ByGroup, Contrast, group_title
 from gcor_cli.analyses.pairs import Pairs
 from gcor_cli.analyses.report import TESTED_LINKS, Report
 from gcor_cli.analyses.select import Step
@@ -121,8 +121,13 @@ def _by_groups(result: ByGroup[Pairs], with_values: bool) -> dict[str, object]:
         "column": result.by,
         "measure": "Adjusted Pred" if has_target else "Adjusted gCor",
         "groups": groups,
-        "contrasts": [vars(own) | {"scores": _rounded(own.scores)} for own in result.contrasts],
+        "contrasts": list(map(_contrast, result.contrasts)),
     }
+
+
+def _contrast(own: Contrast) -> dict[str, object]:
+    shown = {field: getattr(own, field) for field in ("x", "y", "directions", "reverses")}
+    return shown | {"scores": _rounded(own.scores)}
 
 
 def _target(predictors: Pairs, position: Mapping[str, int]) -> dict[str, object]:

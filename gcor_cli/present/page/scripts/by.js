@@ -10,8 +10,7 @@ const bothNames = (x, y) => [columnName(x), element("i", {}, data.target ? " →
 function contrastBars({ scores, directions }) {
   const line = (label, at) => {
     const direction = directions[at] in ARROWS && element("i", {}, ` ${ARROWS[directions[at]]}`);
-    const name = element("span", {}, at ? columnName(label) : element("b", {}, label), direction);
-    return element("li", { class: "line" }, name, bar(scores[at]), element("b", {}, score(scores[at])));
+    return barLine([at ? columnName(label) : element("b", {}, label), direction], scores[at]);
   };
   const labels = ["All rows", ...data.by.groups.map(({ label }) => label)];
   return [scoreHeading(data.by.measure), element("ul", { class: "levels" }, labels.map(line))];
@@ -31,19 +30,12 @@ function contrastItem(contrast) {
   return element(
     "li",
     { class: "finding" },
-    fill(details, { open: contrast === data.by.contrasts[0] && "" }, []),
+    fill(details, { open: contrast === data.by.contrasts[0] && "" }),
   );
 }
 
 function groupCard({ label, rows, strongest }) {
-  const line = ([x, y, value]) =>
-    element(
-      "li",
-      { class: "line" },
-      element("span", {}, bothNames(x, y)),
-      bar(value),
-      element("b", {}, score(value)),
-    );
+  const line = ([x, y, value]) => barLine(bothNames(x, y), value);
   return card(
     [columnName(label), element("i", {}, ` ${counted(rows, "row")}`)],
     scoreHeading(data.by.measure),
@@ -62,7 +54,7 @@ function bySection() {
       `The pairs that reverse come first, and then those whose ${data.by.measure.replace("Adjusted", "adjusted")} differs most between the groups. Beside each is its lowest and highest.`,
     ),
     panel(growingList(data.by.contrasts, contrastItem, FIRST_CONTRASTS)),
-    fill(folded("The strongest pairs of each group", cards), { class: "apart" }, []),
+    fill(folded("The strongest pairs of each group", cards), { class: "apart" }),
     keyTo(data.by.measure, "reverses"),
   );
 }

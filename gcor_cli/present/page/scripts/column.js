@@ -10,19 +10,8 @@ function readingCard(profile) {
     ...profile.remarks,
   ];
   const group = data.groups[groupOf.get(profile.name) - 1];
-  const items = [
-    ...facts.filter(Boolean),
-    ...(group ? [["It has near copies. ", groupSentence(group)]] : []),
-  ];
-  return card(
-    "How it was read",
-    element(
-      "ul",
-      { class: "notes" },
-      items.map((item) => element("li", {}, item)),
-    ),
-    histogram(profile),
-  );
+  if (group) facts.push(["It has near copies. ", groupSentence(group)]);
+  return card("How it was read", bullets(facts.filter(Boolean)), histogram(profile));
 }
 
 function histogram({ histogram: counts, ends }) {
@@ -50,14 +39,7 @@ function histogram({ histogram: counts, ends }) {
 function levelsCard({ distinct, labels, counts }) {
   if (!labels.length) return null;
   const most = Math.max(...counts);
-  const line = (label, at) =>
-    element(
-      "li",
-      { class: "line" },
-      columnName(label),
-      bar(counts[at] / most),
-      element("b", {}, whole(counts[at])),
-    );
+  const line = (label, at) => barLine(columnName(label), counts[at] / most, whole(counts[at]));
   return card(
     distinct === null ? "Rows in each bin" : "Rows with each value",
     element("ul", { class: "levels" }, labels.map(line)),

@@ -5,7 +5,7 @@ const PANEL_PADDING = 34;
 const LEAST_ROOM = 240;
 
 /** An attribute or a child that is false or null is left out. */
-function fill(node, attributes, children) {
+function fill(node, attributes, children = []) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else if (value !== false && value != null) node.setAttribute(name, value);

@@ -49,7 +49,7 @@ function ruleItem(rule) {
   const first = element(
     "span",
     { class: "first" },
-    `${counted(rule.count, "finding")}`,
+    counted(rule.count, "finding"),
     element("span", {}, `: ${rule.findings[0].text}`),
   );
   const rest = rule.count - rule.findings.length;
@@ -58,7 +58,7 @@ function ruleItem(rule) {
     growingList(rule.findings, findingItem, FIRST_FINDINGS),
     rest > 0 && hint(`This page leaves out the last ${whole(rest)}. gcor check lists them all.`),
   );
-  return fill(details, { class: "panel rule" }, []);
+  return fill(details, { class: "panel rule" });
 }
 
 function batchesCard(batches) {

@@ -89,17 +89,14 @@ function crowdedCells(pair, grid) {
     .flat()
     .filter((cell) => cell.doublings >= 0.25)
     .sort((a, b) => excess(b) - excess(a));
-  const item = (cell) =>
-    element(
-      "li",
-      {},
-      `${names[pair.x]} `,
-      element("b", {}, cell.x),
-      ` with ${names[pair.y]} `,
-      element("b", {}, cell.y),
-      `: ${againstChance(cell)}.`,
-    );
-  return crowded.length > 0 && element("ul", { class: "notes" }, crowded.slice(0, 3).map(item));
+  const item = (cell) => [
+    `${names[pair.x]} `,
+    element("b", {}, cell.x),
+    ` with ${names[pair.y]} `,
+    element("b", {}, cell.y),
+    `: ${againstChance(cell)}.`,
+  ];
+  return crowded.length > 0 && bullets(crowded.slice(0, 3).map(item));
 }
 
 function gridPanel(pair) {

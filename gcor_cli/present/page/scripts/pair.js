@@ -42,14 +42,12 @@ function targetInWords(pair) {
   );
 }
 
+const flagInWords = (flag, words = TERMS[flag]) => element("p", { class: "flag" }, tags([flag]), " ", words);
+
 function linkInWords({ row, via }) {
-  if (isDirect(row)) return element("p", { class: "flag" }, tags(["direct"]), " ", TERMS.direct);
-  const words = via !== null && [
-    "Once ",
-    columnLink(names[via]),
-    " is known, little of this relation remains.",
-  ];
-  return words && element("p", { class: "flag" }, tags(["via"]), " ", words);
+  if (isDirect(row)) return flagInWords("direct");
+  if (via === null) return null;
+  return flagInWords("via", ["Once ", columnLink(names[via]), " is known, little of this relation remains."]);
 }
 
 function pairFigures(pair) {
@@ -86,7 +84,7 @@ function pairView(x, y) {
     element("h1", { tabindex: -1 }, columnLink(names[x]), element("i", {}, " and "), columnLink(names[y])),
     involvesTarget(pair) && targetInWords(pair),
     element("p", { class: "lead" }, pairInWords(pair)),
-    pair.flags.map((flag) => element("p", { class: "flag" }, tags([flag]), " ", TERMS[flag])),
+    pair.flags.map((flag) => flagInWords(flag)),
     linkInWords(pair),
     findingsAbout(false, names[x], names[y]),
     section(

@@ -8,6 +8,12 @@ const term = (name, text = name) => element("span", { class: "term", title: TERM
 const joined = (items, glue) => items.flatMap((item, at) => (at ? [glue, item] : [item]));
 const tags = (flags) =>
   flags.map((flag) => [" ", element("span", { class: `tag ${flag}`, title: TERMS[flag] }, flag)]);
+const bullets = (items) =>
+  element(
+    "ul",
+    { class: "notes" },
+    items.map((item) => element("li", {}, item)),
+  );
 
 function columnLink(name) {
   return profileOf.has(name)
@@ -36,7 +42,11 @@ function scoreLine(pair, label, value, picture = bar(value)) {
   return element("li", {}, element("a", { class: "line", href: pairAddress(pair.x, pair.y) }, parts));
 }
 
-const scoreHeading = (name) => element("p", { class: "score-heading" }, term(name));
+/** A line that leads nowhere, with a bar for a share from 0 to 1. */
+const barLine = (label, share, figure = score(share)) =>
+  element("li", { class: "line" }, element("span", {}, label), bar(share), element("b", {}, figure));
+
+const scoreHeading = (name, text) => element("p", { class: "score-heading" }, term(name, text));
 
 /** Fills `list` with the first few items, and gives a button that adds more. */
 function moreButton(list, items, draw, first) {
@@ -75,7 +85,7 @@ function definitions(terms) {
 const folded = (title, ...content) => element("details", {}, element("summary", {}, title), content);
 
 /** For those who cannot hover over a term. */
-const keyTo = (...terms) => fill(folded("What these terms mean", definitions(terms)), { class: "key" }, []);
+const keyTo = (...terms) => fill(folded("What these terms mean", definitions(terms)), { class: "key" });
 
 /** The class that colours a score from 0 to 1. */
 const shade = (share) => `s${clamp(Math.floor(10 * share + 1e-9), 0, 9)}`;

@@ -89,16 +89,11 @@ function columnsSection() {
 }
 
 function aboutSection() {
-  const notes = element(
-    "ul",
-    { class: "notes" },
-    [...data.notes, data.method].map((note) => element("li", {}, note)),
-  );
   return section(
     "about",
     "Terms",
     "Terms and notes",
     card("What the terms mean", definitions(Object.keys(TERMS))),
-    card("How the table was read and scored", notes),
+    card("How the table was read and scored", bullets([...data.notes, data.method])),
   );
 }

@@ -36,16 +36,12 @@ function targetSection() {
 function stepLine({ column, gain, explained, partner }, at) {
   const tenths = (share) => `${(100 * share).toFixed(1)}%`;
   const remark = ` adds ${tenths(gain)}${partner === null ? "" : `, together with ${partner}`}`;
-  const label = element("span", {}, `${at + 1}. `, columnLink(column), element("i", {}, remark));
-  return element("li", { class: "line" }, label, bar(explained), element("b", {}, tenths(explained)));
+  return barLine([`${at + 1}. `, columnLink(column), element("i", {}, remark)], explained, tenths(explained));
 }
 
 function stepsSection() {
   if (!data.steps) return null;
-  const steps = [
-    element("p", { class: "score-heading" }, term("Explained", "Explained so far")),
-    element("ul", {}, data.steps.map(stepLine)),
-  ];
+  const steps = [scoreHeading("Explained", "Explained so far"), element("ul", {}, data.steps.map(stepLine))];
   return section(
     "steps",
     "Selection",

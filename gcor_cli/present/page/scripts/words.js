@@ -1,7 +1,7 @@
 // Figures as text, and what each term means. Figures arrive rounded, and are never rounded again.
 
 const whole = (count) => Math.round(count).toLocaleString("en");
-const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+const counted = (count, noun) => `${whole(count)} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
 const score = (value) => (value === null ? "–" : value.toFixed(2));
 const percent = (share) => (share === null ? "–" : `${Math.round(100 * share)}%`);
 const probability = (q) => (q === null ? "–" : q < 0.001 ? "< 0.001" : String(q));
