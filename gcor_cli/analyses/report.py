@@ -94,8 +94,7 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
     usable = usable.at(dataset.ranking_ladder(usable.run.n, dataset.method))
     if len(names := (binned := usable.varying()).names) < 2:
         raise GcorError("A report needs two columns that vary.")
-    pairs, via = _pairs_and_via(binned)
-    gcor, k = (_square(pairs, pl.col(field), names) for field in ("gcor_adj", "k"))
+    pairs, via, gcor, k = _pairs_and_matrices(binned)
     predictors, grids = None, {}
     if target is not None:
         known = dataset.having(target).for_pairs(wanted, ladder_for_target).only([*names, target])
@@ -104,7 +103,7 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
         grids = pair_grids(known, predictors.table.select("x", "y", "k").rows(), wishes.with_values)
     pairs = _with_links(pairs, via, names)
     by_groups = None if by is None else _by_groups(dataset, by, target)
-    drawn = [row for row in _worth_a_grid(pairs, names, _cited(verdict, by_groups)) if row[:2] not in grids]
+    drawn = [row for row in _worth_a_grid(pairs, _cited(verdict, by_groups)) if row[:2] not in grids]
     notes = list(dict.fromkeys([*binned.run.notes, *(by_groups.run.notes if by_groups else ())]))
     return Report(
         # Notes quote values.
@@ -117,7 +116,7 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
         profiles=profiles(usable, wishes.with_values),
         pairs=pairs,
         grids=grids | pair_grids(binned, drawn, wishes.with_values),
-        groups=groups_among(binned, gcor, k.astype(np.uint32), REDUNDANT, (), target),
+        groups=groups_among(binned, gcor, k, REDUNDANT, (), target),
         predictors=predictors,
         selection=selection,
         by_groups=by_groups,
@@ -135,30 +134,24 @@ def _with_ks_for_triples(ladder: Ladder, rows: int, method: Method) -> list[int]
     return [*ladder(rows, method), *ks_for_triples(rows)]
 
 
-def _pairs_and_via(binned: Binned) -> tuple[pl.DataFrame, Ints]:
-    links = Links.of(binned, TESTED_LINKS)
-    return rank(binned, Query(), links).table, links.via
+def _pairs_and_matrices(binned: Binned) -> tuple[pl.DataFrame, Ints, Floats, Ints]:
+    """The list, and the matrices of `via`, the adjusted gCor and k. The scores are then free to go."""
+    links, size = Links.of(binned, TESTED_LINKS), len(binned.columns)
+    gcor, k = np.eye(size), np.ones((size, size), np.uint32)
+    links.scores.fill(gcor, links.scores.gcor_adj)
+    links.scores.fill(k, links.scores.k)
+    return rank(binned, Query(), links).table, links.via, gcor, k
 
 
 def _with_links(pairs: pl.DataFrame, via: Ints, names: Sequence[str]) -> pl.DataFrame:
-    own = pl.Series(via[_positions(pairs, names)]).set(pairs["flags"].list.contains("chance"), CHANCE)
+    x, y = pairs.select(pl.col("x", "y").cast(pl.Enum(names)).to_physical()).to_numpy().T
+    own = pl.Series(via[x, y]).set(pairs["flags"].list.contains("chance"), CHANCE)
     return pairs.with_columns(via=pl.Series(names).gather(own.set(own < 0, None)), direct=own == DIRECT)
 
 
 def _by_groups(dataset: Dataset, by: str, target: str | None) -> ByGroup[Pairs]:
     strongest = partial(list_pairs, query=Query(top=PAIRS_FOR_EACH_GROUP, target=target))
     return by_group(dataset, by, strongest, Query(top=CONTRASTS, target=target))
-
-
-def _positions(pairs: pl.DataFrame, names: Sequence[str]) -> tuple[Ints, Ints]:
-    x, y = pairs.select(pl.col("x", "y").cast(pl.Enum(names)).to_physical()).to_numpy().T
-    return x, y
-
-
-def _square(pairs: pl.DataFrame, values: pl.Expr, names: Sequence[str]) -> Floats:
-    matrix, (x, y) = np.eye(len(names)), _positions(pairs, names)
-    matrix[x, y] = matrix[y, x] = pairs.select(values).to_series().to_numpy()
-    return matrix
 
 
 def _with_those_of(predictors: Pairs, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -177,18 +170,17 @@ def _cited(verdict: Verdict | None, by_groups: ByGroup[Pairs] | None) -> list[tu
     return [(own.x, own.y) for own in cited if own.x and own.y]
 
 
-def _worth_a_grid(
-    pairs: pl.DataFrame, names: Sequence[str], cited: Sequence[tuple[str, str]]
-) -> list[tuple[str, str, int]]:
+def _worth_a_grid(pairs: pl.DataFrame, cited: Sequence[tuple[str, str]]) -> list[tuple[str, str, int]]:
     """The strongest pairs: of all, of the direct, of each flag and of each column. And those cited."""
-    rows, position = (
-        _square(pairs, pl.int_range(pl.len()), names),
-        {name: at for at, name in enumerate(names)},
-    )
-    np.fill_diagonal(rows, np.inf)
-    wanted = {rows[position[x], position[y]] for x, y in cited if x in position and y in position}
-    wanted |= {*range(STRONGEST_GRIDS), *np.sort(rows)[:, :GRIDS_FOR_EACH_COLUMN].ravel()}
-    wanted.update(pairs["direct"].arg_true()[:STRONGEST_GRIDS])
-    for flag in FLAGS:
-        wanted.update(pairs["flags"].list.contains(flag).arg_true()[:GRIDS_FOR_EACH_FLAG])
-    return pairs.select("x", "y", "k")[sorted(int(row) for row in wanted if row < len(pairs))].rows()
+    rows = pairs.select("x", "y").with_row_index()
+    both_ways = pl.concat([rows, rows.select("index", x="y", y="x")])
+    named = pl.DataFrame(cited, {"x": str, "y": str}, orient="row")
+    partners = both_ways.group_by("x").agg(pl.col("index").bottom_k(GRIDS_FOR_EACH_COLUMN))
+    wanted = [
+        rows["index"][:STRONGEST_GRIDS],
+        pairs["direct"].arg_true()[:STRONGEST_GRIDS],
+        *(pairs["flags"].list.contains(flag).arg_true()[:GRIDS_FOR_EACH_FLAG] for flag in FLAGS),
+        partners["index"].explode(),
+        both_ways.join(named, on=["x", "y"], how="semi")["index"],
+    ]
+    return pairs.select("x", "y", "k")[pl.concat(wanted).unique().sort()].rows()
