@@ -24,11 +24,6 @@ def test_every_output_is_written(gcor):
     assert JUnitXml.fromfile("a.xml").failures == 1
 
 
-def test_a_short_format_does_not_cut_a_full_one(gcor, copies):
-    gcor("pairs", copies, "-o", "a.txt", "-o", "a.csv")
-    assert pl.read_csv("a.csv").height == 190
-
-
 def test_no_output_is_an_input_or_given_twice(gcor, copies):
     assert gcor(copies, "-o", "a.json", "-o", copies).is_refusal("also an input")
     assert gcor(copies, "-o", "a.json", "-o", "./a.json").is_refusal("twice")
@@ -84,3 +79,21 @@ def test_settings_under_the_name_of_the_package(gcor, write, content):
 def test_a_configuration_that_cannot_be_followed(gcor, write, content, phrase):
     write(content, "gcor.toml")
     assert gcor(BIKES).is_refusal(phrase)
+
+
+@pytest.mark.parametrize(
+    "command", [["matrix"], ["pairs"], ["pairs", "--by", "weather"], ["groups", "--drop"]]
+)
+def test_each_of_several_outputs_is_what_it_would_be_alone(gcor, command):
+    gcor(*command, BIKES, "-o", "both.csv", "-o", "both.txt")
+    for suffix in ("csv", "txt"):
+        gcor(*command, BIKES, "-o", f"alone.{suffix}")
+        assert Path(f"both.{suffix}").read_text() == Path(f"alone.{suffix}").read_text()
+
+
+def test_a_batch_that_was_not_judged_speaks_in_flags(gcor, write):
+    table = pl.DataFrame({"day": [1] * 50 + [2] * 50, "x": [0, 1] * 25 + [0] * 50, "y": [0, 1] * 50})
+    arguments = "check", write(table.write_csv()), "--require", "x", "y", 0.5, "--batch", "day"
+    for output_format in ("table", "json"):
+        shown = gcor(*arguments, "-f", output_format).out
+        assert "not judged" in shown and "`" not in shown

@@ -10,7 +10,7 @@ import pytest
 from conftest import BIKES, IRIS
 
 import gcor_cli
-from gcor_cli.present.saving import formats_of
+from gcor_cli.present import FORMATS
 from gcor_cli.rules import Redundant
 
 HOSTILE = '"><img src=x onerror=alert(1)>'
@@ -57,9 +57,10 @@ def test_every_result_shows_itself_and_prints_nothing(command, capfd):
 def test_save_has_the_formats_and_the_bytes_of_the_command(command, gcor):
     call, arguments = COMMANDS[command]
     result = call(str(IRIS))
+    formats = FORMATS[type(result).__name__]
     offered = gcor(command, IRIS, *arguments, "--format", "none").err
-    assert set(re.findall(r"'(\w+)'", offered)) == {"none", *formats_of(result)}
-    name = "csv" if "csv" in formats_of(result) else formats_of(result)[0]
+    assert set(re.findall(r"'(\w+)'", offered)) == {"none", *formats}
+    name = "csv" if "csv" in formats else formats[0]
     result.save(f"saved.{name}")
     assert Path(f"saved.{name}").read_text("utf-8") == gcor(command, IRIS, *arguments, "--format", name).out
 
@@ -89,3 +90,15 @@ def test_long_results_are_cut_and_say_so():
     for result, extent in ((gcor_cli.matrix(table), "30 columns"), (gcor_cli.pairs(table), "435 records")):
         shown = Parsed(result._repr_html_())
         assert shown.tags.count("tr") == 21 and f"first 20 of {extent}" in "".join(shown.texts)
+
+
+@pytest.mark.parametrize("by", [None, "weather"])
+def test_notes_name_parameters_and_not_flags(by):
+    shown = gcor_cli.pairs(BIKES, by=by)._repr_html_()
+    assert "`categorical` keeps it" in shown and "--categorical" not in shown
+
+
+def test_the_guesses_of_groups_name_parameters_too(write):
+    rows = [f"{'ab'[row % 2]},{row % 11 + 1:02}/{row % 7 + 1:02}/2024" for row in range(80)]
+    guesses = gcor_cli.columns(write("\n".join(["shop,day", *rows])), by="shop").to_polars()["guesses"]
+    assert "`date_format" in guesses[0][0]

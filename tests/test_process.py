@@ -39,7 +39,7 @@ def on_a_terminal(*arguments, stdin_after=None, **environment):
 
 def imported_by(*arguments):
     trace = run(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.decode()
-    return {line.split("|")[-1].strip().split(".")[0] for line in trace.splitlines()}
+    return {line.split("|")[-1].strip() for line in trace.splitlines()}
 
 
 @pytest.mark.parametrize("path", [BIKES, BIKES.with_suffix(".parquet")])
@@ -106,6 +106,13 @@ def test_help_imports_nothing_heavy():
 def test_a_small_matrix_loads_only_what_it_uses():
     imported = imported_by(BIKES.with_suffix(".parquet"))
     assert "polars" in imported and not imported & {"rich", "pyarrow", "llvmlite", "scipy", "pandas"}
+
+
+@pytest.mark.parametrize("arguments", [["pairs"], ["-f", "table"]])
+def test_a_format_loads_no_other_command(arguments):
+    imported = imported_by(*arguments, BIKES)
+    others = {"gcor_cli.gate", "gcor_cli.analyses.explain", "gcor_cli.present.findings", "rich.table"}
+    assert "gcor_cli.present.notes" in imported and not imported & others
 
 
 def test_the_kernel_runs_under_cron_with_nowhere_to_write():

@@ -62,3 +62,24 @@ def test_names_get_room_before_flags(show, random):
     assert "*" in text.splitlines()[3] and "\n* thin" in text and "\nm missingness" in text
     short = show(gcor_cli.pairs(table.rename(dict(zip(names, "ab", strict=True))))).plain
     assert "thin missingness" in short and "\nthin: " in short and "*" not in short
+
+
+def test_names_that_differ_in_the_middle_stay_apart(show, random):
+    names = [
+        f"the_number_of_stays_in_{part}_nights_of_the_last_booking" for part in ("week", "weekend", "other")
+    ]
+    values = random.normal(size=(300, 3)) + random.normal(size=(300, 1))
+    table = pl.DataFrame(values, names).with_columns(shop=pl.int_range(300) % 2)
+    for result, rows in (
+        (gcor_cli.pairs(table, columns=names), slice(3, 6)),
+        (gcor_cli.pairs(table, by="shop"), slice(3, 6)),
+        (gcor_cli.columns(table), slice(1, 4)),
+    ):
+        lines = show(result).plain.splitlines()[rows]
+        assert all("…" in line for line in lines)
+        assert len({tuple(line.split()[:2]) for line in lines}) == 3
+
+
+def test_groups_show_via(show):
+    text = show(gcor_cli.pairs(BIKES, by="operator", via=True, top=20)).plain
+    assert "operator: " in text and "via: the column that accounts" in text

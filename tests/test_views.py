@@ -105,3 +105,9 @@ def test_a_described_column(gcor, write):
     table = pl.DataFrame({"size": [0] * 40 + [1] * 20 + [5] * 5 + [10] * 10 + [None] * 7}).with_row_index()
     lines = gcor("columns", write(table.write_csv()), "-k", 4, "-f", "table").lines
     assert {"name kind status missing distinct levels shape", "size numeric used 7 4 5 █▄ ▁ ▂"} <= set(lines)
+
+
+def test_json_by_group_gives_the_k_of_the_largest(gcor, write):
+    table = pl.DataFrame({"shop": ["a"] * 100 + ["b"] * 1300, "x": range(1400), "y": range(1400)})
+    document = json.loads(gcor("pairs", write(table.write_csv()), "--by", "shop", "-f", "json").out)
+    assert [group["k"] for group in document["groups"]] == [2, 5] and document["k"] == 5

@@ -131,17 +131,12 @@ def _keys(content: object, name: str) -> dict[str, Any]:
 
 def _require_known(table: Mapping[str, Any], known: list[str]) -> None:
     for key in table:
-        if key not in known:
-            close = get_close_matches(key, known, n=1)
-            is_misplaced = "rules" in known and key in KEYS
-            hint = (
-                "A rule goes under [rules.NAME]"
-                if is_misplaced
-                else f"Did you mean {_spelt(close[0])}?"
-                if close
-                else ""
-            )
-            raise GcorError(f"unknown key {_spelt(key)}. {hint}")
+        if key in known:
+            continue
+        hints = [f"Did you mean {_spelt(close)}?" for close in get_close_matches(key, known, n=1)]
+        if "rules" in known and key in KEYS:
+            hints = ["A rule goes under [rules.NAME]"]
+        raise GcorError(" ".join([f"unknown key {_spelt(key)}.", *hints]))
 
 
 def _are_texts(values: Sequence[object]) -> bool:

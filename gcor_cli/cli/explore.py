@@ -14,7 +14,11 @@ from gcor_cli.cli.rules import KEYS
 from gcor_cli.cli.shared import shared
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import FLAGS, REDUNDANT, TOP_PAIRS, Measure, Order
-from gcor_cli.present import DATA_FORMATS, IMAGE_FORMATS
+from gcor_cli.present import FORMATS, IMAGE_FORMATS, Format, class_of
+
+VIEWS = {"table", *IMAGE_FORMATS}
+# These have a place for a matrix's top pairs, and for the pairs on which groups differ.
+WITH_HIGHLIGHTS = {"table", "json"}
 
 
 @click.command()
@@ -34,7 +38,7 @@ from gcor_cli.present import DATA_FORMATS, IMAGE_FORMATS
     help="As in the table, or with related columns together.  [default: table]",
 )
 @options.by
-@shared(DATA_FORMATS + IMAGE_FORMATS)
+@shared(FORMATS["Matrix"])
 def matrix(job: Job) -> None:
     """Show the matrix of one measure, and the top pairs.
 
@@ -44,7 +48,7 @@ def matrix(job: Job) -> None:
       gcor data.parquet --exclude 'raw_*' -o matrix.csv
       gcor data.csv --order cluster -o matrix.png
     """
-    _run(job, gcor_cli.matrix, top=TOP_PAIRS if job.output.format in ("table", "json") else 0)
+    _run(job, gcor_cli.matrix, top=TOP_PAIRS if job.formats & WITH_HIGHLIGHTS else 0)
 
 
 @click.command()
@@ -65,7 +69,7 @@ def matrix(job: Job) -> None:
 )
 @click.option("--via", is_flag=True, help="Add a field that names the column that accounts for a pair.")
 @options.by
-@shared(DATA_FORMATS + IMAGE_FORMATS)
+@shared(FORMATS["Pairs"])
 def pairs(job: Job) -> None:
     """List each pair once, strongest first.
 
@@ -75,8 +79,20 @@ def pairs(job: Job) -> None:
       gcor pairs data.csv --flag nonlinear
       gcor pairs data.csv --target churned --top 10
     """
-    top = TOP_PAIRS if job.output.format in ("table", *IMAGE_FORMATS) else None
-    _run(job, gcor_cli.pairs, top=top, contrasts=job.output.format in ("table", "json"))
+    if "top" not in job.arguments:
+        job = replace(job, fitted=_short_in_a_view)
+    top = TOP_PAIRS if job.formats <= VIEWS else None
+    _run(job, gcor_cli.pairs, top=top, contrasts=bool(job.formats & WITH_HIGHLIGHTS))
+
+
+def _short_in_a_view(result: Any, output_format: Format) -> object:
+    """A view lists only the top pairs, even if another output needs them all."""
+    if output_format not in VIEWS:
+        return result
+    if class_of(result) == "ByGroup":
+        groups = {label: _short_in_a_view(own, output_format) for label, own in result.groups.items()}
+        return replace(result, groups=groups)
+    return replace(result, table=result.table.head(TOP_PAIRS), bounds=result.bounds[:, :TOP_PAIRS])
 
 
 @click.command()
@@ -86,7 +102,7 @@ def pairs(job: Job) -> None:
     "--top", type=int, metavar="N", help="Choose at most N.  [default: while one adds more than chance]"
 )
 @options.by
-@shared((*DATA_FORMATS, "names"))
+@shared(FORMATS["Selection"])
 def select(job: Job) -> None:
     """Choose predictors one by one, by what each adds to those already chosen.
 
@@ -101,7 +117,7 @@ def select(job: Job) -> None:
 @click.command()
 @options.files
 @options.by
-@shared(DATA_FORMATS)
+@shared(FORMATS["Columns"])
 def columns(job: Job) -> None:
     """Show how each column was read and binned, or why it is skipped.
 
@@ -117,7 +133,7 @@ def columns(job: Job) -> None:
 @click.argument("x")
 @click.argument("y")
 @options.by
-@shared(DATA_FORMATS + IMAGE_FORMATS)
+@shared(FORMATS["Explanation"])
 def explain(job: Job) -> None:
     """Show one pair: its grid, its scores and the cells that drive them.
 
@@ -143,7 +159,7 @@ def explain(job: Job) -> None:
 @options.target("Keep this column, and those that add to it.")
 @click.option("--drop", is_flag=True, help="Print only the columns to drop, one on each line.")
 @options.by
-@shared(DATA_FORMATS)
+@shared(FORMATS["Groups"])
 def groups(job: Job) -> None:
     """List groups of columns that carry the same information, and suggest one to keep from each.
 
@@ -153,7 +169,7 @@ def groups(job: Job) -> None:
       gcor groups data.csv --drop > redundant.txt
     """
     if job.arguments.pop("drop", False):
-        job = replace(job, output=replace(job.output, format="drop"))
+        job = replace(job, outputs=[replace(output, format="drop") for output in job.outputs])
     _run(job, gcor_cli.groups)
 
 
@@ -166,7 +182,7 @@ def groups(job: Job) -> None:
     "--values/--no-values", default=True, help="Whether labels and bin edges from the data may appear."
 )
 @options.together(*(key.option() for key in KEYS.values() if key.name != "target"), options.allow)
-@shared(("html",), in_a_pipe="html")
+@shared(FORMATS["Report"], in_a_pipe="html")
 def report(job: Job) -> None:
     """Write one HTML page that opens offline.
 
@@ -184,6 +200,7 @@ def report(job: Job) -> None:
 
 def _run(job: Job, call: Callable[..., object], **defaults: Any) -> None:
     for output in job.outputs:
-        if "by" in job.arguments and output.format not in DATA_FORMATS:
-            raise GcorError(f"--by does not work with the format {output.format}.")
+        if "by" in job.arguments and output.format not in FORMATS["ByGroup"]:
+            named = "--drop" if output.format == "drop" else f"the format {output.format}"
+            raise GcorError(f"--by does not work with {named}.")
     job.run(call, **defaults)

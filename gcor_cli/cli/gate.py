@@ -15,10 +15,9 @@ from gcor_cli.cli.rules import KEYS, take_rules
 from gcor_cli.cli.shared import shared
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import MAX_DRIFT
-from gcor_cli.present import DATA_FORMATS, Format
+from gcor_cli.present import FORMATS
 
 CHECK_FAILED = 1
-CHECK_FORMATS: tuple[Format, ...] = ("table", "json", "markdown", "junit", "github", "csv", "html")
 BATCH = "file|COLUMN[:day|week|month]"
 
 
@@ -43,7 +42,7 @@ def checklist(job: Job) -> dict[str, Any]:
     help="Write the rows that break --determines or --unique to this .csv or .parquet file.",
 )
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
-@shared(CHECK_FORMATS, in_a_pipe="table")
+@shared(FORMATS["Verdict"], in_a_pipe="table")
 def check(job: Job) -> int:
     """Hold a table to rules, for CI and cron.
 
@@ -71,7 +70,8 @@ def check(job: Job) -> int:
     if rows_file and rows_file.path and verdict.bad_rows is not None:
         rows_file.write(rows.render(verdict.bad_rows, rows_file.path.suffix))
     if all(output.path for output in job.outputs) and not verdict.passed:
-        say(f"check failed: {findings.labelled(verdict.findings[0])}. {job.output.path} has the details.")
+        first = findings.labelled(verdict.findings[0])
+        say(f"check failed: {first}. {job.outputs[0].path} has the details.")
     return 0 if verdict.passed else CHECK_FAILED
 
 
@@ -91,7 +91,9 @@ def record_error(arguments: Sequence[str], message: str) -> None:
         "check", list(arguments), resilient_parsing=True, ignore_unknown_options=True
     ).params
     with suppress(GcorError, OSError):
-        for output in Output.each_of(given["output"] or (), given["output_format"], CHECK_FORMATS, "table"):
+        for output in Output.each_of(
+            given["output"] or (), given["output_format"], FORMATS["Verdict"], "table"
+        ):
             if output.path and output.format == "junit" and not _holds_other_content(output.path):
                 from gcor_cli.present.as_junit import render_error
 
@@ -125,7 +127,7 @@ def _holds_other_content(path: Path) -> bool:
     metavar="N",
     help="Keep the latest N batches.  [default: 60, or all that are first given]",
 )
-@shared(("json",), in_a_pipe="json")
+@shared(FORMATS["Baseline"], in_a_pipe="json")
 def baseline(job: Job) -> None:
     """Learn what is usual for a table, for later checks.
 
@@ -139,11 +141,11 @@ def baseline(job: Job) -> None:
     """
     is_appended, forget = job.arguments.pop("append", False), job.arguments.get("forget")
     if is_appended or forget:
-        if job.output.path is None:
+        if (path := job.outputs[0].path) is None:
             raise GcorError(
                 f"--{'append' if is_appended else 'forget'} changes a baseline. Name its file with -o."
             )
-        job.arguments["append"] = job.output.path
+        job.arguments["append"] = path
     if forget and not is_appended and not job.has_files:
         from gcor_cli.gate.baseline import load
 
@@ -163,7 +165,7 @@ def baseline(job: Job) -> None:
     metavar="SCORE",
     help=f"List the pairs that moved by more than this.  [default: {MAX_DRIFT}]",
 )
-@shared(DATA_FORMATS)
+@shared(FORMATS["Diff"])
 def diff(job: Job) -> None:
     """List what changed between two tables or baselines, largest first.
 

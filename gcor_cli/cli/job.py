@@ -19,19 +19,22 @@ from gcor_cli.present import Format, render
 
 Result = TypeVar("Result")
 
+# The other formats have no place for notes, which then go to stderr.
+WITH_NOTES = {"table", "json", "markdown", "html"}
+
 
 @dataclass(frozen=True, eq=False)
 class Job:
     files: tuple[str, ...]
     has_files: bool
     """Whether any were named. If not, the table is read from standard input."""
-    output: Output
-    """The first, whose format decides how much a command lists."""
-    more_outputs: Sequence[Output]
+    outputs: Sequence[Output]
     quiet: bool
     config: config.Config
     arguments: dict[str, Any]
     """The options that the user gave, by flag or in the configuration, and that are for the library."""
+    fitted: Callable[[Any, Format], object] = lambda result, _: result
+    """The part of the result that a format shows."""
 
     @classmethod
     def of(cls, context: click.Context, formats: tuple[Format, ...], in_a_pipe: Format) -> "Job":
@@ -61,11 +64,11 @@ class Job:
         if 0 < arguments.get("threads", 0) <= MAX_THREADS:
             # polars sizes its pool when it is imported.
             os.environ["POLARS_MAX_THREADS"] = str(arguments["threads"])
-        return cls(files or ("-",), bool(files), outputs[0], outputs[1:], quiet, configured, arguments)
+        return cls(files or ("-",), bool(files), outputs, quiet, configured, arguments)
 
     @property
-    def outputs(self) -> list[Output]:
-        return [self.output, *self.more_outputs]
+    def formats(self) -> set[Format]:
+        return {output.format for output in self.outputs}
 
     def require_apart_from(self, inputs: Sequence[str | Path]) -> None:
         for output in self.outputs:
@@ -73,7 +76,7 @@ class Job:
 
     def write(self, result: object) -> None:
         for output in self.outputs:
-            _write(result, output)
+            self._write(result, output)
 
     def run(
         self,
@@ -87,20 +90,19 @@ class Job:
             for output in self.outputs:
                 if output.path:
                     progress("Writing", 0, 0)
-                    _write(result, output)
+                    self._write(result, output)
             return result
 
         result = with_progress(work, show=not self.quiet)
         for output in self.outputs:
             if not (output.path or is_silent(result)):
-                _write(result, output)
-        if not self.quiet:
+                self._write(result, output)
+        if not (self.quiet or self.formats & WITH_NOTES):
             from gcor_cli.present.notes import side_notes
 
-            for note in side_notes(result, self.output.format):
+            for note in side_notes(result):
                 say(f"note: {note}")
         return result
 
-
-def _write(result: object, output: Output) -> None:
-    output.write(render(result, output.format, output.is_terminal))
+    def _write(self, result: object, output: Output) -> None:
+        output.write(render(self.fitted(result, output.format), output.format, output.is_terminal))

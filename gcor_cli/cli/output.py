@@ -5,15 +5,14 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
 from gcor_cli.cli.rules import RULE_FLAGS
-from gcor_cli.core.errors import GcorError, first_line, missing_extra, redacted
+from gcor_cli.core.errors import GcorError, first_line, redacted
 from gcor_cli.core.scratch import replace_file
-from gcor_cli.present import EXTENSIONS, IMAGE_FORMATS, Format
+from gcor_cli.present import EXTENSIONS, IMAGE_FORMATS, Format, require_installed
 from gcor_cli.present.text import in_flags, printable
 
 
@@ -56,12 +55,12 @@ class Output:
     def each_of(
         cls, names: Sequence[str], chosen: Format | None, formats: Sequence[Format], in_a_pipe: Format
     ) -> "list[Output]":
-        """Of several, `chosen` is for those whose extension names no format. The fullest comes first."""
+        """Of several, `chosen` is for those whose extension names no format."""
         if len(names) < 2:
             return [cls.of(names[0] if names else None, chosen, formats, in_a_pipe)]
         if len({Path(name).resolve() for name in names}) < len(names):
             raise GcorError("-o names one file twice.")
-        outputs = [
+        return [
             cls.of(
                 name,
                 None if EXTENSIONS.get(Path(name).suffix.lower()) in formats else chosen,
@@ -70,16 +69,12 @@ class Output:
             )
             for name in names
         ]
-        return sorted(
-            outputs, key=lambda output: (output.format in ("table", *IMAGE_FORMATS), output.format != "json")
-        )
 
     def require_possible(self) -> None:
         """Says before the work what would fail after it."""
         if self.is_terminal and self.format in ("html", *IMAGE_FORMATS):
             raise GcorError(f"A terminal cannot show {self.format.upper()}. Add -o FILE.{self.format}.")
-        if self.format in IMAGE_FORMATS and find_spec("matplotlib") is None:
-            raise missing_extra("An image", "plot")
+        require_installed(self.format)
 
     def require_apart_from(self, inputs: Sequence[str | Path]) -> None:
         if not inputs or self.path is None or not self.path.is_file():

@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterator
 from io import BytesIO
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from gcor_cli.analyses.matrix import Matrix
+from gcor_cli.present import class_of
+from gcor_cli.present.frames import frame_of
 from gcor_cli.present.text import printable
+
+if TYPE_CHECKING:
+    from gcor_cli.analyses.matrix import Matrix
 
 # Where a spreadsheet would start a formula: in a cell's text, or after a semicolon, at which it splits
 # cells in much of the world. Some take full-width signs too. A signed number is harmless.
@@ -17,15 +21,10 @@ CHUNK_CELLS = 2**18
 
 
 def render(result: Any) -> Iterator[bytes]:
-    if isinstance(result, Matrix):
-        return _matrix(result)
-    # It knows every result, and so loads every command.
-    from gcor_cli.present.frames import frame_of
-
-    return _table(frame_of(result))
+    return _matrix(result) if class_of(result) == "Matrix" else render_table(frame_of(result))
 
 
-def _matrix(matrix: Matrix) -> Iterator[bytes]:
+def _matrix(matrix: "Matrix") -> Iterator[bytes]:
     names = [_inert(name) for name in matrix.columns]
     yield _lines(pl.DataFrame([["column", *names]]).transpose(), header=False)
     step = max(1, CHUNK_CELLS // len(names))
@@ -34,7 +33,7 @@ def _matrix(matrix: Matrix) -> Iterator[bytes]:
         yield _lines(rows.insert_column(0, pl.Series("name", names[start : start + step])), header=False)
 
 
-def _table(table: pl.DataFrame) -> Iterator[bytes]:
+def render_table(table: pl.DataFrame) -> Iterator[bytes]:
     table = table.with_columns(pl.col(pl.List(pl.String)).list.join(";").replace("", None))
     for column in table.select(pl.col(pl.String)):
         changes = {text: _inert(text) for text in column.drop_nulls().unique() if _inert(text) != text}

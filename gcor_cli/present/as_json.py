@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import singledispatch
 from typing import Any
 
@@ -27,6 +27,7 @@ SCHEMA = 1
 # JSON allows these as they are, but a terminal would act on them.
 RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 CHUNK_CELLS = 2**18
+OF_EACH_GROUP = ("n", "k", "scan", "skipped", "constant")
 
 Document = dict[str, object]
 
@@ -131,15 +132,16 @@ def _selection(selection: Selection) -> Document:
 @document.register(ByGroup)
 def _by_group(result: ByGroup[Any]) -> Document:
     """Lists of records are joined, with the group in each record. The rest stays with its group."""
-    common, answers = _run(result.run), result.groups
+    answers = result.groups
+    largest = max((answer.run for answer in answers.values()), key=lambda run: run.n)
+    common = _run(replace(result.run, ladder=largest.ladder))
     joined = {Pairs: "pairs", Columns: "columns", Selection: "steps"}.get(type(next(iter(answers.values()))))
     records, groups = [], []
     for label, answer in answers.items():
         own = json.loads("".join(_object(document(answer))))
         records += [{"group": label, **record} for record in own.pop(joined, [])]
-        groups.append(
-            {"group": label, **{name: own[name] for name in own if name in ("n", "k") or name not in common}}
-        )
+        kept = {name: own[name] for name in own if name in OF_EACH_GROUP or name not in common}
+        groups.append({"group": label, **kept})
     contrasts = _items(map(asdict, result.contrasts))
     return {**common, "by": result.by, "groups": _items(groups), "contrasts": contrasts} | (
         {joined: _items(records)} if joined else {}

@@ -15,7 +15,7 @@ from gcor_cli.analyses.matrix import Matrix
 from gcor_cli.analyses.pairs import Pairs
 from gcor_cli.core.arrays import Floats
 from gcor_cli.present import notes
-from gcor_cli.present.terminal.parts import fit, width_of
+from gcor_cli.present.terminal.parts import fit, shortened, width_of
 from gcor_cli.present.text import number
 from gcor_cli.stats.measures import UNBOUNDED
 
@@ -113,7 +113,8 @@ def _explanation(explanation: Explanation) -> Figure:
         scale.set_ticks([1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8], labels=["≤ ⅛", "¼", "½", "1", "2", "4", "≥ 8"])
         scale.minorticks_off()
         scale.set_label("Lift: rows ÷ what independence would give")
-    axes.set(xlabel=_label(pair["x"]), ylabel=_label(pair["y"]))
+    x, y = shortened([pair["x"], pair["y"]], LONGEST_LABEL)
+    axes.set(xlabel=x, ylabel=y)
     title = f"Rows in each cell. Adjusted gCor {number(pair['gcor_adj'], 2)}"
     return _titled(axes, title, notes.summary(explanation.run))
 
@@ -122,9 +123,8 @@ def _explanation(explanation: Explanation) -> Figure:
 def _pairs(pairs: Pairs) -> Figure:
     table = pairs.table.head(MOST_DOTS)
     rows = np.arange(table.height)
-    labels = [
-        _label(x) if pairs.target else f"{_label(x)} · {_label(y)}" for x, y in table.select("x", "y").rows()
-    ]
+    xs, ys = (shortened(table[side].to_list(), LONGEST_LABEL) for side in "xy")
+    labels = xs if pairs.target else [f"{x} · {y}" for x, y in zip(xs, ys, strict=True)]
     axes = _axes(5.5, 0.26 * max(table.height, 3))
     shades = [GREY if "chance" in flags else BLUE for flags in table["flags"].to_list()]
     ranked, title = ("pred_xy_adj", "Pred") if pairs.target else ("gcor_adj", "gCor")
@@ -181,8 +181,10 @@ def _heat_map(
         else {}
     )
     size = 9 if max(height, width) <= 80 else 7
-    axes.set_xticks(range(0, len(x_labels), step), map(_label, x_labels[::step]), size=size, **slant)
-    axes.set_yticks(range(0, len(y_labels), step), map(_label, y_labels[::step]), size=size)
+    axes.set_xticks(
+        range(0, len(x_labels), step), shortened(x_labels[::step], LONGEST_LABEL), size=size, **slant
+    )
+    axes.set_yticks(range(0, len(y_labels), step), shortened(y_labels[::step], LONGEST_LABEL), size=size)
     axes.tick_params(length=0, pad=6)
     scale = axes.inset_axes(
         (1 + 0.2 / (width * cell), 0, 0.15 / (width * cell), min(1, 3.5 / (height * cell)))
@@ -211,7 +213,3 @@ def _titled(axes: Axes, title: str, subtitle: str) -> Figure:
     )
     assert isinstance(axes.figure, Figure)
     return axes.figure
-
-
-def _label(text: str) -> str:
-    return fit(text, LONGEST_LABEL).rstrip()

@@ -3,14 +3,18 @@
 import shlex
 from dataclasses import asdict
 
+import polars as pl
+
 from gcor_cli.core.options import DEFAULTS
 from gcor_cli.gate.results import BatchVerdict, Change, Diff, Finding, Outcome, Verdict, all_of
-from gcor_cli.present.text import counted, flag_for
+from gcor_cli.present.text import counted, flag_for, in_flags
 
 # For people, each rule's first findings stand for the rest.
 MOST_SHOWN = 10
 MOST_ROWS = 100
 NOT_FOR_EXPLAIN = ("estimator", "columns", "exclude")
+FINDING_FIELDS = "rule name severity x y value limit n message explain cause batch group"
+CHANGE_FIELDS = "change x y before after delta message"
 
 
 def verdict_line(verdict: Verdict) -> str:
@@ -38,7 +42,14 @@ def rule_title(outcome: Outcome) -> str:
 def labelled(finding: Finding) -> str:
     """Its message, after the batch and the group that it was found in."""
     group = None if finding.group is None else f"group {finding.group!r}"
-    return ": ".join(filter(None, (finding.batch, group, finding.message)))
+    return ": ".join(filter(None, (finding.batch, group, _message(finding))))
+
+
+def _message(finding: Finding) -> str:
+    """A batch or a group that was not judged quotes the library's error, which names parameters."""
+    rule = finding.rule
+    is_an_error = finding.cause == "unjudged"
+    return in_flags(finding.message, {type(rule).__name__: rule.kind}) if is_an_error else finding.message
 
 
 def details(finding: Finding) -> str:
@@ -86,7 +97,7 @@ def finding_record(verdict: Verdict, finding: Finding) -> dict[str, object]:
         "value": finding.value,
         "limit": finding.limit,
         "n": finding.n,
-        "message": finding.message,
+        "message": _message(finding),
         "explain": explain_command(verdict, finding),
         "cause": finding.cause,
         "batch": finding.batch,
@@ -111,6 +122,15 @@ def change_record(change: Change) -> dict[str, object]:
     delta = None if change.before is None or change.after is None else change.after - change.before
     scores = {"before": change.before, "after": change.after, "delta": delta}
     return {"change": change.kind, "x": change.x, "y": change.y, **scores, "message": change.message}
+
+
+def as_frame(result: Verdict | Diff) -> pl.DataFrame:
+    if isinstance(result, Verdict):
+        records, fields = [finding_record(result, finding) for finding in result.findings], FINDING_FIELDS
+    else:
+        records, fields = [change_record(change) for change in result.changes], CHANGE_FIELDS
+    types = {"n": int} | dict.fromkeys(("value", "limit", "before", "after", "delta"), float)
+    return pl.DataFrame(records, {name: types.get(name, str) for name in fields.split()})
 
 
 def diff_summary(diff: Diff) -> list[str]:

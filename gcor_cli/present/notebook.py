@@ -18,7 +18,7 @@ from gcor_cli.analyses.select import Selection
 from gcor_cli.gate.baseline import Baseline
 from gcor_cli.gate.results import Diff, Verdict
 from gcor_cli.present import findings, notes, render
-from gcor_cli.present.frames import frame_of
+from gcor_cli.present.frames import frame_of, joined
 from gcor_cli.present.text import counted, number, printable
 
 MOST_ROWS = 20
@@ -54,15 +54,15 @@ def _subject(result: Any) -> str:
             return counted(len(result.changes), "change")
         case Report():
             return f"{result.title}, {counted(len(result.columns), 'column')}"
-        case Columns() | Baseline():
-            return counted(table_of(result).height, "column")
-    return counted(table_of(result).height, "record")
+    return counted(table_of(result).height, "column")
 
 
 def table_of(result: Any) -> pl.DataFrame:
     match result:
         case Columns():
             return result.table
+        case ByGroup():
+            return joined(result, table_of)
         case Report():
             return result.pairs
         case Baseline():
@@ -86,7 +86,7 @@ def as_html(result: Any) -> str:
     else:
         body = _frame(result.to_polars())
     run = getattr(result, "run", None)
-    remarks = _remarks([notes.summary(run), *notes.run_notes(run)]) if run else ""
+    remarks = _remarks([notes.summary(run), *notes.library_notes(run)]) if run else ""
     # The classes keep MathJax from reading the text between two dollar signs as a formula.
     return f'<div class="tex2jax_ignore mathjax_ignore"><b>{_text(headline(result))}</b>{body}{remarks}</div>'
 

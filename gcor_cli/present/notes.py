@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from gcor_cli.analyses.matrix import Matrix
 from gcor_cli.core.names import listed
 from gcor_cli.core.options import Estimator
 from gcor_cli.engine.run import SKIP_REASONS, Run
-from gcor_cli.present import Format
+from gcor_cli.present import class_of
 from gcor_cli.present.text import counted, in_flags, number, percent, printable
 from gcor_cli.stats.measures import MEASURES
 
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from gcor_cli.analyses.columns import Columns
     from gcor_cli.analyses.explain import Explanation
     from gcor_cli.analyses.groups import Groups
+    from gcor_cli.analyses.matrix import Matrix
     from gcor_cli.analyses.pairs import Pairs
     from gcor_cli.analyses.select import Selection
 
@@ -44,15 +44,20 @@ def summary(run: Run) -> str:
 
 
 def run_notes(run: Run) -> list[str]:
+    """As the command line spells them."""
+    return [in_flags(note) for note in library_notes(run, "--format json")]
+
+
+def library_notes(run: Run, place_of_all: str = "`run.notes`") -> list[str]:
     notes = list(run.notes[:MOST_NOTES])
     if len(run.notes) > MOST_NOTES:
-        notes.append(f"{counted(len(run.notes) - MOST_NOTES, 'more note')}; --format json has them all.")
+        notes.append(f"{counted(len(run.notes) - MOST_NOTES, 'more note')}; {place_of_all} has them all.")
     for reason, meaning in SKIP_REASONS.items():
         if names := [skipped.name for skipped in run.skipped if skipped.reason == reason]:
             notes.append(f"Skipped as {reason} ({meaning}): {listed(names)}.")
     if run.constant:
         notes.append(f"Constant, so never ranked: {listed(run.constant)}.")
-    return [in_flags(note) for note in notes]
+    return notes
 
 
 def columns_table(columns: Columns) -> pl.DataFrame:
@@ -89,12 +94,10 @@ def matrix_heading(matrix: Matrix) -> str:
     return "Adjusted " * is_adjusted + matrix.title + " (the row predicts the column)" * matrix.is_directed
 
 
-def side_notes(result: Any, output_format: Format) -> list[str]:
-    """What the output has no place for, and so goes to stderr."""
-    if output_format in ("table", "json", "markdown", "html"):
-        return []
+def side_notes(result: Any) -> list[str]:
+    """For an output that has no place for notes or marks."""
     notes = run_notes(result.run)
-    if isinstance(result, Matrix) and (thin := int(result.is_thin.sum()) // 2):
+    if class_of(result) == "Matrix" and (thin := int(result.is_thin.sum()) // 2):
         notes.append(
             f"{counted(thin, 'thin pair')}: {thin_meaning(result.estimator)}. gcor pairs flags them."
         )

@@ -18,7 +18,7 @@ def render(rows: pl.DataFrame, extension: str) -> Iterable[bytes]:
     cells = {
         str(at): pl.concat([pl.Series([own.name]), _as_text(own.alias(""))]) for at, own in enumerate(rows)
     }
-    return islice(as_csv.render(pl.DataFrame(cells)), 1, None)
+    return islice(as_csv.render_table(pl.DataFrame(cells)), 1, None)
 
 
 def _as_text(column: pl.Series) -> pl.Series:

@@ -1,4 +1,4 @@
-"""Groups side by side."""
+"""Groups side by side, or one after another."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,15 +8,39 @@ import numpy as np
 from rich.text import Text
 
 from gcor_cli.analyses.by_group import ByGroup, Contrast, group_title
+from gcor_cli.present import class_of
+from gcor_cli.present.terminal import view_of
 from gcor_cli.present.terminal.pairs import ARROWS, MARKS, legend
-from gcor_cli.present.terminal.parts import GAP, fit, footer, heading, line, score, share_width, width_of
+from gcor_cli.present.terminal.parts import (
+    GAP,
+    fit,
+    footer,
+    heading,
+    line,
+    score,
+    share_width,
+    shortened,
+    width_of,
+)
 from gcor_cli.present.text import counted
 
 NARROWEST_NAME = 12
 WIDEST_TITLE = 12
 
 
-def view(result: ByGroup[Any], width: int) -> Iterator[Text]:
+def view(result: ByGroup[Any], width: int) -> Iterator[Any]:
+    first = next(iter(result.groups.values()))
+    # Side by side there is room for one score of each group, and none for another measure or for `via`.
+    has_via = class_of(first) == "Pairs" and "via" in first.table.columns
+    if result.contrasts and getattr(first, "measure", "gcor") == "gcor" and not has_via:
+        yield from _side_by_side(result, width)
+        return
+    for label, answer in result.groups.items():
+        yield from (heading(f"{result.by}: {group_title(label)}"), *view_of(answer, width), "")
+    yield from footer(result.run)
+
+
+def _side_by_side(result: ByGroup[Any], width: int) -> Iterator[Text]:
     """The pairs on which the groups differ most. If not all the groups fit, the largest are shown."""
     titles = ["all", *map(group_title, result.groups)]
     sizes = [result.run.n, *(answer.run.n for answer in result.groups.values())]
@@ -36,6 +60,9 @@ def view(result: ByGroup[Any], width: int) -> Iterator[Text]:
         width - 1 - sum(widths[part] + len(GAP) for part in shown) - len(GAP) * len(wanted), wanted
     )
 
+    short = [shortened(side, own) for side, own in zip(zip(*names, strict=True), name_widths, strict=True)]
+    titles = shortened(titles, WIDEST_TITLE)
+
     def row(lead: Sequence[str], cells: Sequence[str], mark: str = "", style: str = "") -> Text:
         return line(
             *map(fit, lead, name_widths),
@@ -48,7 +75,7 @@ def view(result: ByGroup[Any], width: int) -> Iterator[Text]:
     yield heading(f"Adjusted {measure} by {result.by}, with the pairs that differ most first")
     yield row(["x", "y"], titles, style="dim")
     yield row(["rows", ""], [f"{size:,}" for size in sizes], style="dim")
-    for own, contrast, *cells in zip(names, result.contrasts, *columns, strict=True):
+    for own, contrast, *cells in zip(zip(*short, strict=True), result.contrasts, *columns, strict=True):
         yield row(own, cells, "!" * contrast.reverses)
     flags = {flag for own in result.contrasts for part in shown for flag in own.flags[part] or ()}
     remarks = legend(result.run.method.estimator_in_use, {"arrows", *flags} - {"chance", "coarse"}, flags)

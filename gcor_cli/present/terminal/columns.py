@@ -6,7 +6,7 @@ from math import ceil
 from rich.text import Text
 
 from gcor_cli.analyses.columns import Columns
-from gcor_cli.present.terminal.parts import ACCENT, GAP, fit, footer, line, share_width, width_of
+from gcor_cli.present.terminal.parts import ACCENT, GAP, fit, footer, line, share_width, shortened, width_of
 from gcor_cli.present.text import in_flags, printable
 
 HEIGHTS = " ▁▂▃▄▅▆▇█"
@@ -35,10 +35,11 @@ def view(columns: Columns, width: int) -> Iterator[Text]:
         ]
 
     yield line(fit("name", name_width), *aligned(titles), "shape", style="dim")
-    for row, texts in zip(rows, cells, strict=True):
+    names = shortened([row["name"] for row in rows], name_width)
+    for row, name, texts in zip(rows, names, cells, strict=True):
         style = {"used": "", "ambiguous": "bold"}.get(row["status"], "dim")
         yield line(
-            fit(row["name"], name_width), *aligned(texts), (_sparkline(row["histogram"]), ACCENT), style=style
+            fit(name, name_width), *aligned(texts), (_sparkline(row["histogram"]), ACCENT), style=style
         )
         yield from (Text(f"  ↳ {printable(in_flags(guess))}", style="dim") for guess in row["guesses"])
     yield from footer(columns.run)

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from gcor_cli.analyses.groups import Groups
 from gcor_cli.present import notes
-from gcor_cli.present.terminal.parts import ACCENT, fit, footer, heading, width_of
+from gcor_cli.present.terminal.parts import ACCENT, fit, footer, heading, shortened, width_of
 from gcor_cli.present.text import printable
 
 # Past this many columns the tree is left out, and only the groups are listed.
@@ -26,7 +26,7 @@ def view(groups: Groups, width: int) -> Iterator[Text]:
     yield Text()
     if len(groups.tree.names) > MOST_LEAVES:
         yield Text(
-            f"The tree of {len(groups.tree.names):,} columns is too long to show here. gcor report draws it."
+            f"The tree of {len(groups.tree.names):,} columns is too long to show. --columns picks a part."
         )
     elif groups.tree.merges:
         yield from _dendrogram(groups, width)
@@ -53,10 +53,9 @@ def _dendrogram(groups: Groups, width: int) -> Iterator[Text]:
     yield heading("Columns join at the weakest adjusted gCor between them")
     ticks = "".join(f"{1 - step / 5:<8.1f}" for step in range(5)) + "0"
     yield Text(" " * (label_width + 1) + ticks, style="dim", no_wrap=True)
+    labels = shortened(tree.names, label_width)
     for leaf, strokes in zip(tree.order, cells, strict=True):
-        name = tree.names[leaf]
+        label = fit(labels[leaf], label_width, right=True)
         drawing = Text("".join(STROKES[stroke] for stroke in strokes).rstrip(), no_wrap=True)
         drawing.stylize(ACCENT, 0, round((1 - groups.least) * (TREE_WIDTH - 1)) + 1)
-        yield Text.assemble(
-            (fit(name, label_width, right=True), "dim" if name in dropped else ""), " ", drawing, no_wrap=True
-        )
+        yield Text.assemble((label, "dim" if tree.names[leaf] in dropped else ""), " ", drawing, no_wrap=True)

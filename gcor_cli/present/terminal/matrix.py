@@ -10,7 +10,7 @@ from gcor_cli.analyses.matrix import Matrix
 from gcor_cli.core.arrays import Floats
 from gcor_cli.present import notes
 from gcor_cli.present.terminal import pairs
-from gcor_cli.present.terminal.parts import fit, footer, heading, score, shade, width_of
+from gcor_cli.present.terminal.parts import fit, footer, heading, score, shade, shortened, width_of
 from gcor_cli.stats.measures import UNBOUNDED
 
 SHORT_CELL = len("*95")
@@ -62,18 +62,18 @@ def _full(value: float) -> str:
 
 def _grid(matrix: Matrix, label_width: int, cell_width: int, by_number: bool) -> Iterator[Text]:
     is_short = cell_width == SHORT_CELL
-    yield heading(notes.matrix_heading(matrix) + (", in hundredths" if is_short else ""))
+    has_marks = bool((matrix.is_thin | matrix.is_coarse).any())
+    form = ", in hundredths" + ", with each mark before its score" * has_marks
+    yield heading(notes.matrix_heading(matrix) + form * is_short)
     size = len(matrix.columns)
     digits, strengths = len(str(size)), matrix.strengths()
     margin = "" if is_short else " "
     titles = [str(number + 1) for number in range(size)] if by_number else matrix.columns
     header = "".join(fit(title, cell_width - len(margin), right=True) + margin for title in titles)
     yield Text(" " * (label_width + 1) + header.rstrip(), style="dim")
-    for row, name in enumerate(matrix.columns):
-        if by_number:
-            text = Text.assemble((f"{row + 1:{digits}} ", "dim"), fit(name, label_width - digits - 1), " ")
-        else:
-            text = Text(f"{fit(name, label_width)} ")
+    name_width = label_width - (digits + 1) * by_number
+    for row, name in enumerate(shortened(matrix.columns, name_width)):
+        text = Text.assemble((f"{row + 1:{digits}} " * by_number, "dim"), fit(name, name_width), " ")
         for column in range(size):
             content, style = _cell(matrix, strengths, row, column, is_short)
             text.append(content.rjust(cell_width), style)

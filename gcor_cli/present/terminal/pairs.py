@@ -18,6 +18,7 @@ from gcor_cli.present.terminal.parts import (
     line,
     score,
     share_width,
+    shortened,
     width_of,
 )
 
@@ -111,9 +112,12 @@ def listing(pairs: Pairs, width: int) -> Iterator[Text]:
     )
     titles = (title.rjust(SCORE_WIDTH) for title in scores.values())
     yield line(*map(fit, sides, widths), " " * bar_width, *titles, style="dim")
-    for row, row_flags in zip(rows, flags, strict=True):
+    short = [
+        shortened([row[side] or "" for row in rows], own) for side, own in zip(sides, widths, strict=True)
+    ]
+    for row, row_flags, *names in zip(rows, flags, *short, strict=True):
         yield line(
-            *(fit(row[side] or "", side_width) for side, side_width in zip(sides, widths, strict=True)),
+            *map(fit, names, widths),
             (bar(row[ranked], bar_width), ACCENT),
             *((score(row[field]).rjust(SCORE_WIDTH), "bold" if field == ranked else "") for field in scores),
             ARROWS.get(row["direction"], " "),

@@ -1,15 +1,19 @@
 """The pieces that the terminal views share."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
 from math import isnan
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, set_cell_size
-from rich.table import Table
 from rich.text import Text
 
 from gcor_cli.engine.run import Run
 from gcor_cli.present import notes
 from gcor_cli.present.text import printable
+
+if TYPE_CHECKING:
+    from rich.table import Table
 
 # Each shade sets both colours, so it reads on a light and on a dark terminal.
 SHADES = [
@@ -19,6 +23,8 @@ SHADES = [
 ACCENT = "color(33)"
 EIGHTHS = " ▏▎▍▌▋▊▉"
 GAP = "  "
+# A shortened name shows this many letters before the first that sets it apart.
+SHARED_LETTERS = 2
 
 
 class Unbroken(Text):
@@ -52,6 +58,22 @@ def fit(text: str, width: int, right: bool = False) -> str:
     return padding + text if right else text + padding
 
 
+def shortened(names: Sequence[str], width: int) -> list[str]:
+    """Each within `width`. Names that `fit` would make alike keep the part in which they differ."""
+    alike: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        alike.setdefault(fit(name, width).rstrip(), []).append(name)
+    short = {name: text for text, own in alike.items() for name in own}
+    for own in alike.values():
+        head = set_cell_size(printable(own[0]), width // 4).rstrip() + "…"
+        shared = list(takewhile(lambda letters: len(set(letters)) == 1, zip(*own, strict=False)))
+        start, room = len(shared) - SHARED_LETTERS, width - cell_len(head)
+        if len(own) > 1 and start > 0 and room > SHARED_LETTERS:
+            rests = shortened([name[start:] for name in own], room)
+            short |= {name: head + rest for name, rest in zip(own, rests, strict=True)}
+    return [short[name] for name in names]
+
+
 def share_width(room: int, wanted: Sequence[int], least: int = 5) -> list[int]:
     """Widths for columns of names: the widest give way first."""
     limit = max(wanted)
@@ -68,7 +90,10 @@ def line(*cells: str | tuple[str, str], style: str = "") -> Text:
     return text
 
 
-def table(titles: Sequence[str], rows: Iterable[Sequence[str]], is_numeric: Callable[[str], bool]) -> Table:
+def table(titles: Sequence[str], rows: Iterable[Sequence[str]], is_numeric: Callable[[str], bool]) -> "Table":
+    # The default view has no table, and need not wait for this.
+    from rich.table import Table
+
     grid = Table(box=None, header_style="dim", pad_edge=False)
     for title in titles:
         grid.add_column(Text(title), justify="right" if is_numeric(title) else "left", overflow="fold")

@@ -1,22 +1,17 @@
-"""A check's verdict, and the changes between two tables."""
+"""A check's verdict."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rich.table import Table
 from rich.text import Text
 
-from gcor_cli.core.options import TOP_PAIRS
-from gcor_cli.gate.results import Change, Diff, Finding, Verdict
+from gcor_cli.gate.results import Finding, Verdict
 from gcor_cli.present import findings
 from gcor_cli.present.terminal.parts import (
     GAP,
     Unbroken,
     fit,
     footer,
-    heading,
-    score,
-    table,
     width_of,
 )
 from gcor_cli.present.text import counted, printable
@@ -25,7 +20,7 @@ NEEDS_NO_LOOK = ("held", "added", "rows", "duplicates", "unjudged")
 PASS, FAIL, WARN = ("pass", "green"), ("FAIL", "bold red"), ("warn", "bold yellow")
 
 
-def verdict_view(verdict: Verdict, width: int) -> Iterator[Text]:
+def view(verdict: Verdict, width: int) -> Iterator[Text]:
     yield from _batches(verdict) if verdict.batches else _rules(verdict)
     yield Text()
     yield Text(findings.verdict_line(verdict), style="bold green" if verdict.passed else "bold red")
@@ -74,23 +69,3 @@ def _mark(verdict: Verdict, found: Sequence[Finding]) -> tuple[str, str]:
 def _warning(verdict: Verdict, finding: Finding, found: Sequence[Finding]) -> tuple[str, str]:
     """Among failures, a mere warning says so."""
     return "warning: " * (_mark(verdict, found) != _mark(verdict, [finding])), "yellow"
-
-
-def diff_view(diff: Diff, width: int) -> Iterator[Text | Table]:
-    yield from map(heading, findings.diff_summary(diff))
-    yield from (Text(f"{printable(change.message)}.") for change in diff.changes if change.y is None)
-    pairs = [change for change in diff.changes if change.y is not None]
-    if shown := pairs[:TOP_PAIRS]:
-        yield Text()
-        yield table(
-            ["x", "y", "before", "after", "change"], map(_row, shown), lambda title: title not in "xy"
-        )
-    if len(pairs) > len(shown):
-        yield Text(f"and {len(pairs) - len(shown):,} more; --format csv lists them all")
-    yield from footer(diff.run)
-
-
-def _row(change: Change) -> list[str]:
-    assert change.y is not None and change.before is not None and change.after is not None
-    what = f"{change.after - change.before:+.2f}" if change.kind == "moved" else change.kind
-    return [change.x, change.y, score(change.before), score(change.after), what]
