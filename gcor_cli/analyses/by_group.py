@@ -6,7 +6,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import polars as pl
 
-from gcor_cli.analyses.pairs import Query, list_pairs
+from gcor_cli.analyses.pairs import Pairs, Query, list_pairs
 from gcor_cli.core import names
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import TOP_PAIRS
@@ -56,7 +56,7 @@ def by_group(
 ) -> ByGroup[Answer]:
     """A group that cannot be analysed is left out with a note, unless that holds for them all.
 
-    `scored` are the columns that the question names.
+    `scored` are the columns that the question names. If it lists pairs, it has the filters of `contrasted`.
     """
     by = dataset.find(by, "`by`")
     named = [*scored, contrasted and contrasted.target]
@@ -85,17 +85,27 @@ def by_group(
     if contrasted is None:
         return ByGroup(run, by, answers, [])
     whole = replace(dataset, table=replace(dataset.table, selected=next(iter(parts.values())).table.selected))
-    return ByGroup(run, by, answers, _contrasts([whole, *(parts[label] for label in answers)], contrasted))
+    listings = [_listings(parts[label], answer, contrasted) for label, answer in answers.items()]
+    return ByGroup(run, by, answers, _contrasts(whole, listings, contrasted))
 
 
 def group_title(label: str | None) -> str:
     return names.MISSING_LABEL if label is None else label
 
 
-def _contrasts(datasets: Sequence[Dataset], query: Query) -> list[Contrast]:
+def _listings(part: Dataset, answer: HasRun, query: Query) -> tuple[Pairs, Pairs]:
+    """Every pair of a group, and all that pass the filters, which an answer has unless `top` cut it."""
+    everything, filtered = Query(target=query.target), replace(query, top=None, via=False)
+    if isinstance(answer, Pairs) and answer.table.height == answer.total:
+        passing = answer
+    else:
+        passing = list_pairs(part, filtered)
+    return passing if filtered == everything else list_pairs(part, everything), passing
+
+
+def _contrasts(whole: Dataset, groups: Sequence[tuple[Pairs, Pairs]], query: Query) -> list[Contrast]:
     """Of the pairs that pass the filters in some group. A difference counts beyond the intervals."""
-    everything = Query(target=query.target)
-    listings = [list_pairs(own, everything) for own in datasets]
+    listings = [list_pairs(whole, Query(target=query.target)), *(every for every, _ in groups)]
     table = pl.concat(
         own.table.select(
             "x",
@@ -108,9 +118,9 @@ def _contrasts(datasets: Sequence[Dataset], query: Query) -> list[Contrast]:
         ).hstack(pl.DataFrame({"low": own.bounds[0], "high": own.bounds[1]}, nan_to_null=True))
         for number, own in enumerate(listings)
     )
-    if (filtered := replace(query, top=None)) != everything:
-        passing = pl.concat(list_pairs(own, filtered).table.select("x", "y") for own in datasets[1:])
-        table = table.join(passing, on=["x", "y"], how="semi", maintain_order="left")
+    if any(passing is not every for every, passing in groups):
+        passed = pl.concat(passing.table.select("x", "y") for _, passing in groups)
+        table = table.join(passed, on=["x", "y"], how="semi", maintain_order="left")
     in_a_group, direction = pl.col("part") > 0, pl.col("direction")
     ranked = (
         table.group_by("x", "y", maintain_order=True)
@@ -128,7 +138,7 @@ def _contrasts(datasets: Sequence[Dataset], query: Query) -> list[Contrast]:
 
     def spread(row: dict[str, Any], field: str) -> list[Any]:
         found = dict(zip(row["part"], row[field], strict=True))
-        return [found.get(part) for part in range(len(datasets))]
+        return [found.get(part) for part in range(len(listings))]
 
     return [
         Contrast(
