@@ -75,3 +75,20 @@ def test_forbid_tries_integers_as_codes():
     table = pl.DataFrame({"postcode": POSTCODE, "group": BY_POSTCODE, "other": LABEL})
     [finding] = gcor_cli.check(table, [Independent("postcode", "*", limit=0.3)]).findings
     assert finding.y == "group" and "as codes" in finding.message
+
+
+@pytest.mark.parametrize("sides", [("*", "label"), ("label", "*")])
+@pytest.mark.parametrize(
+    ("column", "phrase"),
+    [
+        ([f"{'AB'[int(own)]}-{i}" for i, own in enumerate(LABEL)], "by its sorted order"),
+        ([f"call {i}" if own else None for i, own in enumerate(LABEL)], "by its"),
+        ([[1] if own else None for own in LABEL], "by its gaps"),
+    ],
+)
+def test_forbid_sees_the_skipped_columns_that_a_glob_means(column, phrase, sides):
+    table = pl.DataFrame({"suspect": column, "label": LABEL, "amount": AMOUNT})
+    [finding] = gcor_cli.check(table, [Independent(*sides, limit=0.3)]).findings
+    assert finding.x == "suspect" and phrase in finding.message and finding.value > 0.7
+    innocent = table.with_columns(pl.col("suspect").shuffle(1))
+    assert gcor_cli.check(innocent, [Independent(*sides, limit=0.3)]).findings == []

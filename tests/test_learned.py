@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 import gcor_cli
+from gcor_cli.gate.baseline import load
 from gcor_cli.rules import Drift
 
 ROW = pl.int_range(pl.len())
@@ -311,3 +312,37 @@ def test_snapshots_of_mostly_the_same_rows_are_healthy(tmp_path):
     snapshots = pl.concat(ledger[: 2000 + 20 * day].with_columns(day=day) for day in range(30))
     gcor_cli.baseline(snapshots.filter(pl.col("day") < 8), batch="day").save(path := tmp_path / "b.json")
     assert findings(snapshots.filter(pl.col("day") >= 8), path, batch="day") == []
+
+
+@pytest.mark.parametrize(
+    ("change", "unjudged"),
+    [
+        ("0.csv --forget weight", ["weight"]),
+        ("0.csv --forget '*'", orders(0).columns),
+        ("1.csv --batch region", ["region"]),
+    ],
+)
+def test_an_appended_baseline_opens_when_a_column_has_lost_its_history(gcor, write, change, unjudged):
+    for day in (0, 1):
+        write(orders(day).write_csv(), f"{day}.csv")
+    gcor("baseline", "0.csv", "-o", "b.json")
+    assert gcor("baseline", *shlex.split(change), "--append", "-o", "b.json").code == 0
+    assert set(orders(0).columns) - set(load("b.json").past.judged) == set(unjudged)
+
+
+def test_a_replay_that_judges_nothing_is_not_a_pass(baselines):
+    with pytest.raises(gcor_cli.GcorError, match="no statistic to judge"):
+        findings(days([20, 21]).with_columns(new=ROW), baselines["one"], columns=["new"], batch="date:day")
+
+
+def test_a_warning_in_a_group_does_not_hide_a_failure_of_the_whole(tmp_path):
+    def rows(group, day, wrong=0):
+        shop = np.random.default_rng([day, ord(group)]).integers(40, size=2000)
+        region = np.where(np.arange(2000) < wrong, 4 - shop % 4, shop % 5)
+        return pl.DataFrame({"shop": shop, "region": region, "group": group, "day": day}).cast(pl.String)
+
+    history = pl.concat(rows(group, day) for day in range(5) for group in "abc")
+    gcor_cli.baseline(history, batch="day", by="group").save(path := tmp_path / "b.json")
+    today = pl.concat([rows("a", 5, wrong=6), rows("b", 5), rows("c", 5), rows("d", 5, wrong=200)])
+    [finding] = findings(today, path)
+    assert (finding.cause, finding.severity, finding.group) == ("lookup", "error", None)

@@ -89,12 +89,6 @@ class Case:
         first, second = (names.match([pattern], self.dataset.table.sheet.names, "") for pattern in (x, y))
         return _between(first, second, columns)
 
-    def unexempt(self, columns: Sequence[str]) -> Bools:
-        return self.exemptions.unexempt(columns)
-
-    def exempt_with(self, name: str) -> set[str]:
-        return self.exemptions.partners(name)
-
 
 def prepare(
     dataset: Dataset, needs: Sequence[Needs], exemptions: Exemptions, baseline: Baseline | None

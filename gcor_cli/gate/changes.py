@@ -7,7 +7,7 @@ import numpy as np
 
 from gcor_cli.core.arrays import Bools
 from gcor_cli.core.errors import GcorError
-from gcor_cli.gate.pairings import FEWEST_ROWS
+from gcor_cli.gate.learned.series import FEWEST_ROWS
 from gcor_cli.gate.results import Change
 from gcor_cli.gate.snapshot import ColumnRecord, PairScores, Snapshot
 from gcor_cli.gate.survey import FALSE_ALARM

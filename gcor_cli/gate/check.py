@@ -6,7 +6,6 @@ from operator import attrgetter
 
 import numpy as np
 
-from gcor_cli.core import names
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.limits import MAX_GROUPS
 from gcor_cli.engine.dataset import Dataset
@@ -54,10 +53,11 @@ class Checklist:
         for own in attempts:
             if isinstance(own[0], GcorError) and all(isinstance(attempt, GcorError) for attempt in own):
                 raise own[0]
+        # Without batches, each rule has one attempt, and that is now known to be an outcome.
         outcomes = [
             [_within(rule, attempt, batches, at, "batch") for at, attempt in enumerate(own)]
             if batch
-            else _judged(own)
+            else [attempt for attempt in own if isinstance(attempt, Outcome)]
             for rule, own in zip(self.rules, attempts, strict=True)
         ]
         verdict = Verdict(run, table.sheet.sources, [_together(own) for own in outcomes], self.strict)
@@ -71,7 +71,12 @@ class Checklist:
         """For each rule, and within that for each batch."""
         baseline = self.baseline
         learned = {
-            at: list(rule.judge_batches(dataset, batches, baseline.past, baseline.snapshot, exemptions))
+            at: list(
+                map(
+                    _if_judged,
+                    rule.judge_batches(dataset, batches, baseline.past, baseline.snapshot, exemptions),
+                )
+            )
             for at, rule in enumerate(self.rules)
             if isinstance(rule, Drift) and baseline and baseline.past
         }
@@ -102,19 +107,17 @@ class Checklist:
     ) -> tuple[Run, list[Outcome]]:
         case = prepare(dataset, [rule.needs(dataset) for rule in rules], exemptions, self.baseline)
         outcomes = [rule.judge(case) for rule in rules]
-        _judged(outcomes)
+        for attempt in map(_if_judged, outcomes):
+            if isinstance(attempt, GcorError):
+                raise attempt
         if by is None or not rules:
             return case.paired.run, outcomes
         if any(isinstance(rule, Drift) for rule in rules):
             raise GcorError("`by` needs a baseline that was made with it, and this one is of format 1.")
         if dataset.method.missing == "casewise":
             dataset = dataset.having(dataset.find(by, "`by`"))
-        groups = by_values(dataset.table, by, "`by`")
-        if len(groups) > MAX_GROUPS:
-            raise GcorError(
-                f"`by`: {names.tidy(by)!r} has {len(groups):,} values, and the limit is {MAX_GROUPS}."
-            )
-        groups, parts = _weighed(groups, dataset), [list[Outcome]() for _ in rules]
+        groups = _weighed(by_values(dataset.table, by, "`by`", MAX_GROUPS), dataset)
+        parts = [list[Outcome]() for _ in rules]
         # An exact rule that holds in the whole holds in each part, and its finding points to the rows.
         scored = [at for at, rule in enumerate(rules) if not isinstance(rule, ExactRule)]
         for group in range(len(groups) if scored else 0):
@@ -144,15 +147,18 @@ def _with_groups(whole: Outcome, groups: Sequence[Outcome]) -> Outcome:
     return _together([whole, *rest])
 
 
-def _judged(attempts: Sequence[Attempt]) -> list[Outcome]:
-    outcomes = [attempt for attempt in attempts if isinstance(attempt, Outcome)]
-    for outcome in outcomes:
-        if not outcome.judged and all(finding.is_warning for finding in outcome.findings):
-            raise GcorError(
-                f"{outcome.rule.role} has no {outcome.unit} to judge: "
-                "each is constant, allowed, or has too few rows that vary."
-            )
-    return outcomes
+def _if_judged(attempt: Attempt) -> Attempt:
+    """An outcome that neither judged nor failed anything is no pass."""
+    if (
+        isinstance(attempt, GcorError)
+        or attempt.judged
+        or not all(own.is_warning for own in attempt.findings)
+    ):
+        return attempt
+    return GcorError(
+        f"{attempt.rule.role} has no {attempt.unit} to judge: "
+        "each is constant, allowed, or has too few rows that vary."
+    )
 
 
 def _within(rule: Rule, attempt: Attempt, parts: Batches, at: int, noun: str) -> Outcome:

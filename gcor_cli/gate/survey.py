@@ -16,7 +16,7 @@ from gcor_cli.engine.passes import Rung, map_tiles
 from gcor_cli.engine.records import PerPair, best_of
 from gcor_cli.engine.run import Run
 from gcor_cli.gate.baseline_file import VERSION
-from gcor_cli.gate.pairings import FEWEST_ROWS
+from gcor_cli.gate.learned.series import FEWEST_ROWS
 from gcor_cli.gate.snapshot import ColumnRecord, PairScores, Snapshot, require_room
 from gcor_cli.stats.crosstabs import Crosstabs, Statistic
 from gcor_cli.stats.estimate import Estimate, snapped

@@ -12,6 +12,7 @@ from gcor_cli.core.arrays import Ints
 from gcor_cli.core.errors import GcorError
 from gcor_cli.engine.split import Cut, labelling
 from gcor_cli.execute import Stored, in_pieces
+from gcor_cli.gate.results import quoted
 from gcor_cli.read import Table
 
 PERIODS = {"day": ("1d", "%Y-%m-%d"), "week": ("1w", "week of %Y-%m-%d"), "month": ("1mo", "%Y-%m")}
@@ -70,7 +71,7 @@ class Batches:
 
 def cut(table: Table, batch: str | None) -> Batches:
     if batch is None:
-        return in_parts(table, 1)
+        return as_one(table)
     if not isinstance(batch, str):
         raise GcorError(f"`batch` must be text, not {batch!r}.")
     if batch == "file":
@@ -83,28 +84,28 @@ def cut(table: Table, batch: str | None) -> Batches:
     return _by_time(table, name, period)
 
 
+def as_one(table: Table) -> Batches:
+    return Batches([""], np.broadcast_to(np.uint8(0), table.rows), np.array([table.rows]), conditions=[None])
+
+
 def in_parts(table: Table, count: int) -> Batches:
     return Batches.of(table, [""] * count, (rows * count // table.rows for rows in positions(table)))
 
 
-def by_values(table: Table, name: str, role: str) -> Batches:
+def by_values(table: Table, name: str, role: str, most: int = MOST_BATCHES) -> Batches:
     """In the order of the values. Rows with none come first, so that they never pass for the latest."""
     pieces = labelling(table, name := names.find(name, table.sheet.names, role), role)
-    dtype, quoted = pieces.read(0, 1).dtype, _quoted(name, '"')
+    dtype, column = pieces.read(0, 1).dtype, quoted(name, '"')
     remedy = f" Cut it by time, as in {name}:day." * (dtype.is_temporal() and role == "`batch`")
-    values = Cut.of(pieces, MOST_BATCHES, f"{role}: {name!r}", remedy)
+    values = Cut.of(pieces, most, f"{role}: {name!r}", remedy)
     conditions = [
-        f"{quoted} IS NULL"
+        f"{column} IS NULL"
         if label is None
-        else f"{quoted} = {label if dtype.is_numeric() else _quoted(label)}"
+        else f"{column} = {label if dtype.is_numeric() else quoted(label)}"
         for label in values.labels
     ]
     labels = [names.MISSING_LABEL if label is None else label for label in values.labels]
     return replace(Batches.of(table, labels, values.places()), column=name, conditions=conditions)
-
-
-def _quoted(text: str, mark: str = "'") -> str:
-    return f"{mark}{text.replace(mark, 2 * mark)}{mark}"
 
 
 def positions(table: Table) -> Iterator[Ints]:
@@ -129,12 +130,12 @@ def _by_time(table: Table, name: str, period: str) -> Batches:
     pieces = labelling(table, name := names.find(name, table.sheet.names, "`batch`"), "`batch`")
     if pieces.read(0, 1).dtype not in (pl.Date, pl.Datetime):
         raise GcorError(f"`batch`: {name!r} holds no dates, so it cannot be cut by {period}.")
-    (every, spelling), quoted = PERIODS[period], _quoted(name, '"')
+    (every, spelling), column = PERIODS[period], quoted(name, '"')
     days = pieces.map(lambda piece: piece.cast(pl.Date))
     periods = Cut.of(days.map(lambda piece: piece.dt.truncate(every)), MOST_BATCHES, f"`batch`: {name!r}")
-    starts, day = periods.values, f"CAST({quoted} AS DATE)"
+    starts, day = periods.values, f"CAST({column} AS DATE)"
     conditions = [
-        f"{quoted} IS NULL" if first is None else f"{day} >= '{first}' AND {day} < '{after}'"
+        f"{column} IS NULL" if first is None else f"{day} >= '{first}' AND {day} < '{after}'"
         for first, after in zip(
             starts.cast(pl.String), starts.dt.offset_by(every).cast(pl.String), strict=True
         )

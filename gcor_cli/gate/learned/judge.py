@@ -1,7 +1,7 @@
 """Holding each batch of a table, and each group within it, to what a baseline has learned."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -20,7 +20,6 @@ from gcor_cli.gate.learned.swaps import swaps
 from gcor_cli.gate.learned.values import Values, read_values
 from gcor_cli.gate.learned.wording import Cause
 from gcor_cli.gate.snapshot import is_selected
-from gcor_cli.read import Table
 
 IsAllowed = Callable[[str | None, str | None], bool]
 """Whether the user has exempted a pair, or with None for the second, a column."""
@@ -61,10 +60,8 @@ class Judge:
             return [[Ruling(int(rows), 0, causes)] for rows in batches.sizes]
         measuring = Measuring(self.source, batches)
         profile = self._profile(measuring, self.past.series)
-        held, yardstick = (
-            self._held(measuring),
-            Yardstick(self.past.series, self.past.parts, profile.series[ROWS]),
-        )
+        held = self._held(measuring)
+        yardstick = Yardstick(self.past.series, self.past.parts, profile.series[ROWS])
         by_batch = [[*settled, *self._kinds(profile, batch), *held[batch]] for batch in range(len(batches))]
         rulings = [[ruling] for ruling in self._tried(yardstick, profile, batches, by_batch)]
         for batch, ruling in self._of_groups(batches):
@@ -75,11 +72,12 @@ class Judge:
         """Words among its numbers may have made a column text. Then it is their share that matters."""
         if self.past.columns[column.name].kind == "numeric" and column.kind == "categorical":
             with suppress(GcorError):
-                [numeric] = read_values(_forcing(self.table, column.name), [column.name])
+                table = replace(self.table, forced={**self.table.forced, column.name: "numeric"})
+                [numeric] = read_values(table, [column.name])
                 return numeric if numeric.warnings else column
         return column
 
-    def _profile(self, measuring: Measuring, followed: Mapping[Key, object]) -> Profile:
+    def _profile(self, measuring: Measuring, followed: Collection[Key]) -> Profile:
         profile = measuring.profile(followed)
         # Rows that differ only in a column which is not read would pass for duplicates.
         series = {
@@ -88,7 +86,7 @@ class Judge:
         return replace(profile, series=series)
 
     def _held(self, measuring: Measuring) -> list[list[Cause]]:
-        warning = Cause("held", None, None, "the baseline already holds these very rows", None, True)
+        warning = Cause("held", None, None, "the baseline already holds these very rows", is_warning=True)
         return [[warning] * (digest in self.past.digests) for digest in measuring.digests()]
 
     def _kinds(self, profile: Profile, batch: int) -> Iterator[Cause]:
@@ -127,7 +125,7 @@ class Judge:
         if by is None or by.column not in self.table.positions:
             return
         groups = by_values(self.table, by.column, "`by`").largest(2 * MAX_GROUPS, self.table)
-        followed = {key: None for series in self.past.groups.values() for key in series}
+        followed = dict.fromkeys(key for series in self.past.groups.values() for key in series)
         profile = self._profile(Measuring(self.source, batches.crossed(groups, self.table)), followed)
         caution = 1 + 0.2 * float(np.log(len(self.past.groups) + 1))
         slack = _shared_gaps(profile.series, self.past.series, size)
@@ -157,10 +155,6 @@ def _shared_gaps(groups: Series, whole: Series, batches: int) -> Series:
     return slack
 
 
-def _forcing(table: Table, name: str) -> Table:
-    return replace(table, forced={**table.forced, name: "numeric"})
-
-
 def _each_once(whole: Ruling, *groups: Ruling) -> list[Ruling]:
     """A fault in most of the groups belongs to the whole. One in a few is reported for those alone."""
 
@@ -168,12 +162,19 @@ def _each_once(whole: Ruling, *groups: Ruling) -> list[Ruling]:
         return cause.x or f"\0{cause.name}"
 
     counts = Counter(name for group in groups for name in {subject(cause) for cause in group.causes})
+    failed = {subject(cause) for group in groups for cause in group.causes if not cause.is_warning}
     judged = sum(group.rows >= FEWEST_ROWS for group in groups)
-    general = {
-        subject(cause)
-        for cause in whole.causes
-        if cause.name in ("kind", "vanished") or not 0 < counts[subject(cause)] <= judged / 2
-    }
+
+    def is_of_a_few(cause: Cause) -> bool:
+        # Their warnings do not account for a failure, which may lie in rows that no learned group has.
+        is_as_grave = cause.is_warning or subject(cause) in failed
+        return (
+            cause.name not in ("kind", "vanished")
+            and 0 < counts[subject(cause)] <= judged / 2
+            and is_as_grave
+        )
+
+    general = {subject(cause) for cause in whole.causes if not is_of_a_few(cause)}
     return [
         replace(whole, causes=[cause for cause in whole.causes if subject(cause) in general]),
         *(

@@ -10,7 +10,7 @@ import numpy as np
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.limits import MAX_GROUPS
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.gate.learned.batches import Batches, by_values, in_parts
+from gcor_cli.gate.learned.batches import Batches, as_one, by_values, in_parts
 from gcor_cli.gate.learned.limits import FEW_BATCHES, MODERATE
 from gcor_cli.gate.learned.measure import Measuring, Source
 from gcor_cli.gate.learned.past import Grouping, Known, Past, Role
@@ -18,6 +18,7 @@ from gcor_cli.gate.learned.ranks import Ranked
 from gcor_cli.gate.learned.relations import FOR_EACH_COLUMN, search
 from gcor_cli.gate.learned.series import FEWEST_ROWS, ROWS, Key, Series, joined, known, taken
 from gcor_cli.gate.learned.values import Values, read_values
+from gcor_cli.read import Table
 
 WINDOW, WIDEST_WINDOW = 60, 1000
 PARTS, PART_ROWS = 8, 100
@@ -34,16 +35,11 @@ def learn(dataset: Dataset, batches: Batches | None, by: str | None, old: Past |
     labels |= {batches.column} if batches and batches.column else set()
     if not (wanted := sorted(set(table.selected) - labels)):
         raise GcorError("A baseline needs a column beside the one that names the batches.")
-    grouped_by = old.by.column if old and old.by else by and dataset.find(by, "`by`")
+    grouped_by = old.by.column if old and old.by else None if by is None else dataset.find(by, "`by`")
     if grouped_by and grouped_by not in wanted:
         raise GcorError(f"`by`: {grouped_by!r} must be one of the columns that are learned.")
     source = Source(table, read_values(table, wanted), dataset.progress)
-    parts = min(PARTS, table.rows // PART_ROWS)
-    cuts = (
-        [batches.with_short_ends_unfinished()]
-        if batches
-        else [in_parts(table, count) for count in (parts, 1)[parts < 2 :]]
-    )
+    cuts = [batches.with_short_ends_unfinished()] if batches else _stand_ins(table)
     measurings = [Measuring(source, cut) for cut in cuts]
     columns = {
         column.name: _known(column, measurings, column.name in table.forced, batches is None)
@@ -55,7 +51,7 @@ def learn(dataset: Dataset, batches: Batches | None, by: str | None, old: Past |
     series = joined(*(_history(measuring, followed) for measuring in measurings))
     digests = [digest for measuring in measurings for digest in measuring.digests()]
     grouping = old.by if old else Grouping(grouped_by, digests[-1]) if grouped_by else None
-    groups = _groups(source, cuts, grouping, followed, old) if grouping else {}
+    groups = _groups(source, cuts, grouping, followed) if grouping else {}
 
     is_new = np.concatenate([cut.sizes for cut in cuts]) >= FEWEST_ROWS
     if not is_new.any():
@@ -86,16 +82,26 @@ def tidied(past: Past) -> Past:
     )
 
 
+def _stand_ins(table: Table) -> list[Batches]:
+    """For batches: the table's consecutive parts, if it is long enough, and then its whole."""
+    parts = min(PARTS, table.rows // PART_ROWS)
+    return [in_parts(table, parts), as_one(table)] if parts > 1 else [as_one(table)]
+
+
 def _appended(old: Past, new: Past) -> Past:
     def group(past: Past, digest: str) -> Series:
         return past.groups.get(digest) or {ROWS: np.zeros(len(past.digests))}
 
-    return replace(
+    both = replace(
         old,
         columns=new.columns,
         series=joined(old.series, new.series),
         digests=[*old.digests, *new.digests],
         groups={name: joined(group(old, name), group(new, name)) for name in {*old.groups, *new.groups}},
+    )
+    # Batches that were held already bring no history for a column that has none.
+    return both.forgetting(
+        [name for name in both.judged if not len(known(both.series[Key("missing", name)]))]
     )
 
 
@@ -161,14 +167,16 @@ def _followed(measuring: Measuring, old: Collection[Key], columns: Mapping[str, 
             return bool(distinct.sum() > len(x.order) / 2)
         return not x.is_whole or bool(distinct.max(initial=0) <= DAYS_IN_A_YEAR)
 
-    def family(column: Ranked) -> int:
+    def family(column: Ranked) -> str | None:
         """How a counter or a date goes with the rest depends on the season, and on how long a batch is."""
         if columns[column.name].role == "steady":
-            return 0
-        return 1 if columns[column.name].kind == "temporal" else -1 if column.is_whole else 2
+            return "steady"
+        if columns[column.name].kind == "temporal":
+            return "dates"
+        return None if column.is_whole else "trending"
 
     ranked = list(measuring.ranked.values())
-    found = search(ranked, measuring.sample, np.array([family(column) for column in ranked]))
+    found = search(ranked, measuring.sample, [family(column) for column in ranked])
     found = [key for key in found if not (key.statistic == "exceptions" and is_accident(key))]
     keys = [Key("repeats", name) for name, column in measuring.ranked.items() if _is_key(column, measuring)]
     return list(dict.fromkeys([*old, *found, *keys]))
@@ -183,7 +191,7 @@ def _history(measuring: Measuring, followed: Collection[Key]) -> Series:
 
 
 def _groups(
-    source: Source, cuts: Sequence[Batches], by: Grouping, followed: Collection[Key], old: Past | None
+    source: Source, cuts: Sequence[Batches], by: Grouping, followed: Collection[Key]
 ) -> dict[str, Series]:
     groups = by_values(source.table, by.column, "`by`").largest(MAX_GROUPS, source.table)
     runs = [

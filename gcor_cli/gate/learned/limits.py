@@ -68,9 +68,8 @@ class Yardstick:
             case "duplicates":
                 # Rows that are equal by chance grow with the batch.
                 growth = np.maximum(evidence / self.usual_rows / (1 - np.median(past) + 1e-6), 1)
-                return -np.inf, self._share(past, evidence, min(0.05 + 2 * past.max(), 0.2)) + past.max() * (
-                    growth - 1
-                )
+                limit = self._share(past, evidence, min(0.05 + 2 * past.max(), 0.2))
+                return -np.inf, limit + past.max() * (growth - 1)
             case "commonest":
                 # A column that follows the batch takes fewer values in a shorter one.
                 step = min(0.06 + 0.55 * past.max(), 0.3)

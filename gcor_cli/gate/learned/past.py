@@ -83,12 +83,12 @@ class Past:
         )
 
     def forgetting(self, names: Sequence[str]) -> "Past":
-        def is_kept(name: str) -> bool:
-            return name not in names
-
+        """Also drops the history of any other column that is no longer judged."""
+        columns = {**self.columns, **{name: Known(name, None, False, "forgotten") for name in names}}
+        judged = {name for name, column in columns.items() if column.is_judged}
         return replace(
             self,
-            columns={**self.columns, **{name: Known(name, None, False, "forgotten") for name in names}},
-            series=about(self.series, is_kept),
-            groups={digest: about(series, is_kept) for digest, series in self.groups.items()},
+            columns=columns,
+            series=about(self.series, judged),
+            groups={digest: about(series, judged) for digest, series in self.groups.items()},
         )

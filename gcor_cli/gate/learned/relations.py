@@ -99,10 +99,10 @@ def copies(columns: Sequence[Ranked], count: int) -> dict[Key, Floats]:
     return dict(found)
 
 
-def search(columns: Sequence[Ranked], sample: Sample, families: Ints) -> list[Key]:
+def search(columns: Sequence[Ranked], sample: Sample, families: Sequence[str | None]) -> list[Key]:
     """For each column, the few that foretell it best, and the few that seem to determine it.
 
-    A relation is sought only between columns of one family, and never in a family below 0.
+    A relation is sought only between columns of one family, and never for a column that has none.
     """
     rows = _search_rows(sample, len(columns))
     if len(columns) < 2 or len(rows) < FEWEST_VALUES:
@@ -127,7 +127,7 @@ def search(columns: Sequence[Ranked], sample: Sample, families: Ints) -> list[Ke
         strength[x] = np.where(evidence >= FEWEST_VALUES, 1 - ratio(gap, usual, 1) - noise, 0)
         broken, tied = _mean_gap(tie_gaps, np.zeros_like(is_ordered))
         tests[x] = np.where(broken <= 0.005 * differing, tied * differing, 0)
-        strength[x] *= (families == families[x]) & (families >= 0)
+        strength[x] *= [family is not None and family == families[x] for family in families]
         strength[x, x] = tests[x, x] = 0
     names = [column.name for column in columns]
     return [

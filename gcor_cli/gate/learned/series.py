@@ -1,6 +1,6 @@
 """The statistics of a run of batches."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ class Key(NamedTuple):
 
 
 ROWS, DUPLICATES = Key("rows"), Key("duplicates")
-# A smaller batch is judged on its row count alone.
+# No score of fewer rows is judged, and a smaller batch is judged on its row count alone.
 FEWEST_ROWS = 30
 
 Series = Mapping[Key, Floats]
@@ -32,12 +32,12 @@ def taken(series: Series, batches: Ints | Bools | slice) -> Series:
     return {key: values[batches] for key, values in series.items()}
 
 
-def about(series: Series, is_wanted: Callable[[str], bool]) -> Series:
+def about(series: Series, names: Collection[str]) -> Series:
     """Without the statistics of the other columns."""
     return {
         key: values
         for key, values in series.items()
-        if all(name is None or is_wanted(name) for name in (key.x, key.y))
+        if all(name is None or name in names for name in (key.x, key.y))
     }
 
 

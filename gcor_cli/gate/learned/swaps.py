@@ -38,7 +38,7 @@ def swaps(yardstick: Yardstick, now: Series, columns: Mapping[str, Known]) -> li
     for batch in np.flatnonzero(now[ROWS] >= FEWEST_ROWS):
         units = np.array([*TRAITS.values()]) * yardstick.lenience
         # A batch of another size has another number of distinct values.
-        units[2] += abs(np.log(now[ROWS][batch] / yardstick.usual_rows)) / 2
+        units[list(TRAITS).index("distinct")] += abs(np.log(now[ROWS][batch] / yardstick.usual_rows)) / 2
         own = _misfit(today[:, :, batch], past, units)
         free = own > UNLIKE
         for x in np.flatnonzero(free):
@@ -55,13 +55,9 @@ def swaps(yardstick: Yardstick, now: Series, columns: Mapping[str, Known]) -> li
 
 def _trait(series: Series, trait: OfColumn, name: str) -> Floats:
     values = series.get(Key(trait, name), np.full_like(series[ROWS], np.nan))
-    return (
-        np.log(values)
-        if trait == "distinct"
-        else np.sqrt(values)
-        if trait in ("missing", "commonest")
-        else values
-    )
+    if trait == "distinct":
+        return np.log(values)
+    return np.sqrt(values) if trait in ("missing", "commonest") else values
 
 
 def _range(values: Floats) -> tuple[float, float]:

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
-from gcor_cli.core.arrays import Bools
-from gcor_cli.engine.binned import Binned
+from gcor_cli.engine.binned import Binned, Coded
 from gcor_cli.engine.dataset import Dataset
+from gcor_cli.engine.run import Skipped
 from gcor_cli.engine.scoring import score
 from gcor_cli.gate.case import Case, Needs
-from gcor_cli.gate.pairings import against_limit
+from gcor_cli.gate.pairings import VIEWS, against_limit
 from gcor_cli.gate.results import Finding, Outcome
 from gcor_cli.gate.rules.rule import PairRule
 
-# Many codes of a few rows each score by chance, so they count only at this p-value.
+# Many codes of a few rows each score by chance, so a column's other views count only at this p-value.
 SURE = 0.001
 
 
@@ -25,42 +26,46 @@ class Independent(PairRule):
     kind = "independent"
 
     def needs(self, dataset: Dataset) -> Needs:
-        return replace(super().needs(dataset), views=["codes"])
+        return replace(super().needs(dataset), views=["codes", "gaps", "order"])
 
     def judge(self, case: Case) -> Outcome:
-        pairings, columns = case.pairings, case.pairings.binned.names
-        named = case.between(self.x, self.y, columns) & case.unexempt(columns)
-        if len(unjudged := np.argwhere(named & pairings.varies & ~pairings.is_judged)):
+        binned, pairings = case.paired, case.pairings
+        skipped, size = {column.name for column in binned.run.skipped}, len(binned.columns)
+        # Bins blur numbers such as postcodes, and a skipped column has only its order and its gaps to score.
+        variants = [
+            own
+            for own in binned.variants
+            if own.name in skipped or (own.view == "codes" and own.name in binned.names)
+        ]
+        columns = list(dict.fromkeys([*binned.names, *(own.name for own in variants)]))
+        named = case.between(self.x, self.y, columns) & case.exemptions.unexempt(columns)
+        if len(unjudged := np.argwhere(named[:size, :size] & pairings.varies & ~pairings.is_judged)):
             raise self.too_few_rows(*(columns[position] for position in unjudged[0]))
+        outcome = pairings.exceeding(self, named[:size, :size])
+        findings = {frozenset((finding.x, finding.y)): finding for finding in outcome.findings}
+        for variant in variants:
+            partners = set(compress(columns, named[columns.index(variant.name)]))
+            others = [own for own in (*binned.columns, *variants) if own.name in partners]
+            for other, finding in self._against(replace(binned, columns=[*others, variant])):
+                findings.setdefault(frozenset((variant.name, other)), finding)
         # A constant is independent of everything, so its pairs count as judged.
-        outcome = pairings.exceeding(self, named)
-        found = {frozenset((finding.x, finding.y)) for finding in outcome.findings}
-        more = []
-        for finding in self._as_codes(case.paired, named):
-            if (pair := frozenset((finding.x, finding.y))) not in found:
-                found.add(pair)
-                more.append(finding)
-        return replace(outcome, findings=[*outcome.findings, *more], nearest=None) if more else outcome
+        judged = int(np.triu(named).sum())
+        return Outcome(self, judged, list(findings.values()), None if findings else outcome.nearest)
 
-    def _as_codes(self, binned: Binned, named: Bools) -> Iterator[Finding]:
-        """Numbers such as postcodes are related through their values, which bins of them blur."""
-        names = binned.names
-        codes = {own.name: own for own in binned.variants if own.view == "codes" and own.name in names}
-        for name, coded in codes.items():
-            others = [binned.columns[at] for at in np.flatnonzero(named[names.index(name)]).tolist()]
-            others += [codes[other.name] for other in others if other.name in codes]
-            for scores in score(replace(binned, columns=[*others, coded]), len(others), tested=True):
-                over = scores[(scores.gcor_adj > self.limit) & (scores.p_value * len(others) <= SURE)]
-                for x, value, n, k in zip(over.x, over.gcor_adj.tolist(), over.n, over.k, strict=True):
-                    other, verdict = others[x], against_limit(value, self.limit)
-                    categorical = [own.name for own in (coded, other) if own.view == "codes"]
-                    message = f"{name!r}, read as codes, and {other.name!r} score {verdict}"
-                    yield Finding(
-                        self,
-                        name,
-                        other.name,
-                        value,
-                        int(n),
-                        message,
-                        {"k": int(k), "categorical": categorical},
-                    )
+    def _against(self, binned: Binned) -> Iterator[tuple[str, Finding]]:
+        """The other columns with which the last one is over the limit."""
+        *others, variant = binned.columns
+        for scores in score(binned, len(others), tested=True):
+            over = scores[(scores.gcor_adj > self.limit) & (scores.p_value * len(others) <= SURE)]
+            for x, value, n, k in zip(over.x, over.gcor_adj.tolist(), over.n, over.k, strict=True):
+                pair = variant, others[x]
+                message = f"{_seen(variant)} and {_seen(others[x])} score {against_limit(value, self.limit)}"
+                options = {"k": int(k), "categorical": [own.name for own in pair if own.view == "codes"]}
+                # `explain` cannot show a nested column, so such a finding is about that column alone.
+                nested = [own.name for own in pair if Skipped(own.name, "nested") in binned.run.skipped]
+                first, second = (nested[0], None) if nested else (variant.name, others[x].name)
+                yield others[x].name, Finding(self, first, second, value, int(n), message, options)
+
+
+def _seen(column: Coded) -> str:
+    return repr(column.name) if column.view == "values" else f"{column.name!r}, {VIEWS[column.view]},"

@@ -16,5 +16,5 @@ class Redundant(Rule):
     def judge(self, case: Case) -> Outcome:
         pairings = case.pairings
         return pairings.exceeding(
-            self, case.unexempt(pairings.binned.names) & pairings.varies & pairings.is_judged
+            self, case.exemptions.unexempt(pairings.binned.names) & pairings.varies & pairings.is_judged
         )
