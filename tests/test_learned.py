@@ -10,7 +10,13 @@ import polars as pl
 import pytest
 
 import gcor_cli
+from gcor_cli.core.options import Resources
+from gcor_cli.execute import Store
+from gcor_cli.execute.budget import Budget
 from gcor_cli.gate.baseline import load
+from gcor_cli.gate.learned.ranks import Sample, ranked
+from gcor_cli.gate.learned.values import Values
+from gcor_cli.read import Pieces
 from gcor_cli.rules import Drift
 
 ROW = pl.int_range(pl.len())
@@ -346,3 +352,12 @@ def test_a_warning_in_a_group_does_not_hide_a_failure_of_the_whole(tmp_path):
     today = pl.concat([rows("a", 5, wrong=6), rows("b", 5), rows("c", 5), rows("d", 5, wrong=200)])
     [finding] = findings(today, path)
     assert (finding.cause, finding.severity, finding.group) == ("lookup", "error", None)
+
+
+def test_ranks_hold_with_millions_of_batches_and_values():
+    """As for years of daily batches in hundreds of groups. Batch × value × row would pass 64 bits."""
+    rows, count = np.arange(2_000_000), 3_000_000
+    column = Values("x", "temporal", Pieces.of(pl.Series(-rows)), [])
+    sample = Sample(rows, rows, count - 1 - rows[::-1] // 2, count)
+    ranks = ranked(column, sample, Store(Budget.of(Resources()))).ranks[:]
+    assert (ranks.reshape(-1, 2) == [0.75, 0.25]).all()

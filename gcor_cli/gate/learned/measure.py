@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import chain
+from functools import cached_property, partial
+from itertools import chain, starmap
 from zlib import crc32
 
 import numpy as np
@@ -11,7 +11,7 @@ import polars as pl
 
 from gcor_cli.core.arrays import Floats, Ints, ratio
 from gcor_cli.core.progress import Progress
-from gcor_cli.execute import Stored, in_pieces
+from gcor_cli.execute import Executor, Stored, in_pieces
 from gcor_cli.gate.learned import relations
 from gcor_cli.gate.learned.batches import Batches
 from gcor_cli.gate.learned.ranks import Ranked, Sample, by_batch, ranked
@@ -37,29 +37,41 @@ class Source:
     progress: Progress
 
     @cached_property
-    def row_hashes(self) -> Stored:
-        return self.table.executor.caller_store.keep(self._row_hashes(), self.table.rows, np.dtype(np.uint64))
+    def threads(self) -> Executor:
+        """This process's own, even beside a cluster: a row's hash needs all its columns in one place."""
+        return Executor(self.table.executor.budget, self.table.executor.caller_store)
 
-    def _row_hashes(self) -> Iterator[Hashes]:
-        for span in self.columns[0].pieces.spans():
-            total = np.zeros(len(self.columns[0].pieces.read(*span)), np.uint64)
-            for column in self.columns:
-                if column.kind != "nested":
-                    total += mixed(hashed(column.pieces.read(*span)) + np.uint64(crc32(column.name.encode())))
-            yield total
+    @cached_property
+    def flat(self) -> list[Values]:
+        """A nested column has only its gaps to measure."""
+        return [column for column in self.columns if column.kind != "nested"]
+
+    @cached_property
+    def row_hashes(self) -> Stored:
+        spans = self.columns[0].pieces.spans()
+        return self.threads.store.keep(starmap(self._hashes_of, spans), self.table.rows, np.dtype(np.uint64))
+
+    def _hashes_of(self, start: int, stop: int) -> Hashes:
+        def of_column(column: Values) -> Hashes:
+            return hashed(column.pieces.read(start, stop), crc32(column.name.encode()))
+
+        mask = self.table.mask
+        total = np.zeros(stop - start if mask is None else int(mask[start:stop].sum()), np.uint64)
+        for hashes in self.threads.map(of_column, self.flat):
+            total += hashes
+        return total
 
 
 class Measuring:
     """One way of cutting a table, with its sample."""
 
     def __init__(self, source: Source, batches: Batches) -> None:
-        self.source, self.batches, self.store = source, batches, source.table.executor.caller_store
+        self.source, self.batches, self.store = source, batches, source.threads.store
         self.sample = Sample.of(source.table, batches, source.row_hashes)
         self.ranked: dict[str, Ranked] = {}
-        for done, column in enumerate(source.columns, start=1):
-            if column.kind != "nested":
-                self.ranked[column.name] = ranked(column, self.sample, self.store)
-            source.progress("Measuring", done, len(source.columns))
+        for column in source.threads.map(partial(ranked, sample=self.sample, store=self.store), source.flat):
+            self.ranked[column.name] = column
+            source.progress("Measuring", len(self.ranked), len(source.flat))
 
     def digests(self) -> list[str]:
         """Equal for batches of the same rows, in any order."""
@@ -73,34 +85,38 @@ class Measuring:
         sizes = self.batches.sizes.astype(float)
         series = {ROWS: sizes, DUPLICATES: ratio(self._repeats(self._with_row_hashes()), sizes, np.nan)}
         evidence = {ROWS: sizes, DUPLICATES: sizes * (1 - series[DUPLICATES])}
-        for key, values, rows in chain(self._of_columns(followed), self._of_pairs(followed)):
+        threads, pairs = (
+            self.source.threads,
+            [key for key in followed if {key.x, key.y} <= self.ranked.keys()],
+        )
+        of_columns = threads.map(lambda column: list(self._of_column(column, followed)), self.source.columns)
+        for key, values, rows in chain(*of_columns, *threads.map(self._of_pair, pairs)):
             series[key], evidence[key] = values, rows
         for key, values in relations.copies(list(self.ranked.values()), len(sizes)).items():
             series[key], evidence[key] = values, sizes
         return Profile(series, evidence)
 
-    def _of_columns(self, followed: Collection[Key]) -> Iterator[relations.Measured]:
+    def _of_column(self, column: Values, followed: Collection[Key]) -> Iterator[relations.Measured]:
         sizes = self.batches.sizes.astype(float)
-        for column in self.source.columns:
-            name, gaps = column.name, self._count((at, piece.is_null()) for at, piece in column.walk())
-            unreadable = self._count(self._strays(column) if column.warnings else ())
-            yield Key("missing", name), ratio(gaps - unreadable, sizes, np.nan), sizes
-            if name not in self.ranked:
-                continue
-            filled = sizes - gaps
-            yield Key("unreadable", name), ratio(unreadable, sizes, np.nan), sizes
-            sampled = self.sample.sums(self.sample.batch) * ratio(filled, sizes, 0)
-            yield from ((key, values, sampled) for key, values in self.ranked[name].statistics.items())
-            if (key := Key("repeats", name)) in followed:
-                yield key, ratio(self._repeats(self._with_hashes(column)), filled, np.nan), filled
+        name, gaps = column.name, self._count((at, piece.is_null()) for at, piece in column.walk())
+        unreadable = self._count(self._strays(column) if column.warnings else ())
+        yield Key("missing", name), ratio(gaps - unreadable, sizes, np.nan), sizes
+        if name not in self.ranked:
+            return
+        filled = sizes - gaps
+        yield Key("unreadable", name), ratio(unreadable, sizes, np.nan), sizes
+        sampled = self.sample.sums(self.sample.batch) * ratio(filled, sizes, 0)
+        yield from ((key, values, sampled) for key, values in self.ranked[name].statistics.items())
+        if (key := Key("repeats", name)) in followed:
+            yield key, ratio(self._repeats(self._with_hashes(column)), filled, np.nan), filled
 
-    def _of_pairs(self, followed: Collection[Key]) -> Iterator[relations.Measured]:
-        for statistic, x, y in followed:
-            if x in self.ranked and y in self.ranked:
-                if statistic == "strength":
-                    yield from relations.relation(self.ranked[x], self.ranked[y], self.sample)
-                elif statistic == "exceptions":
-                    yield relations.lookup(self.ranked[x], self.ranked[y], self.sample)
+    def _of_pair(self, key: Key) -> list[relations.Measured]:
+        """A relation's `trend` and `above` come with its `strength`."""
+        assert key.x and key.y
+        x, y = self.ranked[key.x], self.ranked[key.y]
+        if key.statistic == "strength":
+            return list(relations.relation(x, y, self.sample))
+        return [relations.lookup(x, y, self.sample)] if key.statistic == "exceptions" else []
 
     def _strays(self, column: Values) -> Iterator[tuple[slice, pl.Series]]:
         """The rows that hold a word where a number or a date belongs."""
@@ -125,7 +141,7 @@ class Measuring:
 
     def _with_hashes(self, column: Values) -> Iterator[tuple[Ints, Hashes]]:
         for at, piece in column.walk():
-            yield self.batches.ids[at][piece.is_not_null().to_numpy()], mixed(hashed(piece.drop_nulls()))
+            yield self.batches.ids[at][piece.is_not_null().to_numpy()], hashed(piece.drop_nulls())
 
     def _repeats(self, pieces: Iterable[tuple[Ints, Hashes]]) -> Floats:
         """For each batch, the rows whose hash an earlier row of it has."""

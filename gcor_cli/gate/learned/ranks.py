@@ -14,11 +14,13 @@ from gcor_cli.gate.learned.series import Key
 from gcor_cli.gate.learned.values import Hashes, Values, as_numbers, mixed
 from gcor_cli.read import Table, as_categorical, is_text
 
-MOST_ROWS, FEWEST_ROWS, ROWS_IN_ALL = 20_000, 500, 500_000
+# The batches share so many sampled rows, and each gets a number within these bounds.
+ROWS_IN_ALL, ROWS_OF_EACH = 500_000, (500, 20_000)
 # A share of fewer values than this says nothing.
 FEWEST_VALUES = 10
 # Magnitudes are kept to a quarter of a power of ten, so that a baseline gives no value away.
 STEPS_IN_TEN = 4
+# A gap in ranks counts as no more than this.
 FAR = 0.4
 
 
@@ -35,7 +37,7 @@ class Sample:
 
     @classmethod
     def of(cls, table: Table, batches: Batches, row_hashes: Stored) -> "Sample":
-        most = np.clip(ROWS_IN_ALL // len(batches), FEWEST_ROWS, MOST_ROWS)
+        most = np.clip(ROWS_IN_ALL // len(batches), *ROWS_OF_EACH)
         share, parts = most / np.maximum(batches.sizes, 1), []
         for rows in positions(table):
             at = slice(rows[0], rows[-1] + 1)
@@ -45,9 +47,13 @@ class Sample:
         shuffle = np.argsort(by_batch(batch, _told_apart(hashes, batch), len(batches)))
         return cls(rows, shuffle, batch[shuffle].astype(np.intp), len(batches))
 
+    def bounds(self, batch: Ints) -> Ints:
+        """Where each batch starts in `batch`, which is in rising order, and where the last one ends."""
+        return np.searchsorted(batch, np.arange(self.count + 1))
+
     def sums(self, batch: Ints, weights: Floats | Bools | None = None) -> Floats:
         """For each batch. `batch` is in rising order, which makes this quicker than `bincount`."""
-        bounds = np.searchsorted(batch, np.arange(self.count + 1))
+        bounds = self.bounds(batch)
         sums = np.diff(bounds).astype(float)
         if weights is not None and len(batch):
             sums[sums > 0] = np.add.reduceat(weights, bounds[:-1][sums > 0], dtype=float)
@@ -62,8 +68,8 @@ def by_batch(batch: Ints, hashes: Hashes, count: int) -> Hashes:
 
 def _told_apart(hashes: Hashes, batch: Ints) -> Hashes:
     """Equal rows must not stand together, and the file's order must not matter."""
-    order = np.argsort(hashes ^ mixed(batch))
-    starts = _run_starts((hashes ^ mixed(batch))[order])
+    order = np.argsort(keys := hashes ^ mixed(batch))
+    starts = _run_starts(keys[order])
     occurrence = np.empty(len(hashes), np.uint64)
     occurrence[order] = np.arange(len(hashes)) - np.repeat(starts, np.diff(starts, append=len(hashes)))
     return mixed(hashes + occurrence)
@@ -99,17 +105,17 @@ class Ranked:
 def ranked(column: Values, sample: Sample, store: Store) -> Ranked:
     values, size = column.gather(sample.rows), len(sample.rows)
     codes = _codes(values)[sample.shuffle]
-    # One plain sort does the work of a stable sort by two keys.
-    present, span = np.flatnonzero(codes >= 0), int(codes.max()) + 1
-    cell, order = np.divmod(np.sort((sample.batch[present] * span + codes[present]) * size + present), size)
-    starts, batch = _run_starts(cell), sample.batch[order]
+    present = np.flatnonzero(codes >= 0)
+    batch = sample.batch[present]
+    order, starts = _by_batch_and_value(present, batch, codes[present], sample)
     lengths, filled = np.diff(starts, append=len(order)), sample.sums(batch)
     first, of_run = (np.cumsum(filled) - filled).astype(np.intp), batch[starts]
     ranks, commonest = np.full(size, np.nan, np.float32), np.zeros(sample.count, np.intp)
-    ranks[order] = np.repeat((starts - first[of_run] + lengths / 2) / filled[of_run], lengths)
+    below = starts - first[of_run]
+    ranks[order] = np.repeat((below + lengths / 2) / filled[of_run], lengths)
     np.maximum.at(commonest, of_run, lengths)
     pattern = np.zeros(sample.count, np.uint64)
-    np.add.at(pattern, batch, mixed(np.repeat(starts - first[of_run], lengths) * size + order))
+    np.add.at(pattern, batch, mixed(np.repeat(below, lengths) * size + order))
 
     unknown = np.where(filled < FEWEST_VALUES, np.nan, 0)
     statistics = {
@@ -130,12 +136,24 @@ def ranked(column: Values, sample: Sample, store: Store) -> Ranked:
         order=store.keep([order], len(order), np.dtype(np.int32)),
         numbers=None if numbers is None else store.keep([numbers], size, numbers.dtype),
         varied=filled - commonest,
-        spread=_spread(ranks[present], sample.batch[present], column.kind != "categorical", sample),
+        spread=_spread(ranks[present], batch, column.kind != "categorical", sample),
         pattern=pattern,
         apart=float(is_apart.mean()) if len(is_apart) else 0.0,
         is_whole=numbers is None or not (numbers > np.floor(numbers)).any(),
         statistics=statistics,
     )
+
+
+def _by_batch_and_value(rows: Ints, batch: Ints, codes: Ints, sample: Sample) -> tuple[Ints, Ints]:
+    """The rows in that order, and where each run of one value starts among them.
+
+    One plain sort does the work of a stable sort by two keys. A row is given by its place in its batch, so
+    that all three fit in 64 bits.
+    """
+    bounds = sample.bounds(sample.batch)
+    first, bits = bounds[batch], int(np.diff(bounds).max()).bit_length()
+    keys = np.sort((batch * (int(codes.max(initial=0)) + 1) + codes) << bits | (rows - first))
+    return first + (keys & (1 << bits) - 1), _run_starts(keys >> bits)
 
 
 def distance(gaps: Floats, is_ordered: bool) -> Floats:
@@ -153,14 +171,18 @@ def _spread(ranks: NDArray[Any], batch: Ints, is_ordered: bool, sample: Sample) 
 
 
 def _codes(values: pl.Series) -> Ints:
+    """In the order of the values, and −1 where missing."""
     if is_text(values):
         words, indices = as_categorical(values)
         codes: Ints = np.append(words.rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1, -1)[indices]
         return codes
     values = values.to_physical()
-    if values.dtype == pl.Boolean:
-        values = values.cast(pl.UInt8)
-    return values.rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1
+    present = values.drop_nulls()
+    # numpy sorts twice as fast as polars ranks, but has no integers this long.
+    present = present.rank("dense") if present.dtype in (pl.Int128, pl.UInt128) else present
+    codes = np.full(len(values), -1)
+    codes[values.is_not_null().to_numpy()] = np.unique(present.to_numpy(), return_inverse=True)[1]
+    return codes
 
 
 def _scale(numbers: Floats, sample: Sample) -> tuple[Floats, Floats]:

@@ -16,6 +16,8 @@ from gcor_cli.read import Column, Pieces, Table, as_categorical, is_text
 Hashes = NDArray[np.uint64]
 
 EXACT_FLOATS = 2**53
+# Hashing makes a dozen passes, which are twice as fast over rows that stay in the cache.
+CACHED_ROWS = 2**16
 MICROSECONDS = {"ms": 1e3, "us": 1.0, "ns": 1e-3}
 MICROSECONDS_A_DAY = 86_400e6
 
@@ -62,22 +64,34 @@ def as_numbers(values: pl.Series) -> NDArray[np.float64]:
     return np.asarray(values.to_physical().cast(pl.Float64).to_numpy() * unit)
 
 
-def hashed(values: pl.Series) -> Hashes:
+def hashed(values: pl.Series, salt: int = 0) -> Hashes:
     """polars' own hashes change between its releases, and a baseline outlives those."""
     if values.dtype == pl.Boolean:
         values = values.cast(pl.String)
     if is_text(values):
         words, indices = as_categorical(values)
-        spelt = words.cast(pl.Binary).fill_null(b"").to_list()
-        sums = (crc32(word) << 32 | crc32(word[::-1], 1) for word in spelt)
-        return np.append(np.fromiter(sums, np.uint64, len(spelt)), np.uint64(0))[indices]
+        return mixed(np.append(_word_bits(words), np.uint64(0)) + np.uint64(salt))[indices]
+    hashes = np.empty(len(values), np.uint64)
+    for start in range(0, len(values), CACHED_ROWS):
+        bits = _number_bits(values.slice(start, CACHED_ROWS))
+        hashes[start : start + CACHED_ROWS] = mixed(bits + np.uint64(salt))
+    return hashes
+
+
+def _word_bits(words: pl.Series) -> Hashes:
+    spelt = words.cast(pl.Binary).fill_null(b"").to_list()
+    return np.fromiter((crc32(word) << 32 | crc32(word[::-1], 1) for word in spelt), np.uint64, len(spelt))
+
+
+def _number_bits(values: pl.Series) -> Hashes:
     numbers = as_numbers(values)
     # Adding zero makes one value of 0.0 and −0.0.
-    hashes: Hashes = np.where(np.isnan(numbers), 0, ~(numbers + 0.0).view(np.uint64))
+    bits: Hashes = ~(numbers + 0.0).view(np.uint64)
+    bits[np.isnan(numbers)] = 0
     is_exact = values.dtype.is_integer() or values.dtype.is_decimal()
     if is_exact and (is_long := np.abs(numbers) >= EXACT_FLOATS).any():
-        hashes[is_long] = hashed(values.filter(is_long).cast(pl.String))
-    return hashes
+        bits[is_long] = _word_bits(values.filter(is_long).cast(pl.String))
+    return bits
 
 
 def mixed(numbers: NDArray[Any]) -> Hashes:
