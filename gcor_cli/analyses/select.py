@@ -1,6 +1,6 @@
 """Choosing predictors one by one, by what each adds to those already chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -27,6 +27,8 @@ LEAST_GAIN = 0.001
 COPY = 0.95
 # Of the pairs that matter more together than apart, so many stay in the running.
 PAIRS_KEPT = 10
+# A new column is also fitted together with up to so many of those before it.
+PARTNERS = 2
 ROWS_IN_A_CELL = 5
 
 
@@ -74,9 +76,8 @@ def select_predictors(dataset: Dataset, target: str, top: int | None) -> Selecti
     for name in given:
         search.choose(binned.position(name, "`given`"), None)
     search.steps.clear()
-    while len(search.steps) < (top or len(wanted)) and search.step(
-        room=(top or len(wanted)) - len(search.steps)
-    ):
+    most = top or len(wanted)
+    while (room := most - len(search.steps)) > 0 and search.step(room):
         dataset.progress("Choosing", len(search.steps), top or 0)
     return Selection(replace(binned.run, method=method), target, search.steps)
 
@@ -108,32 +109,15 @@ class _Search:
         self._chosen: list[int] = []
         self.steps: list[Step] = []
         x, y = np.nonzero(np.triu(np.outer(self._is_open, self._is_open), 1))
-        gains = self._together(x, y)
+        gains = self._together(x, y, self._alone(np.flatnonzero(self._is_open)))
         best = np.argsort(-gains.round(10), kind="stable")[: min(PAIRS_KEPT, np.count_nonzero(gains))]
-        self._pairs = x[best], y[best]
+        self._pairs = np.stack([x[best], y[best]])
 
     def step(self, room: int) -> bool:
         """Chooses the best column, or two that matter together. False if nothing adds more than chance."""
         if not len(candidates := np.flatnonzero(self._is_open)):
             return False
-        alone = np.zeros(self._size)
-        fits = self._alone(np.concatenate([candidates, candidates + self._size]))
-        alone[candidates] = self._significant(fits.squares, fits.cells - 1).reshape(2, -1).max(axis=0)
-        moves = [_Move(alone[column], column, None) for column in candidates.tolist()]
-        x, y = np.repeat(candidates, len(self._chosen)), np.tile(np.array(self._chosen, int), len(candidates))
-        moves += [
-            _Move(alone[own] + gain, own, other)
-            for own, other, gain in zip(x.tolist(), y.tolist(), self._together(x, y), strict=True)
-            if gain
-        ]
-        x, y = (
-            side[self._is_open[self._pairs[0]] & self._is_open[self._pairs[1]] & (room > 1)]
-            for side in self._pairs
-        )
-        # Two columns take two steps. Of their own gains, which may overlap, only the greater counts.
-        both = (np.maximum(alone[x], alone[y]) + self._together(x, y)) / 2
-        moves += [_Move(*move) for move in zip(both, x.tolist(), y.tolist(), strict=True)]
-        gain, column, partner = max(moves, key=lambda move: round(move.gain, 10))
+        gain, column, partner = max(self._moves(candidates, room), key=lambda move: round(move.gain, 10))
         if gain < LEAST_GAIN:
             return False
         taken, before = len(self.steps), self._residuals.left
@@ -146,14 +130,32 @@ class _Search:
             del self.steps[taken:]
         return len(self.steps) > taken
 
+    def _moves(self, candidates: Ints, room: int) -> Iterator[_Move]:
+        """Each candidate alone, then with each chosen column, and then the pairs that were kept."""
+        chosen, both_ks = np.array(self._chosen, int), np.concatenate([candidates, candidates + self._size])
+        apart, alone = self._alone(np.concatenate([both_ks, chosen])), np.zeros(self._size)
+        gains = self._significant(apart.squares[both_ks], apart.cells[both_ks] - 1)
+        alone[candidates] = gains.reshape(2, -1).max(axis=0)
+        yield from (_Move(alone[column], column, None) for column in candidates.tolist())
+
+        x, y = np.repeat(candidates, len(chosen)), np.tile(chosen, len(candidates))
+        for own, other, gain in zip(x.tolist(), y.tolist(), self._together(x, y, apart), strict=True):
+            if gain:
+                yield _Move(alone[own] + gain, own, other)
+
+        if room > 1:
+            x, y = self._pairs[:, self._is_open[self._pairs].all(axis=0)]
+            # Two columns take two steps. Of their own gains, which may overlap, only the greater counts.
+            gains = (np.maximum(alone[x], alone[y]) + self._together(x, y, apart)) / 2
+            yield from map(_Move, gains, x.tolist(), y.tolist())
+
     def choose(self, column: int, partner: int | None) -> None:
         residuals, levels, before = self._residuals, self._levels, self._residuals.left
         residuals.add(levels[column + self._size], levels[-1])
         others = np.array(self._chosen, int)
-        gains = self._together(np.full(len(others), column), others)
-        for other in others[
-            np.argsort(-gains, kind="stable")[: min(2, np.count_nonzero(gains >= LEAST_GAIN))]
-        ]:
+        gains = self._together(np.full(len(others), column), others, self._alone(np.append(others, column)))
+        best = np.argsort(-gains, kind="stable")[:PARTNERS]
+        for other in others[best[gains[best] >= LEAST_GAIN]]:
             residuals.add(levels[column], levels[other])
         residuals.settle()
         self._chosen.append(column)
@@ -171,19 +173,22 @@ class _Search:
         )
 
     def _alone(self, columns: Ints) -> Fits:
-        return self._residuals.fits(self._levels, columns, np.full(len(columns), len(self._levels) - 1))
+        """By position among the levels. It is 0 at any other than `columns`."""
+        own = self._residuals.fits(self._levels, columns, np.full(len(columns), len(self._levels) - 1))
+        squares, cells = np.zeros((2, len(self._levels)))
+        squares[columns], cells[columns] = own.squares, own.cells
+        return Fits(squares, cells)
 
-    def _together(self, x: Ints, y: Ints) -> Floats:
-        """What each pair explains beyond its two columns apart, or 0 if that could be chance."""
+    def _together(self, x: Ints, y: Ints, apart: Fits) -> Floats:
+        """What each pair explains beyond its two columns `apart`, or 0 if that could be chance."""
         gains = np.zeros(len(x))
-        if (fits := self._sizes[x] * self._sizes[y] * ROWS_IN_A_CELL <= self._residuals.n).any():
-            columns, places = np.unique([x[fits], y[fits]], return_inverse=True)
-            apart, both = self._alone(columns), self._residuals.fits(self._levels, x[fits], y[fits])
-            squares, freedom = (
-                both.squares - apart.squares[places].sum(axis=0),
-                both.cells - apart.cells[places].sum(axis=0) + 1,
+        if (has_rows := self._sizes[x] * self._sizes[y] * ROWS_IN_A_CELL <= self._residuals.n).any():
+            x, y = x[has_rows], y[has_rows]
+            both = self._residuals.fits(self._levels, x, y)
+            gains[has_rows] = self._significant(
+                both.squares - (apart.squares[x] + apart.squares[y]),
+                both.cells - (apart.cells[x] + apart.cells[y]) + 1,
             )
-            gains[fits] = self._significant(squares, freedom)
         return gains
 
     def _significant(self, squares: Floats, freedom: Floats) -> Floats:
