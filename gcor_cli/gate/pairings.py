@@ -8,19 +8,11 @@ import numpy as np
 from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.scoring import score
-from gcor_cli.engine.views import View
 from gcor_cli.gate.learned.series import FEWEST_ROWS
 from gcor_cli.gate.results import Finding, Outcome
 
 if TYPE_CHECKING:
     from gcor_cli.gate.rules.rule import Rule
-
-VIEWS: dict[View, str] = {
-    "values": "by its values",
-    "gaps": "by its gaps",
-    "order": "by its sorted order",
-    "codes": "by its values read as codes",
-}
 
 
 @dataclass(frozen=True, eq=False)

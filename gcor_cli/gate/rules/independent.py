@@ -10,11 +10,13 @@ from gcor_cli.engine.binned import Binned, Coded
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.run import Skipped
 from gcor_cli.engine.scoring import score
+from gcor_cli.engine.views import View
 from gcor_cli.gate.case import Case, Needs
-from gcor_cli.gate.pairings import VIEWS, against_limit
+from gcor_cli.gate.pairings import against_limit
 from gcor_cli.gate.results import Finding, Outcome
 from gcor_cli.gate.rules.rule import PairRule
 
+VIEWS: dict[View, str] = {"codes": "read as codes", "gaps": "by its gaps", "order": "by its sorted order"}
 # Many codes of a few rows each score by chance, so a column's other views count only at this p-value.
 SURE = 0.001
 
@@ -26,7 +28,7 @@ class Independent(PairRule):
     kind = "independent"
 
     def needs(self, dataset: Dataset) -> Needs:
-        return replace(super().needs(dataset), views=["codes", "gaps", "order"])
+        return replace(super().needs(dataset), views=VIEWS)
 
     def judge(self, case: Case) -> Outcome:
         binned, pairings = case.paired, case.pairings

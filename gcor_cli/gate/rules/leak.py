@@ -16,15 +16,22 @@ from gcor_cli.engine.passes import Rung, map_pairs, map_tiles
 from gcor_cli.engine.records import PerPair
 from gcor_cli.engine.run import Skipped
 from gcor_cli.engine.scoring import Scores, score
+from gcor_cli.engine.views import View
 from gcor_cli.gate.case import Case, Needs
 from gcor_cli.gate.clues import Clues, clues
-from gcor_cli.gate.pairings import VIEWS, against_limit
+from gcor_cli.gate.pairings import against_limit
 from gcor_cli.gate.results import Finding, Outcome, all_of, quoted
 from gcor_cli.gate.rules.rule import Rule
 from gcor_cli.gate.survey import require_rows
 from gcor_cli.stats.explained import explained_xy
 from gcor_cli.stats.measures import MEASURES
 
+VIEWS: dict[View, str] = {
+    "values": "by its values",
+    "gaps": "by its gaps",
+    "order": "by its sorted order",
+    "codes": "by its values read as codes",
+}
 # A column with few rows in each level can determine a target by chance.
 SIGNIFICANCE = 0.001
 # A score is a mere pocket if the share of the target that it explains is under this much of its square.
