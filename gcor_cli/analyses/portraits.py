@@ -84,7 +84,8 @@ def pair_grids(
         sides, position = _axes(own, with_values), {name: at for at, name in enumerate(own.names)}
         places = [(position[x], position[y]) for x, y in named]
         for pair, (x, y), grid in zip(named, places, grids(own, sides, places), strict=True):
-            found[pair] = arranged(grid, sides[x], sides[y])
+            is_in_order = sides[x].levels.is_ordered and sides[y].levels.is_ordered
+            found[pair] = grid if is_in_order else arranged(grid, sides[x], sides[y])
             binned.dataset.progress("Drawing", len(found), len(wanted))
     return found
 
