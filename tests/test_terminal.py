@@ -83,3 +83,10 @@ def test_names_that_differ_in_the_middle_stay_apart(show, random):
 def test_groups_show_via(show):
     text = show(gcor_cli.pairs(BIKES, by="operator", via=True, top=20)).plain
     assert "operator: " in text and "via: the column that accounts" in text
+
+
+def test_the_two_names_of_a_pair_stay_apart(show):
+    names = [f"the_number_of_stays_in_{part}_nights_of_the_last_booking" for part in ("week", "weekend")]
+    listing = show(gcor_cli.pairs(pl.DataFrame(dict.fromkeys(names, range(100))))).plain
+    x, y, *_ = listing.splitlines()[3].split()
+    assert "…" in x and x != y

@@ -20,6 +20,7 @@ from gcor_cli.present.terminal.parts import (
     score,
     share_width,
     shortened,
+    shortened_columns,
     width_of,
 )
 from gcor_cli.present.text import counted
@@ -60,7 +61,7 @@ def _side_by_side(result: ByGroup[Any], width: int) -> Iterator[Text]:
         width - 1 - sum(widths[part] + len(GAP) for part in shown) - len(GAP) * len(wanted), wanted
     )
 
-    short = [shortened(side, own) for side, own in zip(zip(*names, strict=True), name_widths, strict=True)]
+    short = shortened_columns(list(zip(*names, strict=True)), name_widths)
     titles = shortened(titles, WIDEST_TITLE)
 
     def row(lead: Sequence[str], cells: Sequence[str], mark: str = "", style: str = "") -> Text:

@@ -18,7 +18,7 @@ from gcor_cli.present.terminal.parts import (
     line,
     score,
     share_width,
-    shortened,
+    shortened_columns,
     width_of,
 )
 
@@ -112,9 +112,7 @@ def listing(pairs: Pairs, width: int) -> Iterator[Text]:
     )
     titles = (title.rjust(SCORE_WIDTH) for title in scores.values())
     yield line(*map(fit, sides, widths), " " * bar_width, *titles, style="dim")
-    short = [
-        shortened([row[side] or "" for row in rows], own) for side, own in zip(sides, widths, strict=True)
-    ]
+    short = shortened_columns([[row[side] or "" for row in rows] for side in sides], widths)
     for row, row_flags, *names in zip(rows, flags, *short, strict=True):
         yield line(
             *map(fit, names, widths),

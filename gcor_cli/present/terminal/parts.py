@@ -1,7 +1,7 @@
 """The pieces that the terminal views share."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import takewhile
+from itertools import chain, takewhile
 from math import isnan
 from typing import TYPE_CHECKING
 
@@ -72,6 +72,13 @@ def shortened(names: Sequence[str], width: int) -> list[str]:
             rests = shortened([name[start:] for name in own], room)
             short |= {name: head + rest for name, rest in zip(own, rests, strict=True)}
     return [short[name] for name in names]
+
+
+def shortened_columns(columns: Sequence[Sequence[str]], widths: Sequence[int]) -> list[list[str]]:
+    """A name must also differ from those in the other columns."""
+    names = list(chain(*columns))
+    shorts = (dict(zip(names, shortened(names, width), strict=True)) for width in widths)
+    return [[short[name] for name in column] for column, short in zip(columns, shorts, strict=True)]
 
 
 def share_width(room: int, wanted: Sequence[int], least: int = 5) -> list[int]:
