@@ -9,7 +9,7 @@ import polars as pl
 
 from gcor_cli.core import names
 from gcor_cli.core.errors import GcorError, first_line
-from gcor_cli.read.sheet import POLARS_ERRORS
+from gcor_cli.read.body import POLARS_ERRORS
 from gcor_cli.read.table import Table
 from gcor_cli.read.text.words import is_text
 

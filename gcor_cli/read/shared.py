@@ -31,7 +31,7 @@ def _is_parquet(file: File) -> bool:
     with explained(file.label):
         if file.is_url:
             return extension(file.label) in parquet.EXTENSIONS
-        return file.path.is_file() and (file.is_empty or file.first_bytes().startswith(parquet.SIGNATURES))
+        return file.path.is_file() and (file.is_empty or file.start.startswith(parquet.SIGNATURES))
 
 
 @lru_cache(maxsize=4)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,6 @@ from gcor_cli.execute import Executor
 from gcor_cli.read.batches import CELL_BYTES, Batch, batch_bytes, batch_rows, runs_within
 from gcor_cli.read.body import POLARS_ERRORS, Body, Chosen, Scan
 from gcor_cli.read.stacked import stacked
-
-__all__ = ["POLARS_ERRORS", "Sheet", "Workspace", "explained", "require_width", "stack"]
 
 # Bytes of memory allowed for each byte of text. A parsed cell takes up to sixteen, however short.
 PARSED_BYTES = 4
@@ -102,6 +101,10 @@ class Sheet:
     def body(self) -> Body:
         return Scan(self.content, self.rows) if isinstance(self.content, pl.LazyFrame) else self.content
 
+    @property
+    def files(self) -> Sequence[tuple[str, int]]:
+        return self.parts or [(self.label, self.rows)]
+
     def select(self, positions: Sequence[int]) -> "Sheet":
         if list(positions) == list(range(len(self.names))):
             return self
@@ -144,18 +147,18 @@ def stack(sheets: Sequence[Sheet], packing: Executor | None) -> Sheet:
     """One table from several, whose columns match by name. One with no rows may have any columns."""
     filled = [sheet for sheet in sheets if sheet.rows] or sheets[:1]
     first = filled[0]
-    if len(sheets) == 1:
+    if len(parts := [part for sheet in sheets for part in sheet.files]) == 1:
         return first
     bodies = [_in_order_of(first, sheet).body for sheet in filled]
     if packing and len(bodies) > FEW_FILES:
         bodies = _compacted(bodies, packing)
     return Sheet(
-        label=f"{first.label} and {len(sheets) - 1:,} more",
+        label=f"{first.label} and {len(parts) - 1:,} more",
         names=first.names,
         content=stacked(bodies),
         rows=sum(sheet.rows for sheet in sheets),
-        notes=[f"{sheet.label}: {note}" for sheet in sheets for note in sheet.notes],
-        parts=[(sheet.label, sheet.rows) for sheet in sheets],
+        notes=[note if sheet.parts else f"{sheet.label}: {note}" for sheet in sheets for note in sheet.notes],
+        parts=parts,
     )
 
 
@@ -164,7 +167,9 @@ def _compacted(bodies: Sequence[Body], executor: Executor) -> list[Body]:
     positions = range(len(bodies[0].dtypes))
     is_light = sum(body.most_bytes for body in bodies) <= executor.budget.working
 
-    def size(body: Body) -> int:
+    def size(body: Body) -> float:
+        if isinstance(body, Batch):
+            return inf
         return CELL_BYTES * body.rows * len(positions) + (0 if is_light else sum(body.sizes(positions)))
 
     runs = runs_within(batch_bytes(executor), bodies, size)

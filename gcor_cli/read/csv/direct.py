@@ -13,10 +13,10 @@ import numpy as np
 import polars as pl
 
 from gcor_cli.core.options import Reading
+from gcor_cli.read.body import POLARS_ERRORS
 from gcor_cli.read.csv.layout import INDEX_NAMES, Layout
 from gcor_cli.read.csv.parsed import Parsed, RunOnce, blank_rows
 from gcor_cli.read.csv.records import BLOCK_BYTES
-from gcor_cli.read.sheet import POLARS_ERRORS
 from gcor_cli.read.text.dates import MONTH_DOT_YEAR
 from gcor_cli.read.text.numbers import CODE_DECIMALS, EXACT_FLOATS
 

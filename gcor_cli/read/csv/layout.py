@@ -34,8 +34,6 @@ class Layout:
     bytes_above: int
     sample: list[list[str]]
     """The first rows that are not blank."""
-    all_rows: list[list[str]] | None
-    """Given if the first lines were the whole file, and each of them a row."""
     notes: list[str]
 
 
@@ -63,11 +61,9 @@ def find_layout(path: Path, label: str, reading: Reading) -> Layout:
         found = _find_names(head, top, separator, label, reading)
         above = head[found.stop - 1].last_line
     title = [f"Skipped {_lines(head[: found.start])} above the table."] if found.start else []
-    rows = [record.cells for record in head[found.stop :]]
-    is_whole = above + len(rows) == len(lines) and _size(lines) == path.stat().st_size
-    all_rows = rows if is_whole and lines[-1].count('"') % 2 == 0 else None
-    sample, notes = rows[:SAMPLE_ROWS], title + found.notes
-    return Layout(separator, end, found.names, above, _size(lines[:above]), sample, all_rows, notes)
+    sample = [record.cells for record in head[found.stop : found.stop + SAMPLE_ROWS]]
+    size = len("".join(lines[:above]).encode())
+    return Layout(separator, end, found.names, above, size, sample, title + found.notes)
 
 
 @dataclass(frozen=True)
@@ -151,10 +147,6 @@ def _guess_separator(lines: Sequence[str]) -> str:
             if is_table and len(spaced[0].cells) > 1 and list(value_columns(spaced[-SAMPLE_ROWS:], width)):
                 return " "
     return best
-
-
-def _size(lines: Sequence[str]) -> int:
-    return len("".join(lines).encode())
 
 
 def _lines(rows: Sequence[Record]) -> str:

@@ -9,8 +9,7 @@ from gcor_cli.core.errors import GcorError
 from gcor_cli.core.limits import MAX_LINE_BYTES
 from gcor_cli.core.names import distinct_names
 from gcor_cli.read.csv.direct import read_directly
-from gcor_cli.read.csv.footer import Tail, footer
-from gcor_cli.read.csv.layout import INDEX_NAMES, Layout, find_layout
+from gcor_cli.read.csv.layout import find_layout
 from gcor_cli.read.csv.records import BLOCK_BYTES
 from gcor_cli.read.csv.rewrite import ragged, read_rewritten
 from gcor_cli.read.csv.trim import data_columns, find_footer, trim_rows, without_rows
@@ -22,8 +21,6 @@ def parse_csv(path: Path, label: str, workspace: Workspace) -> Sheet:
     _require_short_lines(path, label)
     layout = find_layout(path, label, reading)
     names = distinct_names(layout.header)
-    if workspace.is_part and (frame := _small_and_tidy(layout)) is not None:
-        return Sheet(label, names, frame, len(layout.all_rows or ()), layout.notes)
     run_once = workspace.parser_for(path)
     parsed = read_directly(path, layout, reading, run_once, as_text=workspace.is_part) or read_rewritten(
         path, workspace.scratch.new_path(), label, layout, reading.keep_rows, run_once
@@ -42,19 +39,6 @@ def parse_csv(path: Path, label: str, workspace: Workspace) -> Sheet:
     kept, column_notes = data_columns(frame, layout.header, may_have_index=reading.header is not False)
     sheet = Sheet(label, names, frame, rows, [*layout.notes, *notes, *column_notes])
     return sheet if len(kept) == len(names) else sheet.select(kept)
-
-
-def _small_and_tidy(layout: Layout) -> pl.LazyFrame | None:
-    """The rows, if they have all been read and none is to be trimmed. It saves ten queries for each file."""
-    rows, header = layout.all_rows, layout.header
-    if not rows or header[0] in INDEX_NAMES or "" in header or set(map(len, rows)) != {len(header)}:
-        return None
-    if any(row[-1] == header[-1] for row in rows) or any(
-        footer(Tail(dict(enumerate(rows)), (), False, None))
-    ):
-        return None
-    columns = zip(*rows, strict=True)
-    return pl.DataFrame([pl.Series(str(at), cells, pl.String) for at, cells in enumerate(columns)]).lazy()
 
 
 def _lacks_line_end(path: Path) -> bool:

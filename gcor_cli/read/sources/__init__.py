@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from typing import Any, Protocol, TypeAlias
 
 import polars as pl
@@ -26,6 +27,7 @@ from gcor_cli.read.sources import (
 )
 from gcor_cli.read.sources.files import File, extension
 from gcor_cli.read.sources.finding import Found, PathName, find_files
+from gcor_cli.read.sources.small import Join, is_small, joined_sheets
 
 
 class ArrowStream(Protocol):
@@ -50,6 +52,7 @@ class Source(Protocol):
 
 SOURCES: list[Source] = [delimited, parquet, arrow, json_lines, excel, database]
 EXTENSIONS = {suffix: source for source in SOURCES for suffix in source.EXTENSIONS}
+JOINS: dict[Source, Join] = {delimited: delimited.join, parquet: parquet.join}
 # What pandas and Dask call an index that has no name. It numbers the rows, and is no data.
 ROW_NUMBERS = re.compile(r"__index_level_\d+__|__null_dask_index__")
 DOWNLOADS_AT_ONCE = 8
@@ -86,7 +89,7 @@ def open_files(found: Found, workspace: Workspace, is_shared: bool = False) -> S
     notes = list(found.notes)
     if empty := [file.label for file in files if file.is_empty]:
         notes.append(f"Passed over {len(empty):,} of {len(files):,} files as empty, first {empty[0]}.")
-    sheets = [_open_file(file, workspace).with_constants(dict(file.partition)) for file in filled]
+    sheets = [_without_row_numbers(sheet) for sheet in _sheets(filled, workspace, may_join=not is_shared)]
     sheet = stack(sheets, None if is_shared else workspace.executor)
     return replace(sheet, notes=[*notes, *sheet.notes], sources=list(map(redacted_url, found.named)))
 
@@ -99,11 +102,21 @@ def _at_hand(workspace: Workspace, is_shared: bool, file: File) -> File:
         return file.readable(workspace.scratch)
 
 
-def _open_file(file: File, workspace: Workspace) -> Sheet:
-    source = _source_of(file)
-    _require_options_fit(workspace.reading, file.label, source.NAME, source)
+def _sheets(files: Sequence[File], workspace: Workspace, may_join: bool) -> Iterator[Sheet]:
+    def kind(file: File) -> tuple[Source, bool, list[str]]:
+        return _source_of(file), may_join and is_small(file), [key for key, _ in file.partition]
+
+    for (source, are_small, _), group in groupby(files, kind):
+        alike = list(group)
+        _require_options_fit(workspace.reading, alike[0].label, source.NAME, source)
+        join = JOINS.get(source) if are_small else None
+        for item in joined_sheets(alike, join, workspace) if join else alike:
+            yield item if isinstance(item, Sheet) else _sheet_of(item, source, workspace)
+
+
+def _sheet_of(file: File, source: Source, workspace: Workspace) -> Sheet:
     with explained(f"{file.label} as {source.NAME}"):
-        return _without_row_numbers(source.read(file, workspace))
+        return source.read(file, workspace).with_constants(dict(file.partition))
 
 
 def _source_of(file: File) -> Source:
@@ -111,7 +124,7 @@ def _source_of(file: File) -> Source:
         return lakes
     if file.is_url:
         return database if database.is_server(file) else parquet
-    start, suffix = file.first_bytes(), extension(file.label)
+    start, suffix = file.start, extension(file.label)
     foreign.refuse_by_name(file.label, start, suffix)
     if database.is_duckdb(start):
         return database

@@ -18,7 +18,7 @@ def read(file: File, workspace: Workspace) -> Sheet:
     from gcor_cli.read.sources.arrow_types import is_plain
 
     with OSFile(str(file.path)) as content:
-        if not file.first_bytes().startswith(b"ARROW1"):
+        if not file.start.startswith(b"ARROW1"):
             return from_batches(file.label, ipc.open_stream(content), workspace)
         reader = ipc.open_file(content)
         names = reader.schema.names

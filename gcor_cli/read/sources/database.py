@@ -22,4 +22,4 @@ def read(file: File, workspace: Workspace) -> Sheet:
 
     if is_server(file):
         return drivers.read_postgresql(file, workspace)
-    return (drivers.read_duckdb if is_duckdb(file.first_bytes()) else drivers.read_sqlite)(file, workspace)
+    return (drivers.read_duckdb if is_duckdb(file.start) else drivers.read_sqlite)(file, workspace)

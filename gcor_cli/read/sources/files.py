@@ -1,9 +1,11 @@
 """One file, and how it is fetched and unpacked."""
 
+import posixpath
 import re
 import shutil
 import sys
 from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import IO
@@ -30,7 +32,7 @@ class File:
     lake: str | None = None
     """The table format, if this stands for a whole table of many files."""
 
-    @property
+    @cached_property
     def scheme(self) -> str:
         return match[1].lower() if (match := SCHEME.match(self.location)) else ""
 
@@ -38,28 +40,41 @@ class File:
     def is_url(self) -> bool:
         return bool(self.scheme)
 
-    @property
+    @cached_property
     def path(self) -> Path:
         return Path(self.location).absolute()
 
+    @cached_property
+    def size(self) -> int:
+        return self.path.stat().st_size
+
+    @cached_property
+    def start(self) -> bytes:
+        with self.path.open("rb", buffering=0) as file:
+            return file.read(START_BYTES)
+
     @property
     def is_empty(self) -> bool:
-        if self.is_url or self.lake:
-            return False
-        return self.path.stat().st_size < START_BYTES and not self.first_bytes().strip()
-
-    def first_bytes(self) -> bytes:
-        return _first_bytes(self.path)
+        return not (self.is_url or self.lake) and self.size < START_BYTES and not self.start.strip()
 
     def readable(self, scratch: Scratch) -> "File":
-        """On a local disk, and unpacked."""
-        name = self.location
+        """The same bytes in a local file that can be read more than once, and is not compressed."""
+        file = self
         if self.is_url:
             from gcor_cli.read.sources.remote import download
 
-            download(name, copy := scratch.new_path())
-            name = str(copy)
-        return replace(self, location=str(plain_file(name, scratch)))
+            download(self.location, copy := scratch.new_path())
+            file = replace(self, location=str(copy))
+        elif self.location == "-":
+            file = self._copy(sys.stdin.buffer, scratch)
+        elif not self.path.is_file():
+            with self.path.open("rb") as pipe:
+                file = self._copy(pipe, scratch)
+        for signature, codec in COMPRESSIONS.items():
+            if file.start.startswith(signature):
+                with _decompressed(file.path, codec) as stream:
+                    return self._copy(stream, scratch)
+        return file
 
     def in_utf8(self, reading: Reading, scratch: Scratch) -> Path:
         if not reading.encoding:
@@ -72,26 +87,21 @@ class File:
             shutil.copyfileobj(text, copy)
         return path
 
+    def _copy(self, stream: IO[bytes], scratch: Scratch) -> "File":
+        path = scratch.new_path()
+        with path.open("wb") as copy:
+            shutil.copyfileobj(stream, copy, 2**20)
+        return replace(self, location=str(path))
+
 
 def extension(name: str) -> str:
-    path = Path(name.lower())
-    return (path.with_suffix("") if path.suffix in PACKED_EXTENSIONS else path).suffix
+    stem, suffix = posixpath.splitext(name.lower())
+    return posixpath.splitext(stem)[1] if suffix in PACKED_EXTENSIONS else suffix
 
 
 def plain_file(name: str, scratch: Scratch) -> Path:
-    """The same bytes in a file that can be read more than once, and not compressed."""
-    path = Path(name).absolute()
-    if name == "-":
-        path = _copy(sys.stdin.buffer, scratch)
-    elif not path.is_file():
-        with path.open("rb") as pipe:
-            path = _copy(pipe, scratch)
-    start = _first_bytes(path)
-    for signature, codec in COMPRESSIONS.items():
-        if start.startswith(signature):
-            with _decompressed(path, codec) as stream:
-                return _copy(stream, scratch)
-    return path
+    """For a local path, a pipe or `-`."""
+    return File(name if name == "-" else str(Path(name).absolute()), name).readable(scratch).path
 
 
 def _decompressed(path: Path, codec: str) -> IO[bytes]:
@@ -102,15 +112,3 @@ def _decompressed(path: Path, codec: str) -> IO[bytes]:
         else import_module(codec).open(path)
     )
     return stream
-
-
-def _copy(stream: IO[bytes], scratch: Scratch) -> Path:
-    path = scratch.new_path()
-    with path.open("wb") as copy:
-        shutil.copyfileobj(stream, copy, 2**20)
-    return path
-
-
-def _first_bytes(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(START_BYTES)

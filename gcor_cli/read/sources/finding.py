@@ -4,9 +4,9 @@ import glob
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Protocol, TypeAlias
 from urllib.parse import unquote
 
@@ -38,7 +38,8 @@ class Storage(Protocol):
     def files_under(self, folder: str) -> list[str]:
         """At any depth. Each path starts with `folder`."""
 
-    def folders_above(self, path: str) -> list[str]: ...
+    def folders_around(self, paths: Iterable[str]) -> Iterable[str]:
+        """Those that hold the files, at any depth."""
 
 
 class Disk:
@@ -54,8 +55,12 @@ class Disk:
     def files_under(self, folder: str) -> list[str]:
         return list(self._walk(folder, set()))
 
-    def folders_above(self, path: str) -> list[str]:
-        return [str(folder) for folder in Path(path).resolve().parents]
+    def folders_around(self, paths: Iterable[str]) -> Iterable[str]:
+        # By strings, and once for each folder: pathlib takes longer over a small file than reading it does.
+        real = (os.path.realpath(path) if os.path.islink(path) else path for path in paths)  # noqa: PTH114
+        for folder in dict.fromkeys(map(os.path.dirname, real)):
+            nearest = Path(folder).resolve()
+            yield from map(str, [nearest, *nearest.parents])
 
     def _walk(self, folder: str, seen: set[Path]) -> Iterator[str]:
         """Follows links, but enters no folder twice. Unlike os.walk, it fails on one that it cannot list."""
@@ -123,9 +128,17 @@ class _Finder:
             raise GcorError(f"{name}: no such file.")
         root = name if is_literal else fixed_folder(name)
         found = (
-            file for match in matches if not _is_marker(match, root) for file in self._in(match, storage)
+            file
+            for match in matches
+            if not _is_marker(match, root)
+            for file in self._in(match, root, storage)
         )
-        return [replace(file, partition=_partition(file.location, root)) for file in dict.fromkeys(found)]
+        files = list(dict.fromkeys(found))
+        for folder in storage.folders_around(file.location for file in files if not file.lake):
+            if folder not in self._outside_lakes:
+                lakes.refuse_parts_of(folder, storage)
+                self._outside_lakes.add(folder)
+        return files
 
     def _storage(self, file: File) -> Storage:
         if file.scheme == "s3" and "s3" not in self._storages:
@@ -136,22 +149,17 @@ class _Finder:
             raise GcorError(f"gcor reads s3://, https:// and postgresql:// URLs, and not {file.scheme}://.")
         return self._storages[file.scheme]
 
-    def _in(self, match: str, storage: Storage) -> list[File]:
+    def _in(self, match: str, root: str, storage: Storage) -> list[File]:
         paths = [match]
         if storage.is_folder(match):
             if lakes.format_of(match, storage) == "Delta":
-                return [File(match, match, lake="Delta")]
+                return [File(match, match, _partition(match, root), "Delta")]
             lakes.refuse_parts_of(match, storage)
             listing = sorted(storage.files_under(match), key=lambda path: path.split("/"))
             shown = [path for path in listing if not any(map(_is_hidden, _below(path, match)))]
             paths = [path for path in shown if self._is_table(path, match)]
             self.passed_over += sorted(set(shown) - set(paths))
-        for path in paths:
-            for folder in storage.folders_above(path):
-                if folder not in self._outside_lakes:
-                    lakes.refuse_parts_of(folder, storage)
-                    self._outside_lakes.add(folder)
-        return [File(path, path) for path in paths]
+        return [File(path, path, _partition(path, root)) for path in paths]
 
     def _is_table(self, path: str, folder: str) -> bool:
         name, suffix = posixpath.basename(path), extension(path)
@@ -170,8 +178,8 @@ def _shared_folder(names: Sequence[str]) -> str:
     return fixed_folder(os.path.commonprefix([name.rstrip("/") for name in names]))  # noqa: RUF071 - cut back to a slash
 
 
-def _below(path: str, folder: str) -> tuple[str, ...]:
-    return PurePosixPath(path.removeprefix(folder).lstrip("/")).parts
+def _below(path: str, folder: str) -> list[str]:
+    return [part for part in path.removeprefix(folder).split("/") if part not in ("", ".")]
 
 
 def _is_marker(path: str, root: str) -> bool:
@@ -183,7 +191,7 @@ def _is_hidden(name: str) -> bool:
 
 
 def _partition(path: str, root: str) -> tuple[tuple[str, str | None], ...]:
-    pairs = (part.split("=", 1) for part in _below(path.rstrip("/"), root)[:-1] if "=" in part)
+    pairs = (part.split("=", 1) for part in _below(path, root)[:-1] if "=" in part)
     return tuple(
         (unquote(key), None if text == "__HIVE_DEFAULT_PARTITION__" else unquote(text)) for key, text in pairs
     )

@@ -3,8 +3,8 @@
 So any column can instead be streamed by pyarrow, once, when it is first asked for.
 """
 
-import os
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -13,11 +13,13 @@ from typing import Any
 import polars as pl
 
 from gcor_cli.core.errors import GcorError, first_line
+from gcor_cli.core.names import distinct_names
 from gcor_cli.read.batches import batch_bytes, batch_rows
 from gcor_cli.read.body import POLARS_ERRORS, Body, Scan, is_nested, side_by_side
 from gcor_cli.read.sheet import Sheet, Workspace
 from gcor_cli.read.sources.files import File, extension
 from gcor_cli.read.sources.frames import as_frames, to_polars
+from gcor_cli.read.sources.small import Joined
 
 NAME = "Parquet"
 SIGNATURES: tuple[bytes, ...] = (b"PAR1\x15",)
@@ -28,11 +30,32 @@ RANGED_BYTES = 2**26
 BUFFER_BYTES = 2**22
 # Guesses that save loading pyarrow where no column can be too long for the budget.
 USUAL_RATIO, UTMOST_RATIO, LONG_ROW_BYTES = 4, 1000, 2**12
+# A name that no file is likely to use.
+PATH_COLUMN = "\0path"
 
 
 def read(file: File, workspace: Workspace) -> Sheet:
     body = ParquetBody(file, workspace)
     return Sheet.of(file.label, body.names, body)
+
+
+def join(files: Sequence[File], workspace: Workspace) -> Joined | None:
+    """polars refuses files whose names or types differ."""
+    paths = [str(file.path) for file in files]
+    if len(set(paths)) < len(paths):
+        return None
+    with suppress(OSError, *POLARS_ERRORS):
+        if not (first := _scanned(files[0])) or any(map(is_nested, first.dtypes)):
+            return None
+        if not all(_polars_reads(file, lambda: first.dtypes) for file in files):
+            return None
+        # A small file can hold any number of rows, if they repeat.
+        most = batch_rows(workspace.executor, len(first.dtypes))
+        scan = pl.scan_parquet(paths, glob=False, hive_partitioning=False, include_file_paths=PATH_COLUMN)
+        if 0 < (frame := scan.head(most).collect()).height < most:
+            counts = Counter(dict(frame.drop_in_place(PATH_COLUMN).value_counts().iter_rows()))
+            return Joined(distinct_names(frame.columns), frame, [counts[path] for path in paths])
+    return None
 
 
 def is_read_in_ranges(file: File, always: bool) -> bool:
@@ -65,7 +88,7 @@ class ParquetBody:
     def most_bytes(self) -> int:
         if not (self._varying and self._scan):
             return sum(self.sizes(list(self._varying)))
-        size = self._file.path.stat().st_size
+        size = self._file.size
         return max(USUAL_RATIO * size, min(UTMOST_RATIO * size, LONG_ROW_BYTES * self.rows))
 
     def sizes(self, positions: Sequence[int]) -> list[int]:
@@ -140,21 +163,23 @@ class ParquetBody:
 
 def _scanned(file: File) -> Scan | None:
     """None if polars cannot read the file's schema, or would lose part of it."""
-    footer = _footer_bytes(file)
-    # A list may be a list view, on which polars panics.
-    if b"\x04list" in footer and not _is_plain(file):
-        return None
+    frame = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
     with suppress(*POLARS_ERRORS):
-        frame = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
-        scan = Scan(frame, frame.select(pl.len()).collect().item())
-        if any(isinstance(dtype, pl.Decimal) and dtype.precision > 38 for dtype in scan.dtypes):
-            return None
-        # polars drops the order of categories, unless it wrote them. pandas says whether there is one.
-        may_have_order = (
-            b'"ordered": true' in footer if b"pandas_version" in footer else b"parquet-cpp" in footer
-        )
-        return None if may_have_order and pl.Categorical in scan.dtypes and not _is_plain(file) else scan
+        if _polars_reads(file, lambda: frame.collect_schema().dtypes()):
+            return Scan(frame, frame.select(pl.len()).collect().item())
     return None
+
+
+def _polars_reads(file: File, dtypes: Callable[[], Sequence[pl.DataType]]) -> bool:
+    footer = _footer_bytes(file)
+    # A list may be a list view, on whose very schema polars panics.
+    if b"\x04list" in footer and not _is_plain(file):
+        return False
+    if any(type(dtype) is pl.Decimal and dtype.precision > 38 for dtype in dtypes()):
+        return False
+    # polars drops the order of categories, unless it wrote them. pandas says whether there is one.
+    may_have_order = b'"ordered": true' in footer if b"pandas_version" in footer else b"parquet-cpp" in footer
+    return not (may_have_order and pl.Categorical in map(type, dtypes())) or _is_plain(file)
 
 
 def _is_plain(file: File) -> bool:
@@ -167,7 +192,7 @@ def _is_plain(file: File) -> bool:
 
 def _footer_bytes(file: File) -> bytes:
     with file.path.open("rb") as content:
-        end = content.seek(max(content.seek(0, os.SEEK_END) - 8, 0))
+        end = content.seek(max(file.size - 8, 0))
         length, mark = int.from_bytes(content.read(4), "little"), content.read()
         content.seek(max(end - length, 0))
         return content.read() if mark == b"PAR1" else b""

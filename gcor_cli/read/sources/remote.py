@@ -3,7 +3,7 @@
 import os
 import shutil
 import urllib.request
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -75,9 +75,9 @@ class Buckets:
             self._listed.append(prefix)
         return [path for path in self._files if path.startswith(prefix)]
 
-    def folders_above(self, path: str) -> list[str]:
-        parts = path.split("/")
-        return ["/".join(parts[:end]) for end in range(len(parts) - 1, 2, -1)]
+    def folders_around(self, paths: Iterable[str]) -> Iterable[str]:
+        for parts in (path.split("/") for path in paths):
+            yield from ("/".join(parts[:end]) for end in range(len(parts) - 1, 2, -1))
 
     def _is_listed(self, path: str) -> bool:
         return path.startswith(tuple(self._listed))
