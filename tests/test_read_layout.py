@@ -58,11 +58,12 @@ VARIANTS = {
     "keys and values": ("Report:,Sales,\nDate:,2024-01-01,\n,,\n" + CLEAN, "lines 1 to 2"),
     "full title set apart": ("Sales,North,Draft\n\n" + CLEAN, "line 1 "),
     "footnotes": (CLEAN + "\nSource: our survey, 2024\n* provisional\n", "line 16,"),
-    "padded footnote": (CLEAN + "Figures are rounded,,\n", "line 14,"),
+    "padded footnote": (CLEAN + "\nFigures are rounded,,\n", "line 15,"),
+    "footnote under numbers": (CLEAN + ",All weights are rounded.,\n", "line 14,"),
     "units among dashes": (HEADER + ",-,min\n" + BODY, "line 2,"),
     "dashes for units": (HEADER + ",-,-\n" + BODY, "line 2,"),
     "code fence": ("```csv\n" + CLEAN + "```\n", "line 15,"),
-    "short footnote": (CLEAN + "Draft\n", "line 14,"),
+    "short footnote": (CLEAN + "Draft for comment\n", "line 14,"),
     "numbered footnote": (CLEAN + "1) est.,,\n", "line 14,"),
     "totals with a decimal comma": (
         (CLEAN + "Summe,55,16.5\n").replace(",", ";").replace(".", ","),
@@ -110,6 +111,27 @@ def test_a_variant_reads_like_the_clean_file(write, variant):
 )
 def test_an_odd_last_row_is_still_data(write, content, last):
     assert read(write(content))[1][-1] == last
+
+
+@pytest.mark.parametrize(
+    ("content", "last"),
+    [
+        (CLEAN + "Southern rockhopper penguin,,\n", ("Southern rockhopper penguin", None, None)),
+        (CLEAN + "Draft\n", ("Draft", None, None)),
+        (CLEAN + "Note: left early,4,1\n", ("Note: left early", 4, 1)),
+        (CLEAN + ",55,\n", (None, 55, None)),
+        (
+            "score,remark\n1,good\n2,fine\n3,poor\n,I did not take the test.\n",
+            (None, "I did not take the test."),
+        ),
+        ("grade,points\nPoor,1\nFair,2\nGood,4\nGreat,5\nAverage,3\n", ("Average", 3)),
+    ],
+)
+def test_a_last_row_that_may_be_data_is_never_dropped(write, content, last):
+    line = content.count("\n")
+    with pytest.raises(gcor_cli.GcorError, match=f"line {line} can be .* or a row of data"):
+        read(write(content))
+    assert read(write(content), keep_rows=True)[1][-1] == last
 
 
 @pytest.mark.parametrize("copies", [1, 100])
@@ -249,6 +271,34 @@ def test_rows_that_only_look_odd_are_kept(write):
     assert read(write("name,score,,\n" + "b,2,3,4\nc,3,4,5\n" * 3))[0][:2] == ["name", "score"]
     assert read(write(",x\n1990,5\n1991,7\n"))[1] == [(1990, 5), (1991, 7)]
     assert read(write("rate,fee\n7.125,0.5\n8,1.5\n"))[1] == [(7.125, 0.5), (8, 1.5)]
+
+
+@pytest.mark.parametrize("fees", [("0.5", "2"), ("1.0", "2"), ("0.5", "NA")])
+@pytest.mark.parametrize("way", ["one file", "categorical", "two files", "many files"])
+def test_a_fraction_in_any_row_shows_that_points_are_decimal(write, fees, way):
+    rows = [f"a,7.125,{fees[0]}\n", *[f"b,8,{fees[1]}\n"] * 400]
+    for ordered in (rows, rows[::-1], ["a,7.125,2\n", *rows[:0:-1], f"b,8,{fees[0]}\n"]):
+        count = {"two files": 2, "many files": 20}.get(way, 1)
+        paths = [write("name,rate,fee\n" + "".join(ordered[at::count]), f"{at}.csv") for at in range(count)]
+        found = read(paths, categorical=["name"] * (way == "categorical"))[1]
+        assert {row[1] for row in found} == {7.125, 8}
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["rate,fee\n7.125,1\n8,2\n", "rate;fee\n7.125;0.5\n8;2\n", "rate,month\n7.125,01.2024\n8,10.2024\n"],
+)
+def test_a_point_that_nothing_explains_is_not_guessed(write, content):
+    with pytest.raises(gcor_cli.GcorError, match="decimal='point'"):
+        read(write(content))
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_variant_reads_alike_among_many_files(write, variant):
+    content, note = VARIANTS[variant]
+    _, rows, notes = read([write(content if at == 30 else CLEAN, f"{at}.csv") for at in range(31)])
+    assert rows == ROWS * 31
+    assert notes.count("30.csv: ") >= 1 and note in notes if note else not notes
 
 
 def test_overrides(write):

@@ -217,7 +217,7 @@ def typed_in_pieces(words, step, reading):
     """Each word's value, or that the column is refused."""
     raw = Pieces.of(pl.Series(words), step)
     try:
-        column = typed("x", raw, raw, reading, None, Store(Budget.of(Resources())))
+        column = typed("x", raw, raw, reading, None, Store(Budget.of(Resources())), lambda: False)
     except GcorError as error:
         return type(error)
     values = [value for piece in column.pieces for value in piece.to_list()]

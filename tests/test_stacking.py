@@ -15,7 +15,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gcor_cli
+from gcor_cli.core.options import Reading, Resources
 from gcor_cli.execute.budget import Budget
+from gcor_cli.read import open_table
 
 ROWS = 48
 # Columns as people type them. Each draws its cells from one of these.
@@ -102,6 +104,81 @@ def test_codes_that_look_like_numbers_in_one_file(write):
     first = write("code,y\n" + "250.0,a\n250.00,b\n" * 300, "a.csv")
     second = write("code,y\n" + "V45,c\nE11,d\n" * 300, "b.csv")
     assert gcor_cli.matrix([first, second])["code", "y"] == 1
+
+
+def read_all(path):
+    with open_table(path, Reading(), Resources()) as table:
+        columns = table.map(lambda column: column.values.to_list(), table.selected)
+        return dict(zip(table.selected, columns, strict=True)), table.sheet
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_many_small_files_keep_their_order_folders_and_counts(tmp_path, suffix):
+    parts = [
+        pl.DataFrame({"x": range(at, 2 * at), "y": ["a"] * at}, {"x": pl.Int64, "y": pl.String})
+        for at in range(40)
+    ]
+    parts[25] = parts[25].select("y", pl.col("x") + 0.5)
+    for at, part in enumerate(parts):
+        (folder := tmp_path / f"day=d{at:02}").mkdir()
+        getattr(part, f"write_{suffix}")(folder / f"part.{suffix}")
+    columns, sheet = read_all(tmp_path)
+    assert columns["x"] == [value for part in parts for value in part["x"]]
+    assert columns["day"] == [f"d{at:02}" for at in range(40) for _ in range(at)]
+    assert sheet.parts == [(f"{tmp_path}/day=d{at:02}/part.{suffix}", at) for at in range(40)]
+    assert sheet.label == f"{tmp_path}/day=d01/part.{suffix} and 39 more"
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd"),
+    [
+        (pl.Series([1], dtype=pl.Int8), [1000]),
+        (pl.Series([1], dtype=pl.Float32), [0.1]),
+        (pl.Series([datetime(2024, 1, 1)], dtype=pl.Datetime("ms")), [datetime(2024, 1, 1, microsecond=1)]),
+        (pl.Series([None]), [2]),
+        ([Decimal("1.5")], [Decimal("1.51")]),
+    ],
+)
+def test_one_of_many_small_files_keeps_its_finer_type(tmp_path, usual, odd):
+    for at in range(20):
+        pl.DataFrame({"x": odd if at == 19 else usual}).write_parquet(tmp_path / f"{at:02}.parquet")
+    assert read_all(tmp_path)[0]["x"] == [*usual] * 19 + odd
+
+
+@pytest.mark.parametrize(
+    "late",
+    [
+        *({"n": value} for value in (2.5, "x", True, None, 2**63, [1], float("nan"))),
+        *({"f": value} for value in (3, 2**60 + 1, "1.5", float("inf"))),
+        *({"t": value} for value in (1, "2024-01-01", {"a": 1})),
+        {"b": 1},
+        {"none": 1},
+        {"new": "x"},
+        {},
+    ],
+    ids=str,
+)
+def test_a_late_json_record_reads_as_an_early_one(write, monkeypatch, late):
+    usual = json.dumps({"n": 1, "f": 2.0, "t": "a", "b": False, "none": None}) + "\n"
+    path = write(usual * 50 + json.dumps(late) + "\n" + usual, "t.jsonl")
+    expected = read_all(path)[0]
+    monkeypatch.setattr("gcor_cli.read.sources.json_lines.FIRST_BLOCK", 100)
+    assert read_all(path)[0] == expected
+
+
+@pytest.mark.parametrize("line", ["null", '{"n": 1} {"n": 2}', '{"n":\n1}', '{"n": 1'])
+def test_a_late_json_line_that_is_no_record_is_named(write, monkeypatch, line):
+    monkeypatch.setattr("gcor_cli.read.sources.json_lines.FIRST_BLOCK", 100)
+    with pytest.raises(gcor_cli.GcorError, match="line 51 "):
+        read_all(write('{"n": 1}\n' * 50 + line, "t.jsonl"))
+
+
+def test_a_sorted_column_of_text_reads_as_a_shuffled_one():
+    words = pl.Series("x", ["b"] * 3000 + [None] * 2000 + [" a"] * 1000 + ["a", "NA"])
+    order = np.random.default_rng(0).permutation(len(words))
+    in_runs = read_all(words.to_frame())[0]["x"]
+    assert in_runs == ["b"] * 3000 + [None] * 2000 + ["a"] * 1001 + ["NA"]
+    assert read_all(words.gather(order).to_frame())[0]["x"] == [in_runs[row] for row in order]
 
 
 BIG, DAY, NOON = [2**60, 2**60 + 1], date(2024, 1, 1), datetime(2024, 1, 1, 12)

@@ -36,6 +36,8 @@ class Scan:
 
     frame: pl.LazyFrame
     rows: int
+    text_bytes: int | None = None
+    """The most that its text can take, if that is known."""
 
     @cached_property
     def dtypes(self) -> Sequence[pl.DataType]:
@@ -43,7 +45,7 @@ class Scan:
 
     @property
     def most_bytes(self) -> int:
-        return LONGEST_LIKELY_TEXT * self.rows * self.dtypes.count(pl.String())
+        return self.text_bytes or LONGEST_LIKELY_TEXT * self.rows * self.dtypes.count(pl.String())
 
     def sizes(self, positions: Sequence[int]) -> list[int]:
         texts = [position for position in positions if self.dtypes[position] == pl.String]

@@ -1,6 +1,6 @@
 """A raw column in, a typed one out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from math import isnan
 
@@ -64,7 +64,13 @@ class _WordPieces:
 
 
 def typed(
-    name: str, raw: Pieces, raw_again: Pieces, reading: Reading, forced: Kind | None, store: Store
+    name: str,
+    raw: Pieces,
+    raw_again: Pieces,
+    reading: Reading,
+    forced: Kind | None,
+    store: Store,
+    uses_points: Callable[[], bool],
 ) -> Column:
     def plain(values: pl.Series) -> pl.Series:
         return _without_markers(_unwrapped(values), reading.null)
@@ -86,7 +92,7 @@ def typed(
         # Few distinct words take a byte or two for each row, and save reading the text again.
         if raw.length <= raw.step or (words.are_compact and store.has_room_for(2 * raw.length)):
             pieces.remembered[span] = words
-    reader.settle(pieces)
+    reader.settle(pieces, uses_points)
 
     def parsed(words: Words) -> pl.Series:
         return _without_markers(reader.parse(words), reading.null)

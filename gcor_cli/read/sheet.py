@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from math import inf
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
@@ -26,6 +26,9 @@ SPILLED_ROWS = 2**17
 # Columns times row groups in a file. Its writer holds some 4 kB for each.
 FILE_CHUNKS = 2**13
 FEW_FILES = 8
+
+Points = Literal["likely", "shown"] | None
+"""A decimal point is likely in a file with commas between its fields, and shown once a column needs one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,26 +83,26 @@ class Sheet:
     label: str
     """The source, as messages name it."""
     names: Sequence[str]
-    content: Body | pl.LazyFrame
-    rows: int
+    body: Body
     notes: Sequence[str] = ()
     sources: Sequence[str] = ()
     """The paths as the user gave them."""
     reopen: Callable[[], "Sheet"] | None = None
     parts: Sequence[tuple[str, int]] = ()
     """The label and the row count of each file, in order, if several were stacked."""
+    points: Points = None
 
     @classmethod
     def of(cls, label: str, names: Iterable[str], body: Body) -> "Sheet":
-        return cls(label, distinct_names(names), body, body.rows)
+        return cls(label, distinct_names(names), body)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker is sent the paths and opens them itself: a query plan does not travel well."""
         return self.reopen, ()
 
-    @cached_property
-    def body(self) -> Body:
-        return Scan(self.content, self.rows) if isinstance(self.content, pl.LazyFrame) else self.content
+    @property
+    def rows(self) -> int:
+        return self.body.rows
 
     @property
     def files(self) -> Sequence[tuple[str, int]]:
@@ -108,14 +111,14 @@ class Sheet:
     def select(self, positions: Sequence[int]) -> "Sheet":
         if list(positions) == list(range(len(self.names))):
             return self
-        return replace(self, names=[self.names[at] for at in positions], content=Chosen(self.body, positions))
+        return replace(self, names=[self.names[at] for at in positions], body=Chosen(self.body, positions))
 
     def with_constants(self, constants: Mapping[str, str | None]) -> "Sheet":
         present = set(self.names)
         if not (new := {name: value for name, value in constants.items() if name not in present}):
             return self
         body = Chosen(self.body, [*range(len(self.names)), *new.values()])
-        return replace(self, names=[*self.names, *new], content=body)
+        return replace(self, names=[*self.names, *new], body=body)
 
 
 @contextmanager
@@ -155,10 +158,10 @@ def stack(sheets: Sequence[Sheet], packing: Executor | None) -> Sheet:
     return Sheet(
         label=f"{first.label} and {len(parts) - 1:,} more",
         names=first.names,
-        content=stacked(bodies),
-        rows=sum(sheet.rows for sheet in sheets),
+        body=stacked(bodies),
         notes=[note if sheet.parts else f"{sheet.label}: {note}" for sheet in sheets for note in sheet.notes],
         parts=parts,
+        points=first.points if all(sheet.points for sheet in filled) else None,
     )
 
 

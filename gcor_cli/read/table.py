@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from typing import TypeVar
 
@@ -19,6 +19,7 @@ from gcor_cli.read.column import Column, typed
 from gcor_cli.read.labels import in_order_of, with_codes
 from gcor_cli.read.pieces import Pieces
 from gcor_cli.read.sheet import Sheet, explained, require_width
+from gcor_cli.read.text.numbers import shows_point
 
 Result = TypeVar("Result")
 
@@ -122,6 +123,15 @@ class Table:
         step = max(int(self.executor.budget.piece_rows / self.hefts[self.positions[name]]), 1)
         return Pieces(lambda start, stop: self._fetch([name], start, stop)[0], self.sheet.rows, step)
 
+    @cached_property
+    def _uses_points(self) -> bool:
+        """Whether 7.125 is a fraction in this table, where its own column does not tell."""
+        texts = (name for name, at in self.positions.items() if self.sheet.body.dtypes[at] == pl.String)
+        points = self.sheet.points
+        return points == "shown" or (
+            points == "likely" and any(shows_point(self.raw(name)) for name in texts)
+        )
+
     def _kept(self, name: str) -> Column | None:
         return (self.kept or {}).get((name, self.forced.get(name)))
 
@@ -135,7 +145,9 @@ class Table:
         forced, store = self.forced.get(name), self.executor.store
         source = self.raw(name)
         raw = source if held is None else Pieces.of(held, len(held))
-        retype = partial(typed, name, raw, source, forced=forced, store=store)
+        retype = partial(
+            typed, name, raw, source, forced=forced, store=store, uses_points=lambda: self._uses_points
+        )
         codes = self.codes.get(name)
         column = with_codes(retype, self.reading, codes) if codes else retype(self.reading)
         if self.sheet.body.dtypes[self.positions[name]] == pl.Enum and column.kind == "categorical":

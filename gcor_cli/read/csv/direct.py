@@ -6,8 +6,9 @@ would give them away are counted in the file's bytes, and must all turn up in it
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,20 +18,19 @@ from gcor_cli.read.body import POLARS_ERRORS
 from gcor_cli.read.csv.layout import INDEX_NAMES, Layout
 from gcor_cli.read.csv.parsed import Parsed, RunOnce, blank_rows
 from gcor_cli.read.csv.records import BLOCK_BYTES
+from gcor_cli.read.sheet import Workspace
 from gcor_cli.read.text.dates import MONTH_DOT_YEAR
-from gcor_cli.read.text.numbers import CODE_DECIMALS, EXACT_FLOATS
+from gcor_cli.read.text.numbers import CODE_DECIMALS, PLAIN_FRACTION
+from gcor_cli.read.unify import EXACT_FLOATS
 
 WHOLE_NUMBER = re.compile(r"(?!0\d)-?\d{1,15}")
 PLAIN_NUMBER = re.compile(rf"(?!0\d|{MONTH_DOT_YEAR}$)-?\d*\.?\d+([eE][-+]?\d+)?")
-# A point that cannot be a thousands separator.
-PLAIN_FRACTION = re.compile(r"-?(0?\.\d+|\d+\.(\d\d?|\d{4,}))")
 BLANK_LINE = re.compile(rb"\n(?=\r?\n)")
 SWAPPED_MARKS = str.maketrans(".,", ",.")
 R_MISSING = "NA"
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     """The columns that polars parses as numbers, which is several times as fast as through text."""
 
     integers: frozenset[int] = frozenset()
@@ -38,24 +38,39 @@ class Plan:
     has_decimal_comma: bool = False
 
 
-def read_directly(
-    path: Path, layout: Layout, reading: Reading, run_once: RunOnce, as_text: bool
-) -> Parsed | None:
+class _Marks(NamedTuple):
+    """How often each occurs in the file's rows."""
+
+    separators: int
+    points: int
+    quotes: int
+    """Counted by blocks."""
+    padded: int
+    """A zero and another digit, after the separator, a space, a quote or a line end."""
+
+
+def read_directly(path: Path, layout: Layout, workspace: Workspace, run_once: RunOnce) -> Parsed | None:
     """None if the file is not regular."""
     if layout.line_end != "\n" or layout.separator == " " or _ends_in_quotes(path):
         return None
-    best = Plan() if as_text or reading.categorical or reading.date_format else _plan(layout, reading)
-    for plan in dict.fromkeys([best, replace(best, integers=frozenset()), Plan()]):
-        try:
-            frame = run_once(scan(path, layout, plan))
-        except POLARS_ERRORS:
-            continue
-        blank_lines = _blank_lines(path, layout, frame)
-        if blank_lines is None or (blank_lines and reading.keep_rows):
-            return None
-        if plan == Plan() or _numbers_are_faithful(path, layout, plan, Parsed(frame, blank_lines)):
-            # Numbers from text are floats, whichever way they came.
-            return Parsed(frame.cast({pl.Int64: pl.Float64}), blank_lines)
+    reading = workspace.reading
+    is_text = workspace.is_part or reading.categorical or reading.date_format
+    best = Plan() if is_text else _plan(layout, reading)
+    with ThreadPoolExecutor(workspace.executor.budget.workers) as pool:
+        marks = pool.submit(_count_marks, path, layout)
+        for plan in dict.fromkeys([best, best._replace(integers=frozenset()), Plan()]):
+            try:
+                frame = pool.submit(run_once, scan(path, layout, plan)).result()
+            except POLARS_ERRORS:
+                continue
+            blank_lines = _blank_lines(path, layout, frame, marks.result())
+            if blank_lines is None or (blank_lines and reading.keep_rows):
+                return None
+            if plan == Plan() or _numbers_are_faithful(layout, plan, frame, blank_lines, marks.result()):
+                # Numbers from text are floats, whichever way they came.
+                return Parsed(
+                    frame.cast({pl.Int64: pl.Float64}), blank_lines, has_fractions=bool(plan.floats)
+                )
     return None
 
 
@@ -98,33 +113,33 @@ def _fractional(columns: dict[int, list[str]], has_commas_between: bool = False)
     plain = {
         position: cells for position, cells in columns.items() if all(map(PLAIN_NUMBER.fullmatch, cells))
     }
-    fractional = [position for position, cells in plain.items() if any(map(PLAIN_FRACTION.fullmatch, cells))]
+    is_fraction = re.compile(PLAIN_FRACTION).fullmatch
+    fractional = [position for position, cells in plain.items() if any(map(is_fraction, cells))]
     if fractional and has_commas_between:
         # A file with commas between fields and points in fractions does not use points for thousands.
         return frozenset(position for position, cells in plain.items() if any("." in cell for cell in cells))
     return frozenset(fractional)
 
 
-def _numbers_are_faithful(path: Path, layout: Layout, plan: Plan, parsed: Parsed) -> bool:
+def _numbers_are_faithful(
+    layout: Layout, plan: Plan, frame: pl.LazyFrame, blank_lines: int, marks: _Marks
+) -> bool:
     """Whether the columns that polars parsed would have come out the same through text."""
-    frame, integers = parsed.frame, pl.col(pl.Int64)
+    integers = pl.col(pl.Int64)
     is_huge = (integers.max() >= EXACT_FLOATS) | (integers.min() <= -EXACT_FLOATS)
     fewest_nulls = pl.min_horizontal(pl.exclude(pl.String).null_count())
     has_huge, nulls = (
         frame.select(huge=pl.any_horizontal(False, is_huge), nulls=fewest_nulls).collect().row(0)
     )
     # A row of NAs is a row, and must not pass for an empty one.
-    if has_huge or (nulls > parsed.blank_lines and len(blank_rows(frame)) > parsed.blank_lines):
+    if has_huge or (nulls > blank_lines and len(blank_rows(frame)) > blank_lines):
         return False
     # With decimal_comma, polars still takes a point for the decimal mark.
-    if plan.has_decimal_comma and _outside_text(
-        frame, sum(b.count(b".") for b in _blocks(path, layout)), r"\."
-    ):
+    if plan.has_decimal_comma and _outside_text(frame, marks.points, r"\."):
         return False
     if not plan.integers and all(_has_long_fraction(layout, position) for position in plan.floats):
         return True
-    padded = sum(_padded_fields(block, layout.separator) for block in _blocks(path, layout))
-    return not _outside_text(frame, padded, rf'(?:^|[\x00-"\x{ord(layout.separator):02x}])0[0-9]')
+    return not _outside_text(frame, marks.padded, rf'(?:^|[\x00-"\x{ord(layout.separator):02x}])0[0-9]')
 
 
 def _has_long_fraction(layout: Layout, position: int) -> bool:
@@ -133,34 +148,40 @@ def _has_long_fraction(layout: Layout, position: int) -> bool:
     return any(round(value, CODE_DECIMALS) != value for value in values)
 
 
-def _padded_fields(block: bytes, separator: str) -> int:
-    """How often a zero and another digit follow the separator, a space, a quote or a line end."""
-    codes = np.frombuffer(block, np.uint8)
-    found = (codes[:-1] == ord("0")) & (codes[1:] - ord("0") < 10)
-    found[1:] &= (codes[:-2] <= ord('"')) | (codes[:-2] == ord(separator))
-    return int(np.count_nonzero(found))
+def _count_marks(path: Path, layout: Layout) -> _Marks:
+    totals = np.zeros(len(_Marks._fields), np.int64)
+    for block in _blocks(path, layout):
+        codes = np.frombuffer(block, np.uint8)
+        is_separator = codes == ord(layout.separator)
+        is_padded = (codes[:-1] == ord("0")) & (codes[1:] - ord("0") < 10)
+        is_padded[1:] &= (codes[:-2] <= ord('"')) | is_separator[:-2]
+        totals += [
+            np.count_nonzero(found) for found in (is_separator, codes == ord("."), b'"' in block, is_padded)
+        ]
+    return _Marks(*totals.tolist())
 
 
-def _blank_lines(path: Path, layout: Layout, frame: pl.LazyFrame) -> int | None:
+def _blank_lines(path: Path, layout: Layout, frame: pl.LazyFrame, marks: _Marks) -> int | None:
     """How many there are. None if a row is short, or a space before a quote kept polars from seeing it."""
-    width, separator = len(layout.header), layout.separator
-    has_spaces = pl.any_horizontal(False, pl.col(pl.String).str.starts_with(" ").any())
-    facts = frame.select(pl.len(), pl.nth(width - 1).null_count(), spaced=has_spaces).collect()
-    rows, unfilled, is_spaced = facts.row(0)
-    if is_spaced and any(frame.select(pl.col(pl.String).str.contains('^ +"').any()).collect().row(0)):
+    gaps, separators = len(layout.header) - 1, marks.separators
+    if marks.quotes and _has_spaced_quotes(frame):
         return None
+    rows, unfilled = frame.select(rows=pl.len(), unfilled=pl.nth(gaps).null_count()).collect().row(0)
     if not unfilled:
         return 0
-    separators, has_quotes = 0, False
-    for block in _blocks(path, layout):
-        separators += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(separator)))
-        has_quotes = has_quotes or b'"' in block
-    if has_quotes:
-        separators = _outside_text(frame, separators, rf"\x{ord(separator):02x}")
-    if not (lacking := rows * (width - 1) - separators):
+    if marks.quotes:
+        separators = _outside_text(frame, separators, rf"\x{ord(layout.separator):02x}")
+    if not (lacking := rows * gaps - separators):
         return 0
     blank_lines = sum(len(BLANK_LINE.findall(b"\n" + block)) for block in _blocks(path, layout))
-    return blank_lines if lacking == blank_lines * (width - 1) else None
+    return blank_lines if lacking == blank_lines * gaps else None
+
+
+def _has_spaced_quotes(frame: pl.LazyFrame) -> bool:
+    text = pl.col(pl.String).str
+    # The first test is the quicker, and nearly always settles it.
+    tests = (text.starts_with(" "), text.contains('^ +"'))
+    return all(frame.select(pl.any_horizontal(False, test.any())).collect().item() for test in tests)
 
 
 def _outside_text(frame: pl.LazyFrame, in_file: int, pattern: str) -> int:

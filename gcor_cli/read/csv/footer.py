@@ -1,9 +1,12 @@
-"""Totals and footnotes at the end of a table. A row is one only on evidence that data would not give."""
+"""Totals and footnotes at the end of a table. A row is one only on evidence that data would not give.
+
+With less evidence it is doubtful: to keep it could skew the scores, and to drop it could lose data.
+"""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from math import isclose
+from typing import NamedTuple
 
 from gcor_cli.read.csv.cells import amounts, is_value, is_word
 
@@ -19,8 +22,7 @@ FOOTNOTE = re.compile(r"[*†‡#©]+\s|[※¹²³]|\(\d+ rows?\b|[(（\[]?(\d\d
 SENTENCE = re.compile(r".*(\s.*\w{4}\.|。)")
 
 
-@dataclass(frozen=True, eq=False)
-class Tail:
+class Tail(NamedTuple):
     rows: Mapping[int, list[str]]
     """The table's last rows, by their numbers. Blank ones are left out."""
     short: Collection[int]
@@ -31,17 +33,19 @@ class Tail:
     """Gives a column's cells above these rows, if there are any."""
 
 
-def footer(tail: Tail) -> Iterator[tuple[int, str]]:
-    """The rows that are not data, from the last one up, and what each is."""
+class Verdict(NamedTuple):
+    what: str
+    is_certain: bool
+
+
+def footer(tail: Tail) -> Iterator[tuple[int, Verdict]]:
+    """The rows that do not look like data, from the last one up."""
     rows = list(tail.rows)
     while rows:
         row = rows.pop()
-        if _is_footnote(tail, row, rows):
-            yield row, "a footnote"
-        elif _is_total(tail, tail.rows[row], rows):
-            yield row, "totals"
-        else:
+        if not (verdict := _as_footnote(tail, row, rows) or _as_totals(tail, tail.rows[row], rows)):
             return
+        yield row, verdict
 
 
 def _is_sparse(tail: Tail, row: int) -> bool:
@@ -49,53 +53,61 @@ def _is_sparse(tail: Tail, row: int) -> bool:
     return row in tail.short or 2 * cells.count("") >= len(cells)
 
 
-def _is_footnote(tail: Tail, row: int, above: Sequence[int]) -> bool:
-    cells = tail.rows[row]
+def _as_footnote(tail: Tail, row: int, above: Sequence[int]) -> Verdict | None:
+    cells, is_short = tail.rows[row], row in tail.short
     text, *others = filter(None, cells)
-    if not above or not (SOURCE.match(text) or _is_sparse(tail, row)):
-        return False
-    full = [other for other in above if not _is_sparse(tail, other)]
+    if not (SOURCE.match(text) or _is_sparse(tail, row)):
+        return None
+    if not (full := [other for other in above if not _is_sparse(tail, other)]):
+        return None
     labels = [tail.rows[other][cells.index(text)] for other in full]
-    # A mark that the data has too, as in the answers `a) Yes` and `b) No`, says nothing.
-    if not full or any(mark.match(text) and not any(map(mark.match, labels)) for mark in (SOURCE, FOOTNOTE)):
-        return bool(full)
-    if any(map(is_value, others)) or not is_word(text) or text in labels:
-        return False
     # A blank line sets a footnote apart, unless every row has one above it.
     is_apart = any(other not in tail.rows for other in range(full[-1], row)) and full[-1] - 1 in tail.rows
+    has_values = any(map(is_value, others))
+    # A mark that the data has too, as in the answers `a) Yes` and `b) No`, says nothing.
+    if any(mark.match(text) and not any(map(mark.match, labels)) for mark in (SOURCE, FOOTNOTE)):
+        return Verdict("a footnote", is_apart or is_short or not has_values)
+    if has_values or not is_word(text) or text in labels:
+        return None
     is_long = len(text) > 2 * max(map(len, labels)) + 4
-    if row in tail.short:
-        # Its missing fields say that it is no row, unless the file was cut off there.
-        return is_apart or is_long or not (others or (tail.is_cut_off and row == max(tail.rows)))
-    if others:
-        return is_apart and is_long
-    has_own_labels = 2 * len(set(labels)) > len(labels) and not all(map(is_value, filter(None, labels)))
-    is_prose = is_long and bool(SENTENCE.fullmatch(text) or (cells[0] and " " in text and not has_own_labels))
-    return is_prose or (is_apart and (is_long or " " in text))
+    if (is_long and (is_apart or is_short)) or (is_apart and (is_short or (" " in text and not others))):
+        return Verdict("a footnote", True)
+    if others or (tail.is_cut_off and row == max(tail.rows)):
+        return None
+    has_words = any(map(is_word, labels))
+    has_own_labels = has_words and 2 * len(set(labels)) > len(labels)
+    if is_short or (
+        is_long and (SENTENCE.fullmatch(text) or (cells[0] and " " in text and not has_own_labels))
+    ):
+        # In a column of words it may be one more of them, in a row whose other values are missing.
+        return Verdict("a footnote", not (has_words and any(map(str.isalnum, text))))
+    return None
 
 
-def _is_total(tail: Tail, cells: list[str], above: Sequence[int]) -> bool:
-    """Whether the row's numbers are their columns' sums or, under a label that says so, their means."""
+def _as_totals(tail: Tail, cells: list[str], above: Sequence[int]) -> Verdict | None:
+    """If the row's numbers are their columns' sums or, under a label that says so, their means."""
     rows = [tail.rows[row] for row in above]
     label = _label(cells)
     while rows and label and _label(rows[-1]):
         rows.pop()
     # "Average" is also a grade, and "All" a group.
     if len(rows) < LEAST_ROWS or (label and any(label.string in row for row in rows)):
-        return False
+        return None
     stated: dict[int, tuple[float, float]] = {}
     for position, cell in enumerate(cells):
         if len(stated) < TOTAL_COLUMNS and (amount := amounts(cell)):
             stated[position] = amount
-    # One match with no label may be chance, unless the row is otherwise bare.
+    says_total = bool(label and not label["mean"])
     is_bare = "" in cells and len(cells) - cells.count("") == len(stated)
-    needed = 1 if label and not label["mean"] else max(1 if label else 2 - is_bare, len(stated) / 2)
+    needed = 1 if says_total else max(1 if label or is_bare else 2, len(stated) / 2)
+    # One match may be chance, unless the label or a summary just above it agrees.
+    enough = max(needed, 1 if says_total or len(rows) < len(above) else 2)
     matches = 0
     for left, (position, amount) in zip(range(len(stated), 0, -1), stated.items(), strict=True):
-        if not matches < needed <= matches + left:
+        if matches >= enough or matches + left < needed:
             break
         matches += _is_aggregate(tail, position, amount, [row[position] for row in rows], label)
-    return matches >= needed
+    return Verdict("totals", matches >= enough) if matches >= needed else None
 
 
 def _label(cells: Sequence[str]) -> re.Match[str] | None:

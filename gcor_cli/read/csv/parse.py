@@ -8,21 +8,21 @@ import polars as pl
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.limits import MAX_LINE_BYTES
 from gcor_cli.core.names import distinct_names
+from gcor_cli.read.body import Scan
 from gcor_cli.read.csv.direct import read_directly
 from gcor_cli.read.csv.layout import find_layout
 from gcor_cli.read.csv.records import BLOCK_BYTES
 from gcor_cli.read.csv.rewrite import ragged, read_rewritten
 from gcor_cli.read.csv.trim import data_columns, find_footer, trim_rows, without_rows
-from gcor_cli.read.sheet import Sheet, Workspace
+from gcor_cli.read.sheet import PARSED_BYTES, Points, Sheet, Workspace
 
 
 def parse_csv(path: Path, label: str, workspace: Workspace) -> Sheet:
     reading = workspace.reading
     _require_short_lines(path, label)
     layout = find_layout(path, label, reading)
-    names = distinct_names(layout.header)
     run_once = workspace.parser_for(path)
-    parsed = read_directly(path, layout, reading, run_once, as_text=workspace.is_part) or read_rewritten(
+    parsed = read_directly(path, layout, workspace, run_once) or read_rewritten(
         path, workspace.scratch.new_path(), label, layout, reading.keep_rows, run_once
     )
     rows = parsed.frame.select(pl.len()).collect().item()
@@ -34,11 +34,13 @@ def parse_csv(path: Path, label: str, workspace: Workspace) -> Sheet:
         frame = without_rows(parsed.frame, rows, pl.Series(parsed.blank_rows, dtype=pl.get_index_type()))
         rows, notes = rows - parsed.blank_lines, list[str]()
     else:
-        frame, rows, notes = trim_rows(parsed, rows, layout, last_rows)
+        frame, rows, notes = trim_rows(parsed, rows, label, layout, last_rows)
     frame = frame if frame is parsed.frame else run_once(frame)
     kept, column_notes = data_columns(frame, layout.header, may_have_index=reading.header is not False)
-    sheet = Sheet(label, names, frame, rows, [*layout.notes, *notes, *column_notes])
-    return sheet if len(kept) == len(names) else sheet.select(kept)
+    body = Scan(frame, rows, text_bytes=PARSED_BYTES * path.stat().st_size)
+    points: Points = None if layout.separator != "," else "shown" if parsed.has_fractions else "likely"
+    notes = [*layout.notes, *notes, *column_notes]
+    return Sheet(label, distinct_names(layout.header), body, notes, points=points).select(kept)
 
 
 def _lacks_line_end(path: Path) -> bool:

@@ -19,6 +19,8 @@ class Parsed:
     """Which rows those are, if `keep_rows` needs to tell them from rows of bare separators."""
     short: dict[int, Record] = field(default_factory=dict)
     """The rows at the end that lack fields. They are footnotes, or else errors."""
+    has_fractions: bool = False
+    """Whether a column was parsed as fractions."""
 
 
 def is_blank(name: str, dtype: pl.DataType) -> pl.Expr:
@@ -27,7 +29,9 @@ def is_blank(name: str, dtype: pl.DataType) -> pl.Expr:
 
 
 def blank_rows(frame: pl.LazyFrame) -> pl.Series:
-    return rows_where(frame, [is_blank(name, dtype) for name, dtype in frame.collect_schema().items()])
+    # Numbers first, whose gaps are found at once.
+    columns = sorted(frame.collect_schema().items(), key=lambda column: column[1] == pl.String)
+    return rows_where(frame, [is_blank(name, dtype) for name, dtype in columns])
 
 
 def rows_where(frame: pl.LazyFrame, conditions: Sequence[pl.Expr]) -> pl.Series:

@@ -19,6 +19,7 @@ class TidyFiles:
         self.names: list[str] = []
         self.counts: list[int] = []
         self.notes: list[str] = []
+        self.has_commas = True
         self._reading = reading
         self._rows: list[list[str]] = []
         self._layout: Layout | None = None
@@ -34,6 +35,7 @@ class TidyFiles:
                 return False
             self._layout, self._top = layout, content[: layout.bytes_above]
             self.names = distinct_names(layout.header)
+            self.has_commas &= layout.separator == ","
         rows = _rows(content[layout.bytes_above :].decode(), layout)
         if not (rows and self._top.endswith(b"\n") and _are_all_data(rows, layout.header)):
             return False
@@ -48,7 +50,9 @@ class TidyFiles:
 
 
 def _rows(text: str, layout: Layout) -> list[list[str]]:
-    reader = csv.reader(StringIO(text), delimiter=layout.separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        StringIO(text.rstrip("\r\n")), delimiter=layout.separator, skipinitialspace=True, strict=True
+    )
     try:
         return [list(map(str.strip, row)) for row in reader]
     except csv.Error:
@@ -56,7 +60,11 @@ def _rows(text: str, layout: Layout) -> list[list[str]]:
 
 
 def _are_all_data(rows: list[list[str]], header: list[str]) -> bool:
-    if header[0] in INDEX_NAMES or "" in header or set(map(len, rows)) != {len(header)}:
+    if (
+        header[0] in INDEX_NAMES
+        or len(set(header) - {""}) < len(header)
+        or set(map(len, rows)) != {len(header)}
+    ):
         return False
     if not all(map(any, rows)) or any(row[-1] == header[-1] for row in rows):
         return False

@@ -5,8 +5,9 @@ from functools import partial
 
 import polars as pl
 
+from gcor_cli.core.errors import GcorError
 from gcor_cli.read.csv.cells import amounts, is_word
-from gcor_cli.read.csv.footer import Tail, footer
+from gcor_cli.read.csv.footer import Tail, Verdict, footer
 from gcor_cli.read.csv.layout import INDEX_NAMES, Layout
 from gcor_cli.read.csv.parsed import Parsed, blank_rows, is_blank, rows_where
 
@@ -15,7 +16,7 @@ TAIL_CELLS = 20_000
 SUMMED_ROWS = 2**17
 
 
-def find_footer(parsed: Parsed, rows: int, is_cut_off: bool) -> dict[int, str]:
+def find_footer(parsed: Parsed, rows: int, is_cut_off: bool) -> dict[int, Verdict]:
     width = len(parsed.frame.collect_schema())
     start = max(0, rows - min(TAIL_ROWS, TAIL_CELLS // width + 6))
     last = enumerate(parsed.frame.slice(start).collect().iter_rows(), start)
@@ -25,10 +26,16 @@ def find_footer(parsed: Parsed, rows: int, is_cut_off: bool) -> dict[int, str]:
 
 
 def trim_rows(
-    parsed: Parsed, rows: int, layout: Layout, footer: dict[int, str]
+    parsed: Parsed, rows: int, label: str, layout: Layout, footer: dict[int, Verdict]
 ) -> tuple[pl.LazyFrame, int, list[str]]:
     """The table's own rows, their number, and notes that count all the others."""
     frame, notes = parsed.frame, []
+    for row, (what, is_certain) in footer.items():
+        if not is_certain:
+            raise GcorError(
+                f"{label}: line {_line(frame, layout, row):,} can be {what} or a row of data. "
+                "Use `keep_rows` if it is data, and else delete it."
+            )
     blank = blank_rows(frame)
     if (empty := len(blank) - parsed.blank_lines) > 0:
         what, them = ("1 row that is", "it") if empty == 1 else (f"{empty:,} rows that are", "them")
@@ -41,7 +48,7 @@ def trim_rows(
         )
     notes += [
         f"Skipped line {_line(frame, layout, row):,}, which looks like {what}. `keep_rows` keeps it."
-        for row, what in sorted(footer.items())
+        for row, (what, _) in sorted(footer.items())
     ]
     dropped = pl.concat([blank, repeated, pl.Series(list(footer), dtype=blank.dtype)]).unique()
     return without_rows(frame, rows, dropped), rows - len(dropped), notes

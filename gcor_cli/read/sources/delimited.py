@@ -27,5 +27,7 @@ def join(files: Sequence[File], workspace: Workspace) -> Joined | None:
     # Whatever is wrong with a file is reported when it is read by itself.
     with suppress(GcorError, OSError, UnicodeError):
         if all(tidy.add(file.in_utf8(workspace.reading, workspace.scratch), file.label) for file in files):
-            return Joined(tidy.names, tidy.frame(), tidy.counts, tidy.notes)
+            return Joined(
+                tidy.names, tidy.frame(), tidy.counts, tidy.notes, "likely" if tidy.has_commas else None
+            )
     return None

@@ -8,7 +8,7 @@ import polars as pl
 
 from gcor_cli.read.batches import Batch, batch_bytes, runs_within
 from gcor_cli.read.body import side_by_side
-from gcor_cli.read.sheet import FEW_FILES, Sheet, Workspace
+from gcor_cli.read.sheet import FEW_FILES, Points, Sheet, Workspace
 from gcor_cli.read.sources.files import File
 
 SMALL_BYTES = 2**17
@@ -23,6 +23,7 @@ class Joined(NamedTuple):
     frame: pl.DataFrame
     counts: Sequence[int]
     notes: Sequence[str] = ()
+    points: Points = None
 
 
 Join = Callable[[Sequence[File], Workspace], Joined | None]
@@ -57,4 +58,4 @@ def _sheet(files: Sequence[File], joined: Joined, workspace: Workspace) -> Sheet
     parts = [(file.label, count) for file, count in zip(files, joined.counts, strict=True)]
     # Like any stack, it goes by the name of its first file that has rows.
     label = next((label for label, count in parts if count), files[0].label)
-    return Sheet(label, [*joined.names, *added], body, body.rows, joined.notes, parts=parts)
+    return Sheet(label, [*joined.names, *added], body, joined.notes, parts=parts, points=joined.points)

@@ -4,7 +4,7 @@ Each word is parsed by itself, and the evidence is only ever summed or pooled. S
 the rows nor the cuts between pieces can change the outcome.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import polars as pl
 
@@ -61,14 +61,15 @@ class TextReader:
             self._labels.append(text)
         if self.forced == "categorical":
             return
-        has_values = text.str.contains(VALUE_START).any()
-        if is_whole and not (has_values or self.forced or self.reading.date_format):
+        may_be_value = text.str.contains(VALUE_START)
+        has_values = may_be_value.any()
+        is_free = is_whole and not (self.forced or self.reading.date_format)
+        if is_free and (not has_values or self._is_mostly_text(words, may_be_value)):
             return
         values: dict[Parser, pl.Series] = {self._numbers: self._numbers.add(words)} if has_values else {}
         unread = is_filled & values[self._numbers].is_null() if has_values else is_filled
         if unread.any():
-            markers = MISSING_AMONG_VALUES | {marker.lower() for marker in self.reading.null}
-            is_marker = is_among(text.filter(unread).str.to_lowercase(), markers)
+            is_marker = self._is_marker(text.filter(unread))
             is_filled = is_filled.scatter(unread.arg_true(), ~is_marker)
         self._filled += words.count(is_filled)
         if self.reading.date_format:
@@ -80,7 +81,7 @@ class TextReader:
                 odd = text.filter(is_filled & values[parser].is_null() if parser in values else is_filled)
                 strays.update(dict.fromkeys([odd[0], *odd.filter(odd != odd[0]).head(1)] if len(odd) else []))
 
-    def settle(self, pieces: Iterable[Words]) -> None:
+    def settle(self, pieces: Iterable[Words], uses_points: Callable[[], bool]) -> None:
         """`pieces` are those that were added. A few rare questions take another look at them."""
         self._numbers.settle_notations()
         self._strays[self._numbers].update(dict.fromkeys(self._numbers.strays))
@@ -94,6 +95,8 @@ class TextReader:
                 self._labels = []
             return
         self._labels = []
+        if parser is self._numbers and parser.rivals.is_open and uses_points():
+            parser.rivals.contested = None
         self.guesses, self.warnings = parser.settle(self.name, pieces)
         self.kind, self.dtype = "numeric" if parser is self._numbers else "temporal", parser.dtype
         if (strays := self._filled - parser.rows) > 0:
@@ -109,6 +112,15 @@ class TextReader:
         if self.reading.null:
             values = values.set(words.text.is_in(self.reading.null), None)
         return words.by_row(values)
+
+    def _is_marker(self, text: pl.Series) -> pl.Series:
+        markers = MISSING_AMONG_VALUES | {marker.lower() for marker in self.reading.null}
+        return is_among(text.str.to_lowercase(), markers)
+
+    def _is_mostly_text(self, words: Words, may_be_value: pl.Series) -> bool:
+        """Then no parser can win, and titles or codes that start with a digit need not be tried."""
+        values = words.count(may_be_value)
+        return 2 * values < words.rows and values < words.count(~(may_be_value | self._is_marker(words.text)))
 
     def _clean(self, text: pl.Series) -> pl.Series:
         text = normalized(text)

@@ -12,18 +12,20 @@ from gcor_cli.core.options import Decimal
 from gcor_cli.read.pieces import present
 from gcor_cli.read.text.notation import AFTER, BEFORE, CURRENCY, PLAIN, Conventions, conventions_of
 from gcor_cli.read.text.rivals import Readings, Rivals
-from gcor_cli.read.text.words import Words, on_some, to_ascii
+from gcor_cli.read.text.words import MISSING_AMONG_VALUES, Words, is_among, on_some, to_ascii
+from gcor_cli.read.unify import EXACT_FLOATS
 
 GROUP_MARKS = {".": ", '’", ",": ". '’"}
 DIGITS = r"(?:[0-9](?:[0-9.,'’]| [0-9]{3})*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 PATTERN = rf"^{BEFORE}{DIGITS}{AFTER}$"
+# A point that cannot be a thousands separator.
+PLAIN_FRACTION = r"-?(?:0?\.[0-9]+|[0-9]+\.(?:[0-9][0-9]?|[0-9]{4,}))"
 # How accountants write zero.
 DASH = rf"^(?:{CURRENCY} ?-|- ?{CURRENCY})$"
 # The largest values of hours, days, months, weeks and minutes, which are padded but not codes.
 PADDED_COUNT_MAXIMA = {*range(32), 52, 53, 59, 365, 366}
 # A code such as 038.9 has no more decimals than this.
 CODE_DECIMALS = 2
-EXACT_FLOATS = 2**53
 MOST_NOTATIONS = 200
 MANY_VALUES = 20
 
@@ -64,6 +66,17 @@ def split(text: pl.Series) -> Split:
     return Split((readings[0].scatter(at, point), readings[1].scatter(at, comma)), notations)
 
 
+def shows_point(pieces: Iterable[pl.Series]) -> bool:
+    """Whether a column of text holds only plain numbers, of which some need a decimal point."""
+    has_fractions = False
+    for text in (Words(piece).text for piece in pieces):
+        others = text.filter(text.cast(pl.Float64, strict=False).is_null() | text.str.contains("^0[0-9]"))
+        if not is_among(others.str.to_lowercase(), MISSING_AMONG_VALUES).all():
+            return False
+        has_fractions = has_fractions or text.str.contains(f"^{PLAIN_FRACTION}$").any()
+    return has_fractions
+
+
 class Numbers:
     """The case for reading a column as numbers."""
 
@@ -96,9 +109,9 @@ class Numbers:
             small = sizes[np.abs(sizes) < EXACT_FLOATS]
             self._has_long_fractions = bool((small.round(CODE_DECIMALS) != small).any())
         self.is_padded = self.is_padded or words.text.str.contains("^0[0-9][0-9.]*$").any()
-        for some in (sizes[:1000], sizes):
+        for some in (values.head(1000), values):
             if not self.are_many:
-                self._some_values.update(np.unique(some)[: MANY_VALUES + 1].tolist())
+                self._some_values.update(some.drop_nulls().unique().head(MANY_VALUES + 1).to_list())
         return values
 
     def settle_notations(self) -> None:

@@ -24,6 +24,11 @@ class Rivals:
     contested: str | None = None
     """A word that the styles read differently."""
 
+    @property
+    def is_open(self) -> bool:
+        """Whether the styles differ, and no word says which is meant."""
+        return bool(self.contested) and not any(self.alone)
+
     def add(self, words: Words, readings: Readings) -> pl.Series:
         """Takes in the evidence of these words, and returns their values in the first style that fits."""
         first, second = readings
@@ -48,7 +53,7 @@ class Rivals:
         if self.contested and (all(self.alone) or not (any(self.alone) or _order_is_shared(pieces))):
             cause = "the column has both" if all(self.alone) else "the two orders differ"
             raise AmbiguousColumnError(f"Column {name!r}: {doubt}, and {cause}. {self.remedy}")
-        if self.contested and not any(self.alone):
+        if self.is_open:
             return self.styles[0], [
                 f"{name!r}: {doubt}. The order is the same, and so is gCor. {self.remedy}"
             ]

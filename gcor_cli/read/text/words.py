@@ -84,6 +84,23 @@ def _repeats(values: pl.Series) -> bool:
     return values.hash().approx_n_unique() < len(values) / 4  # type: ignore[operator, return-value]
 
 
+def _distinct(values: pl.Series) -> tuple[pl.Series, Ints, Ints]:
+    """The words, each row's index among them, and their counts. Nulls come last."""
+    lengths = None
+    if (
+        len(values) > PROBE_ROWS
+        and values.dtype == pl.String
+        and len(values.head(PROBE_ROWS).rle()) < PROBE_ROWS / 16
+    ):
+        # In a sorted table the words come in runs, which are found five times as fast as words are looked up.
+        runs = values.rle().struct
+        values, lengths = runs.field("value"), runs.field("len").to_numpy()
+    words, indices = as_categorical(values)
+    counts = np.bincount(indices, lengths, minlength=len(words) + 1).astype(np.int64)
+    indices = indices.astype(np.min_scalar_type(len(words)))
+    return words, indices if lengths is None else indices.repeat(lengths), counts
+
+
 class Words:
     """`text` holds the words without the spaces around them. A null is an empty word."""
 
@@ -91,9 +108,7 @@ class Words:
         self._indices: Ints | None = None
         self._counts: Ints | None = None
         if values.dtype != pl.String or _repeats(values):
-            words, indices = as_categorical(values)
-            self._indices = indices.astype(np.min_scalar_type(len(words)))
-            self._counts = np.bincount(self._indices, minlength=len(words) + 1)
+            words, self._indices, self._counts = _distinct(values)
             values = words.clone().append(pl.Series([""]))
         values = values.fill_null("") if values.has_nulls() else values
         # polars takes the UTF-8 in a Parquet file on trust, and panics on it later.
