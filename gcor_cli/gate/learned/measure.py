@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain, starmap
+from itertools import chain, islice, product
 from zlib import crc32
 
 import numpy as np
@@ -48,18 +48,20 @@ class Source:
 
     @cached_property
     def row_hashes(self) -> Stored:
-        spans = self.columns[0].pieces.spans()
-        return self.threads.store.keep(starmap(self._hashes_of, spans), self.table.rows, np.dtype(np.uint64))
+        return self.threads.store.keep(self._row_hashes(), self.table.rows, np.dtype(np.uint64))
 
-    def _hashes_of(self, start: int, stop: int) -> Hashes:
-        def of_column(column: Values) -> Hashes:
-            return hashed(column.pieces.read(start, stop), crc32(column.name.encode()))
+    def _row_hashes(self) -> Iterator[Hashes]:
+        def of_piece(job: tuple[tuple[int, int], Values]) -> Hashes:
+            span, column = job
+            return hashed(column.pieces.read(*span), crc32(column.name.encode()))
 
-        mask = self.table.mask
-        total = np.zeros(stop - start if mask is None else int(mask[start:stop].sum()), np.uint64)
-        for hashes in self.threads.map(of_column, self.flat):
-            total += hashes
-        return total
+        mask, spans = self.table.mask, list(self.columns[0].pieces.spans())
+        pieces = self.threads.map(of_piece, product(spans, self.flat))
+        for start, stop in spans:
+            total = np.zeros(stop - start if mask is None else int(mask[start:stop].sum()), np.uint64)
+            for hashes in islice(pieces, len(self.flat)):
+                total += hashes
+            yield total
 
 
 class Measuring:
