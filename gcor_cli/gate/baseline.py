@@ -95,11 +95,11 @@ def make_baseline(
         batches = cut(dataset.table, batch)
     if old and by is not None:
         old.require_grouped_by(by)
-    if batches is None:
-        snapshot, run = take_snapshot(dataset, needs_pairs=True)
+    # Learning comes first, since it frees its samples, and the scores' bins stay with the dataset.
     past = learn(dataset, batches, by, old)
-    if batches is not None:
-        snapshot, run = _of_latest(dataset, batches, past)
+    snapshot, run = (
+        _of_latest(dataset, batches, past) if batches else take_snapshot(dataset, needs_pairs=True)
+    )
     return Baseline(snapshot.strongest(), tidied(replace(past, window=window or past.window)), run)
 
 
