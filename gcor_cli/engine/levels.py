@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Floats, Ints
+from gcor_cli.engine.search import search
 from gcor_cli.engine.weights import Weights
 from gcor_cli.execute import Sorted, Store, Stored, in_pieces, value_ends
 from gcor_cli.read import Column, Pieces, as_categorical, present
@@ -18,10 +19,6 @@ SkipStatus = Literal["identifier", "empty", "nested"]
 
 IDENTIFIER_MIN_DISTINCT = 20
 IDENTIFIER_MIN_SHARE = 0.9
-# polars searches ten times faster than numpy, but a call to it costs as much as this many rows.
-POLARS_SEARCH_ROWS = 30_000
-# Up to this many levels, comparing with each beats a search. It saves 3% of a run on a wide table.
-FEW_LEVELS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +156,7 @@ def _ordered_levels(
     tops = ordered.take(finest - 1)
     del ordered
     part_type = code_type(len(tops) + has_missing)
-    parts = column.store.keep((_search(tops, piece, part_type) for piece in keys), rows, part_type)
+    parts = column.store.keep((_parts(tops, piece, part_type) for piece in keys), rows, part_type)
 
     found = []
     for ends, (lows, highs) in zip(ends_by_k, bounds, strict=True):
@@ -246,23 +243,9 @@ def _ends_at_shares(ordered: Sorted, shares: Floats) -> Ints:
     return np.unique(np.concatenate([np.where(is_below, below, above), [size]]))
 
 
-def _search(tops: NDArray[Any], keys: pl.Series, dtype: np.dtype[Any]) -> Ints:
+def _parts(tops: NDArray[Any], keys: pl.Series, dtype: np.dtype[Any]) -> Ints:
     """For each row, the first of `tops` that is not below its value; for a missing one, past the last."""
-    values = present(keys)
-    if (
-        len(values)
-        and values.dtype.kind == "i"
-        and 4 * (int(tops[-1]) - int(least := values.min())) < len(values)
-    ):
-        # Integers of a small range are looked up, which is three times quicker than any search.
-        lookup = tops.searchsorted(int(least) + np.arange(int(tops[-1]) - int(least) + 1)).astype(dtype)
-        found: Ints = lookup.take(np.subtract(values, least, dtype=np.intp))
-    elif len(values) >= POLARS_SEARCH_ROWS:
-        found = pl.Series(tops).search_sorted(pl.Series(values)).to_numpy()
-    elif len(tops) <= FEW_LEVELS:
-        found = (tops[:, None] < values).sum(axis=0, dtype=np.uint8)
-    else:
-        found = np.searchsorted(tops, values)
+    found = search(tops, present(keys), dtype)
     if not keys.has_nulls():
         return found
     codes = np.full(len(keys), len(tops), dtype)
