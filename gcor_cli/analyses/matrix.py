@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from gcor_cli.analyses.pairs import Pairs, Query, Ranking
+from gcor_cli.analyses.pairs import Pairs, Query, Ranking, from_a_shortlist
 from gcor_cli.core import limits
 from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.options import Estimator, Measure, Order
@@ -37,8 +37,9 @@ class Matrix(Result):
     is_thin: Bools
     is_chance: Bools
     is_coarse: Bools
+    """These two are marked only with `top`, and not in a matrix that is far too wide to be shown."""
     top_pairs: Pairs | None
-    """None unless `top` was given, and without it no value is marked as chance or coarse."""
+    """None unless `top` was given."""
 
     def __getitem__(self, pair: tuple[str, str]) -> float:
         row, column = (self.columns.index(str(name)) for name in pair)
@@ -79,9 +80,12 @@ def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int) -> M
     values: Floats = np.empty(shape)
     # Memory that is never written to costs nothing.
     (is_thin, is_coarse), (p, adjusted) = np.zeros((2, *shape), bool), np.zeros((2, *shape))
-    ranking = Ranking(binned, Query(top=top)) if top else None
-    if top or order == "cluster" or measure not in CORRELATIONS:
-        for scores in score(binned, None, measure, tested=bool(top)):
+    top_pairs = from_a_shortlist(binned, Query(top)) if top else None
+    ranking = Ranking(binned, Query(top)) if top and not top_pairs else None
+    is_ranked = ranking or order == "cluster"
+    if is_ranked or measure not in CORRELATIONS:
+        scored = binned if is_ranked or dataset.method.k == "scan" else binned.at([binned.run.k])
+        for scores in score(scored, None, measure, tested=bool(ranking)):
             scores.fill(values, scores.value_xy, scores.value_yx)
             scores.fill(is_thin, scores.thin)
             if order == "cluster":
@@ -117,7 +121,7 @@ def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int) -> M
         is_thin=is_thin,
         is_chance=is_chance,
         is_coarse=is_coarse,
-        top_pairs=ranking.result() if ranking else None,
+        top_pairs=ranking.result() if ranking else top_pairs,
     )
 
 

@@ -1,30 +1,31 @@
 """Listing pairs strongest first, without holding those that cannot make the list."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
+from gcor_cli.analyses.listing import listing
 from gcor_cli.core import limits
 from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.errors import GcorError
-from gcor_cli.core.options import FLAGS, Flag, require_choice, require_count, require_share
+from gcor_cli.core.options import Flag, require_choice, require_count, require_share
 from gcor_cli.core.result import Result
 from gcor_cli.engine.binned import Binned
-from gcor_cli.engine.correlation import pearson
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.details import details
+from gcor_cli.engine.details import detailed_scores
 from gcor_cli.engine.direct import DIRECT, Links, ks_for_triples
 from gcor_cli.engine.ladders import ladder_for_target
 from gcor_cli.engine.run import Run
 from gcor_cli.engine.scoring import Scores, ranked_by, score
-from gcor_cli.stats.rho import rho
+from gcor_cli.engine.shortlist import shortlist
 from gcor_cli.stats.significance import SIGNIFICANCE, q_values
 
-# How far gCor must lie above |Pearson| and |Spearman| for a pair to be called nonlinear.
-NONLINEAR_GAP = 0.2
-DIRECTIONS = {1.0: "rising", -1.0: "falling", 0.0: "neither"}
+# For a short list from a wide table, so many pairs are tested, and ten more for each that is listed.
+SHORTLISTED = 5_000
+# The others could only lower a q, so one under this is right to within this.
+Q_ACCURACY = 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,6 +59,10 @@ class Query:
         for flag in self.flags:
             require_choice("flags", flag, Flag)
 
+    @property
+    def lists_all(self) -> bool:
+        return (self.top, self.min_score, self.max_q) == (None, None, None) and not self.flags
+
 
 def list_pairs(dataset: Dataset, query: Query) -> Pairs:
     wanted, ladder = dataset.selected(), dataset.ranking_ladder
@@ -80,7 +85,7 @@ def list_pairs(dataset: Dataset, query: Query) -> Pairs:
 def _require_room(dataset: Dataset, query: Query, columns: int) -> None:
     limits.require_columns(columns, limits.MAX_PAIRED_COLUMNS, "scoring every pair", "`target`")
     budget, pairs = dataset.table.executor.budget, columns * (columns - 1) // 2
-    if (query.top, query.min_score, query.max_q) == (None, None, None) and not query.flags:
+    if query.lists_all:
         limits.require_columns(
             columns, limits.MAX_LISTED_COLUMNS, "listing every pair", "`top`, `min_score` or `target`"
         )
@@ -92,11 +97,36 @@ def _require_room(dataset: Dataset, query: Query, columns: int) -> None:
 
 
 def rank(binned: Binned, query: Query, links: Links | None = None) -> Pairs:
+    if not links and (listed := from_a_shortlist(binned, query)):
+        return listed
     ranking = Ranking(binned, query, links)
     target = None if query.target is None else binned.position(query.target, "`target`")
-    for scores in [links.scores] if links and target is None else score(binned, target, tested=True):
+    if links and target is None:
+        tiles: Iterable[Scores] = [links.scores]
+    else:
+        tiles = detailed_scores(binned, target) if query.lists_all else score(binned, target, tested=True)
+    for scores in tiles:
         ranking.add(scores)
     return ranking.result()
+
+
+def from_a_shortlist(binned: Binned, query: Query) -> Pairs | None:
+    """The same list with only the likeliest pairs tested. None if that leaves any doubt."""
+    if query.lists_all or query.flags or query.max_q is not None or query.target is not None:
+        return None
+    if not (likeliest := shortlist(binned, SHORTLISTED + 10 * (query.top or 0))):
+        return None
+    ranking = Ranking(binned, query)
+    for scores in score(binned, tested=True, among=(likeliest.x, likeliest.y)):
+        ranking.add(scores)
+    ranking.pass_over(likeliest.others)
+    listed = ranking.result()
+    strengths = listed.table["gcor_adj"].fill_null(-1)
+    if query.min_score is None:
+        is_whole = len(strengths) == query.top and strengths[-1] > likeliest.ceiling
+    else:
+        is_whole = query.min_score > likeliest.ceiling
+    return listed if is_whole and (listed.table["q_value"] < Q_ACCURACY).all() else None
 
 
 class Ranking:
@@ -104,11 +134,10 @@ class Ranking:
 
     def __init__(self, binned: Binned, query: Query, links: Links | None = None) -> None:
         self._binned, self._query, self._links = binned, query, links
-        self._is_numeric = np.array([column.kind == "numeric" for column in binned.columns])
         self._has_gaps = np.array([levels.has_missing for levels in binned.levels()])
         size = len(binned.columns)
         self._p_values = np.empty(size * (size - 1) // 2 if query.target is None else size)
-        self._scored = self._held = self._dropped = 0
+        self._scored = self._untested = self._held = self._dropped = 0
         self._parts: list[Scores] = []
         # Some filters must wait for every p-value, and no pair can be written off before them.
         self._may_prune = (
@@ -136,8 +165,14 @@ class Ranking:
                 f"Over {limits.MAX_LISTED_PAIRS:,} pairs to list. Narrow them with `top` or `min_score`."
             )
 
+    def pass_over(self, pairs: int) -> None:
+        """So many more pairs are too weak to be listed. Each counts as if its p were 1."""
+        self._untested += pairs
+        self._dropped += pairs * (self._query.min_score is None)
+
     def q_values(self, p: Floats) -> Floats:
-        return q_values(self._p_values[: self._scored], p)
+        q = q_values(self._p_values[: self._scored], p)
+        return np.minimum(q * (1 + self._untested / self._scored), 1) if self._untested else q
 
     def result(self) -> Pairs:
         query, binned = self._query, self._binned
@@ -148,7 +183,10 @@ class Ranking:
         # These two flags come from the details, so any of the pairs may yet be the strongest to carry them.
         is_settled = not {"missingness", "nonlinear"} & set(query.flags)
         chosen = np.flatnonzero(is_wanted)[: query.top if is_settled else None]
-        table, bounds = self._listing(pairs[chosen], q[chosen])
+        table, bounds = listing(binned, pairs := pairs[chosen], q[chosen], query.target is not None)
+        if query.via and self._links:
+            via = pl.Series(self._links.via[pairs.x, pairs.y])
+            table = table.with_columns(via=pl.Series(binned.names).gather(via.set(via < 0, None)))
         if not is_settled:
             has_flags = table.select(
                 pl.all_horizontal(pl.col("flags").list.contains(flag) for flag in query.flags)
@@ -159,7 +197,7 @@ class Ranking:
 
     def _may_pass(self, pairs: Scores, q: Floats) -> Bools:
         """Before the end, q is only known to be at least p. So only sure failures fail."""
-        query = self._query
+        query, is_numeric = self._query, self._binned.is_numeric
         passes = self._strength(pairs) >= (-1 if query.min_score is None else query.min_score)
         if query.max_q is not None:
             passes &= q <= query.max_q
@@ -169,7 +207,7 @@ class Ranking:
             "thin": pairs.thin,
             "coarse": pairs.coarse,
             "missingness": self._has_gaps[pairs.x] | self._has_gaps[pairs.y],
-            "nonlinear": (q <= SIGNIFICANCE) & self._is_numeric[pairs.x] & self._is_numeric[pairs.y],
+            "nonlinear": (q <= SIGNIFICANCE) & is_numeric[pairs.x] & is_numeric[pairs.y],
         }
         for flag in query.flags:
             passes &= necessary.get(flag, True)
@@ -183,53 +221,3 @@ class Ranking:
         # Rounded, so that equal scores tie and keep the order of the columns. Undefined comes last.
         strength: Floats = np.fmax(ranked_by(pairs, self._query.target).round(12), -1)
         return strength
-
-    def _listing(self, pairs: Scores, q: Floats) -> tuple[pl.DataFrame, Floats]:
-        binned, is_real = self._binned, q <= SIGNIFICANCE
-        more, linear = details(binned, pairs), pearson(binned.numbers, pairs.x, pairs.y, binned.executor)
-        bend = more.gcor_present - np.fmax(np.abs(more.trend), np.abs(linear))
-        flags: dict[Flag, Bools] = {
-            "thin": pairs.thin,
-            "chance": ~is_real,
-            "missingness": np.logical_and(more.mostly_gaps, np.logical_or(is_real, more.surely_gaps)),
-            "nonlinear": is_real
-            & self._is_numeric[pairs.x]
-            & self._is_numeric[pairs.y]
-            & (bend > NONLINEAR_GAP),
-            "coarse": pairs.coarse,
-        }
-        bits = np.packbits([flags[flag] for flag in FLAGS], axis=0, bitorder="little")[0]
-        flag_sets = [
-            [flag for bit, flag in enumerate(FLAGS) if mask >> bit & 1] for mask in range(2 ** len(FLAGS))
-        ]
-        # The interval inverts a smooth test. Where the sharper one finds nothing, it must hold 0.
-        is_nonzero = pairs.p_value <= SIGNIFICANCE
-        names = pl.Series(binned.names, dtype=pl.String)
-        columns = {
-            "x": names.gather(pairs.x),
-            "y": names.gather(pairs.y),
-            "n": pairs.n.round().astype(np.int64),
-            "gcor": more.gcor,
-            "gcor_adj": pairs.gcor_adj,
-            "pred_xy": more.pred_xy,
-            "pred_xy_adj": pairs.pred_xy_adj,
-            "pred_yx": more.pred_yx,
-            "pred_yx_adj": pairs.pred_yx_adj,
-            "rho": rho(pairs.excess, more.kx, more.ky),
-            "pearson": linear,
-            "ci_low": more.gcor_low * is_nonzero,
-            "ci_high": more.gcor_high,
-            "p_value": pairs.p_value,
-            "q_value": q,
-            "k": pairs.k,
-            "flags": pl.Series(flag_sets, dtype=pl.List(pl.String)).gather(bits),
-            "explained_xy": more.explained_xy,
-            "explained_yx": more.explained_yx,
-            "direction": pl.Series(more.direction).replace_strict(DIRECTIONS, default=None),
-        }
-        if self._query.via and self._links:
-            via = self._links.via[pairs.x, pairs.y]
-            columns["via"] = names.gather(via.clip(0)).set(pl.Series(via < 0), None)
-        has_target = self._query.target is not None
-        low, high = (more.pred_low, more.pred_high) if has_target else (more.gcor_low, more.gcor_high)
-        return pl.DataFrame(columns, nan_to_null=True), np.stack([low * is_nonzero, high])

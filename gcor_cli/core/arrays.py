@@ -12,8 +12,10 @@ Bools = NDArray[np.bool_]
 
 def ratio(numerator: Floats | Bools, denominator: Floats, otherwise: float) -> Floats:
     """The quotient, and `otherwise` where the denominator is 0."""
-    result = np.full(np.broadcast_shapes(numerator.shape, denominator.shape), float(otherwise))
-    np.divide(numerator, denominator, out=result, where=denominator != 0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        result: Floats = np.divide(numerator, denominator, dtype=np.float64)
+    if not denominator.all():
+        np.copyto(result, otherwise, where=denominator == 0)
     return result
 
 

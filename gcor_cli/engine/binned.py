@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
-from gcor_cli.core.arrays import Floats
+from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import Kind
 from gcor_cli.engine.correlation import Numbers
@@ -52,6 +54,10 @@ class Binned:
     @property
     def numbers(self) -> list[Numbers | None]:
         return [column.numbers for column in self.columns]
+
+    @cached_property
+    def is_numeric(self) -> Bools:
+        return np.array([column.kind == "numeric" for column in self.columns])
 
     @property
     def executor(self) -> Executor:

@@ -1,5 +1,6 @@
 """What a listing says of a pair beyond its scores. It costs more, so it is found only for those listed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import partial
 
@@ -9,8 +10,9 @@ from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.options import Method
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.ladders import ladder_for_shares
-from gcor_cli.engine.passes import Rung, map_pairs
+from gcor_cli.engine.passes import Rung, map_pairs, map_tiles
 from gcor_cli.engine.records import PerPair
+from gcor_cli.engine.scoring import Scorer, Scores
 from gcor_cli.stats.explained import explained_xy, explained_yx
 from gcor_cli.stats.interval import interval
 from gcor_cli.stats.trends import level_trend
@@ -46,6 +48,11 @@ class Details(PerPair):
 
 
 @dataclass(frozen=True, eq=False)
+class _DetailedScores(Scores, Details):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
 class Shares(PerPair):
     explained_xy: Floats
     explained_yx: Floats
@@ -63,8 +70,21 @@ def k_for_shares(binned: Binned, k: Ints) -> Ints:
     return np.maximum(k, finest) if finest in run.ladder else k
 
 
+def detailed_scores(binned: Binned, target: int | None) -> Iterator[Scores]:
+    """Tested scores for pairs that will all be listed. With only one k, the same count gives the details."""
+    run, scorer = binned.run, Scorer(binned.run, target, "gcor", tested=True)
+
+    def with_details(rungs: Iterator[Rung]) -> Scores:
+        [rung] = rungs
+        return _DetailedScores(**vars(scorer(iter([rung]))) | vars(_details(run.method, rung)))
+
+    return map_tiles(binned, with_details if len(run.ladder) == 1 else scorer, target)
+
+
 def details(binned: Binned, pairs: PerPair) -> Details:
     run = binned.run
+    if isinstance(pairs, Details):
+        return pairs
     if not len(pairs):
         return Details(**{field.name: np.empty(0) for field in fields(Details)})  # type: ignore[arg-type]
     reduce = partial(_details, run.method)

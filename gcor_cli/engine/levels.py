@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
-from typing import Any, Literal
+from functools import lru_cache, reduce
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from gcor_cli.core.arrays import Floats, Ints
+from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.engine.search import search
 from gcor_cli.engine.weights import Weights
 from gcor_cli.execute import Sorted, Store, Stored, in_pieces, value_ends
@@ -138,15 +138,39 @@ def _category_levels(column: Column, rows: int) -> Levels:
     )
 
 
+class _Piece(NamedTuple):
+    present: NDArray[Any]
+    is_present: Bools | None
+    """None if every value is."""
+
+    @classmethod
+    def of(cls, keys: pl.Series) -> "_Piece":
+        return cls(present(keys), keys.is_not_null().to_numpy() if keys.has_nulls() else None)
+
+    def parts(self, tops: NDArray[Any], dtype: np.dtype[Any]) -> Ints:
+        """For each row, the first of `tops` that is not below its value; for a missing one, past the last."""
+        found = search(tops, self.present, dtype)
+        if self.is_present is None:
+            return found
+        codes = np.full(len(self.is_present), len(tops), dtype)
+        codes[self.is_present] = found
+        return codes
+
+
 def _ordered_levels(
     column: Column, rows: int, ks: Sequence[int], bins: Sequence[int], weights: Weights | None
 ) -> list[Levels]:
     """Sorts once and searches once, for the finest partition. Each k's levels are unions of its parts."""
     keys, dtype, value_of_key = _sort_keys(column)
+    # Most columns are one piece, which is then converted once for both passes.
+    piece_at = lru_cache(1)(lambda span: _Piece.of(keys.read(*span)))
     if weights:
         ordered, below = _sorted_with(keys, weights)
     else:
-        ordered, below = column.store.sort((present(piece) for piece in keys), rows, dtype), None
+        ordered, below = (
+            column.store.sort((piece_at(span).present for span in keys.spans()), rows, dtype),
+            None,
+        )
     has_missing = len(ordered) < rows
     ends_by_k = [_level_ends(ordered, k, below, weights.unit if weights else 1) for k in ks]
     if bins and len(ends_by_k[0]) > 1:
@@ -156,7 +180,9 @@ def _ordered_levels(
     tops = ordered.take(finest - 1)
     del ordered
     part_type = code_type(len(tops) + has_missing)
-    parts = column.store.keep((_parts(tops, piece, part_type) for piece in keys), rows, part_type)
+    parts = column.store.keep(
+        (piece_at(span).parts(tops, part_type) for span in keys.spans()), rows, part_type
+    )
 
     found = []
     for ends, (lows, highs) in zip(ends_by_k, bounds, strict=True):
@@ -197,11 +223,8 @@ def _sort_keys(column: Column) -> tuple[Pieces, np.dtype[Any], Any]:
 
 def _sorted_with(keys: Pieces, weights: Weights) -> tuple[Sorted, Floats]:
     """The present values in order, and the weight that lies before each position."""
-    whole = pl.concat(keys)
-    values, own = (
-        present(whole),
-        weights.values[whole.is_not_null().to_numpy()] if whole.has_nulls() else weights.values,
-    )
+    values, is_present = _Piece.of(pl.concat(keys))
+    own = weights.values if is_present is None else weights.values[is_present]
     order, below = values.argsort(), np.zeros(len(values) + 1)
     own.take(order).cumsum(out=below[1:])
     return values.take(order), below
@@ -241,13 +264,3 @@ def _ends_at_shares(ordered: Sorted, shares: Floats) -> Ints:
     below, above = ordered.searchsorted(values), ordered.searchsorted(values, side="right")
     is_below = (below > 0) & ((wanted - below <= above - wanted) | (above == size))
     return np.unique(np.concatenate([np.where(is_below, below, above), [size]]))
-
-
-def _parts(tops: NDArray[Any], keys: pl.Series, dtype: np.dtype[Any]) -> Ints:
-    """For each row, the first of `tops` that is not below its value; for a missing one, past the last."""
-    found = search(tops, present(keys), dtype)
-    if not keys.has_nulls():
-        return found
-    codes = np.full(len(keys), len(tops), dtype)
-    codes[keys.is_not_null().to_numpy()] = found
-    return codes

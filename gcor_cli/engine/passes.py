@@ -5,13 +5,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from gcor_cli.core.arrays import Ints, grouped_by
+from gcor_cli.core.arrays import Bools, Ints, grouped_by
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.count import Counter
 from gcor_cli.engine.count.tiles import Tile, all_pairs, pairs_with, some_pairs
 from gcor_cli.engine.ladders import FINE_K
 from gcor_cli.engine.levels import Levels
 from gcor_cli.engine.records import Fields, PerPair
+from gcor_cli.engine.run import Run
 from gcor_cli.stats.crosstabs import Crosstabs
 
 Reduced = TypeVar("Reduced")
@@ -29,8 +30,9 @@ def map_tiles(
     reduce: Callable[[Iterator[Rung]], Reduced],
     target: int | None = None,
     scan_rows: int | None = None,
+    among: tuple[Ints, Ints] | None = None,
 ) -> Iterator[Reduced]:
-    """Every pair, or those with the target as y, up the ladder.
+    """Every pair, or those with the target as y, or those `among` some x and y, up the ladder.
 
     `scan_rows` makes a scan go as far as it would in a table of that many rows.
     """
@@ -38,27 +40,38 @@ def map_tiles(
     if size < 2:
         return
     ladder = [binned.levels(k) for k in run.ladder]
-    total = size * (size - 1) // 2 if target is None else size - 1
-    counter, strata = binned.counter(total * len(ladder)), binned.strata.size if binned.strata else 1
+    strata = binned.strata.size if binned.strata else 1
+    if among is not None:
+        tiles: Iterator[Tile] = (tile for _, tile in some_pairs(ladder, *among, strata))
+        total = len(among[0])
+    elif target is not None:
+        tiles, total = pairs_with(ladder, target, strata), size - 1
+    else:
+        tiles, total = all_pairs(ladder, strata), size * (size - 1) // 2
+    counter = binned.counter(total * len(ladder))
     sizes = [np.array([column.size for column in columns]) for columns in ladder]
 
     def rungs(tile: Tile) -> Iterator[Rung]:
         for step, (k, columns) in enumerate(zip(run.ladder, ladder, strict=True)):
             before, cells = (sizes[at][tile.x] * sizes[at][tile.y] for at in (step - 1, step))
-            least = TESTED_CELL_ROWS if k <= FINE_K and run.method.k != "scan" else SCAN_CELL_ROWS
-            is_worthwhile = (cells > before) & ((cells * least <= (scan_rows or run.n)) | (step == 1))
-            if len(slots := np.flatnonzero(is_worthwhile | (step == 0))):
+            if len(slots := np.flatnonzero(is_tried(run, step, cells, before, scan_rows))):
                 yield _rung(columns, tile.part(columns, slots) if step else tile, k, slots, counter)
 
     done = 0
     for pairs, reduced in binned.executor.map(
         lambda tile: (len(tile.i), reduce(rungs(tile))),
-        all_pairs(ladder, strata) if target is None else pairs_with(ladder, target, strata),
+        tiles,
         lambda tile: [codes for columns in ladder for codes in counter.needs(columns, tile)],
     ):
         done += pairs
         binned.dataset.progress("Counting", done, total)
         yield reduced
+
+
+def is_tried(run: Run, step: int, cells: Ints, before: Ints, rows: int | None = None) -> Bools:
+    """Which pairs are counted at this step up the ladder, by their cells there and one step before."""
+    least = TESTED_CELL_ROWS if run.ladder[step] <= FINE_K and run.method.k != "scan" else SCAN_CELL_ROWS
+    return (step == 0) | ((cells > before) & ((cells * least <= (rows or run.n)) | (step == 1)))
 
 
 def map_pairs(binned: Binned, reduce: Callable[[Rung], Fields], x: Ints, y: Ints, k: Ints) -> Fields:
@@ -68,7 +81,7 @@ def map_pairs(binned: Binned, reduce: Callable[[Rung], Fields], x: Ints, y: Ints
     tiles = (
         (own, chosen[places], tile)
         for own, chosen in zip(by_k, grouped_by(k), strict=True)
-        for places, tile in some_pairs(by_k[own], x[chosen], y[chosen], strata)
+        for places, tile in some_pairs([by_k[own]], x[chosen], y[chosen], strata)
     )
     parts = list(
         binned.executor.map(

@@ -12,7 +12,8 @@ from gcor_cli.core.arrays import Bools, Floats, Ints
 
 Fields = TypeVar("Fields", bound="PerPair")
 
-SIDES = re.compile("xy|yx|(?:^|(?<=^k))[xy]$")
+MIRRORS = {"x": "y", "y": "x", "kx": "ky", "ky": "kx"}
+DIRECTION = re.compile("xy|yx")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,16 +31,24 @@ class PerPair:
     def __getitem__(self, chosen: Ints | Bools | slice) -> Self:
         return type(self)(**{name: values[chosen] for name, values in vars(self).items()})
 
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])})
+    @staticmethod
+    def joined(parts: Sequence[Fields]) -> Fields:
+        names, kind = vars(parts[0]), type(parts[0])
+        return kind(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in names})
 
     def in_column_order(self) -> Self:
         """With x as the earlier column. Fields named for a side or a direction trade places to suit."""
         arrays, swap = vars(self), self.x > self.y
-        mirrors = {name: name.translate(str.maketrans("xy", "yx")) for name in arrays if SIDES.search(name)}
+        mirrors = {
+            name: MIRRORS.get(name) or DIRECTION.sub(lambda own: own[0][::-1], name) for name in arrays
+        }
         return replace(
-            self, **{name: np.where(swap, arrays[mirror], arrays[name]) for name, mirror in mirrors.items()}
+            self,
+            **{
+                name: np.where(swap, arrays[mirror], arrays[name])
+                for name, mirror in mirrors.items()
+                if mirror != name
+            },
         )
 
     def fill(self, matrix: NDArray[Any], forward: NDArray[Any], backward: NDArray[Any] | None = None) -> None:

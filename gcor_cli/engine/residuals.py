@@ -80,7 +80,7 @@ class Residuals:
             )
 
         squares, cells = np.zeros((2, len(x)))
-        for places, own_squares, own_cells in self._executor.map(fit, some_pairs(columns, x, y)):
+        for places, own_squares, own_cells in self._executor.map(fit, some_pairs([columns], x, y)):
             squares[places], cells[places] = own_squares, own_cells
         return Fits(squares / max(self._noise, 1e-300), cells)
 

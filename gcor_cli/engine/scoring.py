@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from gcor_cli.core.arrays import Bools, Floats
+from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.options import Measure
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.ladders import COARSE_K, FINE_K
@@ -44,10 +44,14 @@ class Scores(PerPair):
 
 
 def score(
-    binned: Binned, target: int | None = None, measure: Measure = "gcor", tested: bool = False
+    binned: Binned,
+    target: int | None = None,
+    measure: Measure = "gcor",
+    tested: bool = False,
+    among: tuple[Ints, Ints] | None = None,
 ) -> Iterator[Scores]:
-    """Every pair, or those with the target as y, a tile at a time."""
-    return map_tiles(binned, _Scorer(binned.run, target, measure, tested), target)
+    """Every pair, or those with the target as y, or those `among` some x and y, a tile at a time."""
+    return map_tiles(binned, Scorer(binned.run, target, measure, tested), target, among=among)
 
 
 def ranked_by(scores: Scores, target: int | str | None) -> Floats:
@@ -55,7 +59,9 @@ def ranked_by(scores: Scores, target: int | str | None) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class _Scorer:
+class Scorer:
+    """Reduces a tile, given its tables at each k."""
+
     run: Run
     target: int | None
     measure: Measure

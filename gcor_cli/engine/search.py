@@ -45,4 +45,5 @@ def _buckets(values: NDArray[Any], centre: float) -> Ints:
     """They widen with the distance from the centre, so they suit long tails and large offsets alike."""
     with np.errstate(over="ignore"):
         distances = np.subtract(values, centre, dtype=np.float64).astype(np.float32)
-    return np.right_shift(distances.view(np.uint32), 32 - BUCKET_BITS, dtype=np.intp)
+    buckets: Ints = np.right_shift(distances.view(np.uint32), 32 - BUCKET_BITS, dtype=np.intp)
+    return buckets

@@ -56,11 +56,11 @@ class Direction(NamedTuple):
 
     @classmethod
     def of(cls, x: Profile, y: Profile, concentration: Floats) -> "Direction":
-        """`concentration` is Σᵢ nᵢⱼ²/rᵢ for each level j of y."""
+        """`concentration` is Σᵢⱼ wⱼ nᵢⱼ²/rᵢ."""
         chance = y.most * ratio(x.levels - 1, x.n - 1, 1)
         is_defined = (np.maximum(x.levels, y.levels) < x.n) & ~np.isnan(x.most)
         return cls(
-            dot(concentration, y.weights) - y.baseline - chance,
+            concentration - y.baseline - chance,
             np.where(is_defined, y.most - chance, np.nan),
             np.fmax(y.most * x.fullness * y.fullness, 1),
         )

@@ -45,8 +45,8 @@ class Crosstabs:
         excess = snapped(dot(self.y_concentration, y_weights) - 1)
         self.tables = Estimate.symmetric(np.where(left.n > 0, excess, np.nan), left.levels, right.levels)
         self.plugin = Estimate(*map(self.pool, self.tables))
-        self.forward = Direction.of(left, right, self.y_concentration)
-        self.backward = Direction.of(right, left, cells.row_sums(squares, y_weights))
+        self.forward = Direction.of(left, right, dot(self.y_concentration, right.weights))
+        self.backward = Direction.of(right, left, cells.total(squares, left.weights, y_weights))
         if strata:
             self.forward, self.backward = self.forward.pooled(self.pool), self.backward.pooled(self.pool)
         self.adjusted = adjusted(self.forward, self.backward)

@@ -37,6 +37,8 @@ class Null(NamedTuple):
 def null_moments(statistic: Statistic) -> Null:
     x, y = (Invariants(*side) for side in statistic.of_each_column(_invariants))
     n = np.maximum(statistic.n, FEWEST_ROWS)
+    # Pairs mostly share their n, and then its polynomials are worked out once.
+    n = n[:1] if (n == n[:1]).all() else n
     uneven_x, uneven_y = (n * (n + 1) * side.s2 - 2 * (n - 1) * side.t2 for side in (x, y))
     falling = n * (n - 1) * (n - 2) * (n - 3)
     variance = 2 * x.t2 * y.t2 / ((n + 1) * (n - 2)) + uneven_x * uneven_y / ((n + 1) * falling)
@@ -72,7 +74,7 @@ def p_values(tabs: Crosstabs) -> Floats:
     null = null_moments(statistic)
     deviation = np.sqrt(null.variance)
     # A curve skewed to the left ends abruptly on the right, and would give p = 0.
-    skewness = np.maximum(ratio(null.third_moment, deviation**3, 0), 0.01)
+    skewness = np.maximum(ratio(null.third_moment, null.variance * deviation, 0), 0.01)
     shape = 4 / skewness**2
     # A sum over strata moves in steps too small to matter.
     phi = tabs.pool(statistic.phi) if tabs.strata and tabs.strata > 1 else _continuity_corrected(statistic)

@@ -11,7 +11,7 @@ from gcor_cli.engine.count import grouped
 from gcor_cli.engine.count.tiles import Tile, lone_pair
 from gcor_cli.engine.levels import Crossed, Levels
 from gcor_cli.execute import Stored
-from gcor_cli.stats.cells import Cells, SparseCells
+from gcor_cli.stats.cells import Cells, DenseCells, SparseCells
 from gcor_cli.stats.crosstabs import Crosstabs
 from gcor_cli.stats.design import pair_design_effect
 from gcor_cli.stats.margins import Side
@@ -30,16 +30,23 @@ def choose_engine(requested: Engine, rows: int, pairs: int) -> Engine:
 
 def count(columns: Sequence[Levels], tile: Tile, engine: Engine, weights: Floats | None = None) -> Cells:
     """Each cell's rows, or the sum of their weights."""
-    if engine == "dense" and tile.is_dense:
+    if tile.is_dense:
+        return DenseCells(tables(columns, tile, engine, weights))
+    return grouped.occupied_cells(columns, tile, weights)
+
+
+def tables(columns: Sequence[Levels], tile: Tile, engine: Engine, weights: Floats | None) -> Ints | Floats:
+    """The same as an array in the tile's shape."""
+    if engine == "dense":
         from gcor_cli.engine.count import dense
 
         if dense.is_available():
-            return dense.count(columns, tile, weights)
-    return grouped.count(columns, tile, weights)
+            return dense.tables(columns, tile, weights)
+    return grouped.tables(columns, tile, weights)
 
 
 def crosstabs(columns: Sequence[Levels], tile: Tile, cells: Cells, method: Method) -> Crosstabs:
-    sides = _side(columns, tile.xs, tile.height, tile.i), _side(columns, tile.ys, tile.width, tile.j)
+    sides = side_of(columns, tile.xs, tile.height, tile.i), side_of(columns, tile.ys, tile.width, tile.j)
     return Crosstabs(cells, *sides, method.min_support, method.drops_missing)
 
 
@@ -57,7 +64,7 @@ class Counter:
 
     def crosstabs(self, columns: Sequence[Levels], tile: Tile) -> Crosstabs:
         cells, strata = self._cells(columns, tile, self.weights), self.strata.size if self.strata else None
-        x, y = _side(columns, tile.xs, tile.height, tile.i), _side(columns, tile.ys, tile.width, tile.j)
+        x, y = side_of(columns, tile.xs, tile.height, tile.i), side_of(columns, tile.ys, tile.width, tile.j)
         shape = len(tile.i) * (strata or 1), tile.height, tile.width
         if strata:
             x, y = map(_by_stratum, (x, y), cells.margins(shape))
@@ -89,7 +96,7 @@ def against_itself(column: Levels, method: Method) -> Crosstabs:
     return crosstabs([column], tile, cells, method)
 
 
-def _side(columns: Sequence[Levels], positions: Ints, width: int, of_pair: Ints) -> Side:
+def side_of(columns: Sequence[Levels], positions: Ints, width: int, of_pair: Ints) -> Side:
     chosen = [columns[position] for position in positions.tolist()]
     sizes, gaps, ordered = np.array([(len(own.counts), own.has_missing, own.is_ordered) for own in chosen]).T
     counts, level = np.zeros((len(chosen), width)), np.arange(width)

@@ -13,16 +13,17 @@ from threading import Lock
 import numpy as np
 from llvmlite import binding, ir
 
-from gcor_cli.core.arrays import Floats
+from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.engine.count.tiles import Tile
 from gcor_cli.engine.levels import Levels, code_type
-from gcor_cli.stats.cells import DenseCells
 
 INDEX = ir.IntType(64)
 COUNT = ir.IntType(32)
 WEIGHT = ir.DoubleType()
 POINTER = ir.PointerType()
 ROWS_PER_STEP = 4
+COPIED_CELLS = 2**12
+ROWS_PER_COPIED_CELL = 64
 
 _compiling = Lock()
 
@@ -37,11 +38,16 @@ def is_available() -> bool:
     return True
 
 
-def count(columns: Sequence[Levels], tile: Tile, weights: Floats | None) -> DenseCells:
+def tables(columns: Sequence[Levels], tile: Tile, weights: Floats | None) -> Ints | Floats:
     x_type, y_type = code_type(tile.height), code_type(tile.width)
     with _compiling:
         kernel, _ = _compile(8 * x_type.itemsize, 8 * y_type.itemsize, weights is not None)
-    counts = np.zeros(tile.shape, np.uint32 if weights is None else np.float64)
+    pairs, height, width = tile.shape
+    # Where rows keep falling in one cell, each must wait for the last. Taking turns among copies of a small
+    # table avoids that. Weights are always added in the order of the rows.
+    has_copies = weights is None and height * width <= min(tile.rows // ROWS_PER_COPIED_CELL, COPIED_CELLS)
+    shape = pairs, ROWS_PER_STEP if has_copies else 1, height, width
+    counts = np.zeros(shape, np.uint32 if weights is None else np.float64)
     for rows in tile.spans():
         xs, ys = (
             [np.ascontiguousarray(columns[position].codes[rows], dtype) for position in block.tolist()]
@@ -53,9 +59,11 @@ def count(columns: Sequence[Levels], tile: Tile, weights: Floats | None) -> Dens
         x_addresses = np.array([codes.ctypes.data for codes in xs], np.uintp)[tile.i]
         y_addresses = np.array([codes.ctypes.data for codes in ys], np.uintp)[tile.j]
         kernel(
-            *(array.ctypes.data for array in (x_addresses, y_addresses, own, counts)), *tile.shape, len(xs[0])
+            *(array.ctypes.data for array in (x_addresses, y_addresses, own, counts)),
+            *shape,
+            len(xs[0]),
         )
-    return DenseCells(counts)
+    return np.einsum("pcij->pij", counts) if has_copies else counts[:, 0]
 
 
 @cache
@@ -68,7 +76,7 @@ def _compile(x_bits: int, y_bits: int, is_weighted: bool) -> tuple[Callable[...,
         binding.parse_assembly(str(_kernel(x_bits, y_bits, is_weighted))), machine
     )
     owner.finalize_object()
-    signature = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4, *[ctypes.c_int64] * 4)
+    signature = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4, *[ctypes.c_int64] * 5)
     return signature(owner.get_function_address("count")), owner
 
 
@@ -77,17 +85,17 @@ def _kernel(x_bits: int, y_bits: int, is_weighted: bool) -> ir.Module:
 
     for pair in range(pairs):
         for row in range(rows):
-            counts[pair, xs[pair][row], ys[pair][row]] += weights[row] if is_weighted else 1
+            counts[pair, row % copies, xs[pair][row], ys[pair][row]] += weights[row] if is_weighted else 1
     """
     total = WEIGHT if is_weighted else COUNT
-    function = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), [POINTER] * 4 + [INDEX] * 4), "count")
-    xs, ys, weights, counts, pairs, height, width, rows = function.args
+    function = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), [POINTER] * 4 + [INDEX] * 5), "count")
+    xs, ys, weights, counts, pairs, copies, height, width, rows = function.args
     code = ir.IRBuilder(function.append_basic_block())
 
     def item(array: ir.Value, index: ir.Value, kind: ir.Type) -> ir.Value:
         return code.load(code.gep(array, [index], source_etype=kind), typ=kind)
 
-    def add_row(row: ir.Value) -> None:
+    def add_row(row: ir.Value, table: ir.Value) -> None:
         x_code, y_code = (
             code.zext(item(codes, row, ir.IntType(bits)), INDEX) for codes, bits in ((x, x_bits), (y, y_bits))
         )
@@ -98,14 +106,18 @@ def _kernel(x_bits: int, y_bits: int, is_weighted: bool) -> ir.Module:
         )
 
     unrolled_rows = code.sub(rows, code.urem(rows, INDEX(ROWS_PER_STEP)))
+    cells, turns = code.mul(height, width), [code.urem(INDEX(row), copies) for row in range(ROWS_PER_STEP)]
     with _for_range(code, INDEX(0), pairs) as pair:
         x, y = item(xs, pair, POINTER), item(ys, pair, POINTER)
-        table = code.gep(counts, [code.mul(pair, code.mul(height, width))], source_etype=total)
+        own = [
+            code.gep(counts, [code.mul(code.add(code.mul(pair, copies), turn), cells)], source_etype=total)
+            for turn in turns
+        ]
         with _for_range(code, INDEX(0), unrolled_rows, ROWS_PER_STEP) as row:
-            for offset in range(ROWS_PER_STEP):
-                add_row(code.add(row, INDEX(offset)))
+            for offset, table in enumerate(own):
+                add_row(code.add(row, INDEX(offset)), table)
         with _for_range(code, unrolled_rows, rows) as row:
-            add_row(row)
+            add_row(row, own[0])
     code.ret_void()
     return function.module
 

@@ -8,16 +8,18 @@ import polars as pl
 from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.engine.count.tiles import Tile
 from gcor_cli.engine.levels import Levels
-from gcor_cli.stats.cells import Cells, DenseCells, SparseCells
+from gcor_cli.stats.cells import SparseCells
 
 
-def count(columns: Sequence[Levels], tile: Tile, weights: Floats | None) -> Cells:
-    pairs, size = len(tile.i), tile.height * tile.width
-    if tile.is_dense:
-        counts = np.zeros((pairs, size))
-        for pair, rows, cells in _cell_of_each_row(columns, tile):
-            counts[pair] += np.bincount(cells, None if weights is None else weights[rows], size)
-        return DenseCells(counts.reshape(tile.shape))
+def tables(columns: Sequence[Levels], tile: Tile, weights: Floats | None) -> Floats:
+    counts = np.zeros((len(tile.i), tile.height * tile.width))
+    for pair, rows, cells in _cell_of_each_row(columns, tile):
+        counts[pair] += np.bincount(cells, None if weights is None else weights[rows], counts.shape[1])
+    return counts.reshape(tile.shape)
+
+
+def occupied_cells(columns: Sequence[Levels], tile: Tile, weights: Floats | None) -> SparseCells:
+    size = tile.height * tile.width
     parts = (
         _occupied(cells + pair * size, None if weights is None else weights[rows])
         for pair, rows, cells in _cell_of_each_row(columns, tile)

@@ -12,13 +12,16 @@ from math import isqrt, sqrt
 import numpy as np
 
 from gcor_cli.core.arrays import Ints, grouped_by
+from gcor_cli.engine.ladders import FINE_K
 from gcor_cli.engine.levels import Levels, code_type
 from gcor_cli.execute import Stored
+from gcor_cli.read.batches import runs_within
 
 # A tile pairs two blocks of columns. These bound its cells, to stay in cache, and its rows
 # times pairs, to spread evenly over threads.
 BLOCK_LEVELS = 512
 TILE_WORK = 2**26
+SCATTERED_WORK = 2**23
 SPAN_ROWS = 2**20
 # Cells in a block are padded to its widest; this is how much wider that may be than its narrowest.
 PADDING = 1.25
@@ -55,6 +58,8 @@ class Tile:
 
     def part(self, columns: Sequence[Levels], pairs: Ints) -> "Tile":
         """Some of these pairs, for the same columns at another k."""
+        if len(pairs) == len(self.i):
+            return _tile(columns, self.xs, self.ys, self.i, self.j)
         return _tile_of(columns, self.x[pairs], self.y[pairs])
 
     def spans(self) -> Iterator[slice]:
@@ -73,25 +78,41 @@ class Tile:
 
 def all_pairs(ladder: Rungs, strata: int = 1) -> Iterator[Tile]:
     columns = ladder[0]
-    for xs, ys in combinations_with_replacement(_blocks(ladder, range(len(columns)), strata), 2):
-        i, j = np.triu_indices(len(xs), 1) if xs is ys else np.divmod(np.arange(len(xs) * len(ys)), len(ys))
-        if len(i):
-            yield _tile(columns, xs, ys, i, j)
+    for xs, ys in combinations_with_replacement(blocks(ladder, range(len(columns)), strata), 2):
+        if xs is not ys:
+            yield every_pair(columns, xs, ys)
+        elif len(xs) > 1:
+            yield _tile(columns, xs, ys, *np.triu_indices(len(xs), 1))
 
 
 def pairs_with(ladder: Rungs, target: int, strata: int = 1) -> Iterator[Tile]:
     columns = ladder[0]
-    for xs in _blocks(ladder, [position for position in range(len(columns)) if position != target], strata):
+    for xs in blocks(ladder, [position for position in range(len(columns)) if position != target], strata):
         yield _tile(columns, xs, np.array([target]), np.arange(len(xs)), np.zeros(len(xs), np.intp))
 
 
-def some_pairs(columns: Sequence[Levels], x: Ints, y: Ints, strata: int = 1) -> Iterator[tuple[Ints, Tile]]:
+def some_pairs(ladder: Rungs, x: Ints, y: Ints, strata: int = 1) -> Iterator[tuple[Ints, Tile]]:
     """Each tile comes with the places of its pairs in `x` and `y`."""
-    block_of = np.zeros(len(columns), np.intp)
-    for number, block in enumerate(_blocks([columns], np.union1d(x, y).tolist(), strata)):
-        block_of[block] = number
-    for places in grouped_by(block_of[x] * len(columns) + block_of[y]):
-        yield places, _tile_of(columns, x[places], y[places])
+    columns, used = ladder[0], np.zeros(len(ladder[0]), bool)
+    used[x] = used[y] = True
+    found, shapes = blocks(ladder, np.flatnonzero(used).tolist(), strata), dict[tuple[int, int], int]()
+    block_of, shape_of = np.zeros((2, len(columns)), np.intp)
+    for number, block in enumerate(found):
+        shape = _widest(columns, block), _widest(ladder[-1], block)
+        block_of[block], shape_of[block] = number, shapes.setdefault(shape, len(shapes))
+    for alike in grouped_by(shape_of[x] * len(shapes) + shape_of[y]):
+        cells = ladder[-1][x[alike[0]]].size * ladder[-1][y[alike[0]]].size * strata
+        # Scattered pairs share a tile, since a tile of a few would cost more to set up than to count.
+        most = min(SCATTERED_WORK // len(columns[0].codes), BLOCK_LEVELS**2 // cells)
+        by_blocks = grouped_by(block_of[x[alike]] * len(found) + block_of[y[alike]])
+        for run in runs_within(most, by_blocks, len):
+            places = alike[np.concatenate(run)]
+            yield places, _tile_of(columns, x[places], y[places])
+
+
+def every_pair(columns: Sequence[Levels], xs: Ints, ys: Ints) -> Tile:
+    """Each of `xs` in turn against all of `ys`."""
+    return _tile(columns, xs, ys, np.arange(len(xs)).repeat(len(ys)), np.tile(np.arange(len(ys)), len(xs)))
 
 
 def lone_pair(columns: Sequence[Levels]) -> Tile:
@@ -106,29 +127,34 @@ def _tile_of(columns: Sequence[Levels], x: Ints, y: Ints) -> Tile:
 
 
 def _tile(columns: Sequence[Levels], xs: Ints, ys: Ints, i: Ints, j: Ints) -> Tile:
-    height, width = (max(len(columns[position].counts) for position in block.tolist()) for block in (xs, ys))
-    return Tile(xs, ys, i, j, height, width, len(columns[0].codes))
+    return Tile(xs, ys, i, j, _widest(columns, xs), _widest(columns, ys), len(columns[0].codes))
 
 
-def _blocks(ladder: Rungs, positions: Sequence[int], strata: int) -> list[Ints]:
+def _widest(columns: Sequence[Levels], block: Ints) -> int:
+    return max([len(columns[position].counts) for position in block.tolist()])
+
+
+def blocks(ladder: Rungs, positions: Sequence[int], strata: int) -> list[Ints]:
     """Runs of columns that have about as many levels, at the first k and at the last."""
     columns = ladder[0]
     growth = [(last.size // first.size).bit_length() for first, last in zip(columns, ladder[-1], strict=True)]
     longest = isqrt(TILE_WORK // len(columns[0].codes))
-    blocks: list[list[int]] = []
+    found: list[list[int]] = []
     for position in sorted(positions, key=lambda position: (growth[position], columns[position].size)):
         column = columns[position]
+        # A short table's finer bins are counted too, and may take twice the room.
+        size = max(column.size, min(ladder[-1][position].size, FINE_K) / 2)
         if (
-            blocks
-            and len(blocks[-1]) < min(longest, BLOCK_LEVELS // (column.size * sqrt(strata)))
+            found
+            and len(found[-1]) < min(longest, BLOCK_LEVELS // (size * sqrt(strata)))
             and (
-                column.size <= PADDING * columns[blocks[-1][0]].size + 1
-                or (len(blocks[-1]) + 1) * ladder[-1][position].size * sqrt(strata) <= SMALL_BLOCK_LEVELS
+                column.size <= PADDING * columns[found[-1][0]].size + 1
+                or (len(found[-1]) + 1) * ladder[-1][position].size * sqrt(strata) <= SMALL_BLOCK_LEVELS
             )
-            and growth[position] == growth[blocks[-1][0]]
-            and code_type(column.size) == code_type(columns[blocks[-1][0]].size)
+            and growth[position] == growth[found[-1][0]]
+            and code_type(column.size) == code_type(columns[found[-1][0]].size)
         ):
-            blocks[-1].append(position)
+            found[-1].append(position)
         else:
-            blocks.append([position])
-    return [np.array(block) for block in blocks]
+            found.append([position])
+    return [np.array(block) for block in found]
