@@ -97,7 +97,7 @@ class _Block:
             sizes = np.array([columns[position].size for position in positions])
             side = side_of(columns, positions, sizes.max(), np.arange(len(positions)))
             profile, ends = Profile.of(side, min_support), side.counts.cumsum(axis=1)
-            weights = np.stack([ratio(side.counts > 0, side.counts, 0), profile.weights], 1, dtype=np.float32)
+            weights = np.stack([side.reciprocals, profile.weights], 1, dtype=np.float32)
             merges = None
             if rungs and (sizes > rungs[-1].sizes).any():
                 lies_before = ends[:, None, :] <= coarser[:, :, None]

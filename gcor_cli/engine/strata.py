@@ -77,7 +77,7 @@ class Cutter:
         [counts] = count(pair, lone_pair(pair), self.engine, self.weights).whole()
         present = counts[:, : len(fine.present)]
         ranks = ratio(present.cumsum(axis=1) - present / 2, present.sum(axis=1, keepdims=True), 0)
-        lookup = np.full(counts.shape, bins)
+        lookup = np.full(counts.shape, bins, code_type(bins + 1))
         lookup[:, : len(fine.present)] = np.minimum(warp(ranks) * bins + 1e-9, bins - 1)
         codes = Crossed(strata.codes, fine.codes, fine.size, strata.size)
         return self._relabelled(codes, lookup.ravel(), counts.ravel(), column)

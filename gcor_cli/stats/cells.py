@@ -15,6 +15,14 @@ from gcor_cli.core.arrays import Floats, Ints, dot
 class Cells(ABC):
     counts: Floats
 
+    @property
+    def squares(self) -> Floats:
+        if self._squares is None:
+            self._squares = self.counts**2
+        return self._squares
+
+    _squares: Floats | None = None
+
     @abstractmethod
     def row_sums(self, terms: Floats, y_weights: Floats) -> Floats:
         """Σⱼ termsᵢⱼ · y_weightsⱼ, for each pair and each level i of x."""

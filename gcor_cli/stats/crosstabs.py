@@ -31,7 +31,7 @@ class Crosstabs:
         )
         self.has_constant: Bools = np.minimum(self._levels_in_all(x), self._levels_in_all(y)) <= 1
         self.sides = self.x, self.y = without_missing(cells, x, y) if drops_missing else (x, y)
-        x_weights, y_weights = (side.by_pair(ratio(side.counts > 0, side.counts, 0)) for side in self.sides)
+        x_weights, y_weights = (side.by_pair(side.reciprocals) for side in self.sides)
         left, right = (
             Profile(*map(side.by_pair, Profile.of(side, min_support, bool(strata)))) for side in self.sides
         )
@@ -40,7 +40,7 @@ class Crosstabs:
             rows = np.where(left.n >= FEWEST_ROWS, left.n, 0).reshape(-1, strata)
             self.n = rows.sum(axis=1)
             self._shares = ratio(rows, self.n[:, None], np.nan)
-        squares = cells.counts**2
+        squares = cells.squares
         self.y_concentration = cells.column_sums(squares, x_weights)
         excess = snapped(dot(self.y_concentration, y_weights) - 1)
         self.tables = Estimate.symmetric(np.where(left.n > 0, excess, np.nan), left.levels, right.levels)
@@ -109,7 +109,7 @@ class Statistic:
 def _phi(cells: Cells, x: Margins, y: Margins) -> Floats:
     """Σ (nᵢⱼ − rᵢcⱼ/n)² wᵢ wⱼ with the square expanded, so that empty cells need no visit."""
     x_fill, y_fill = x.counts * x.floored_weights, y.counts * y.floored_weights
-    observed = cells.total(cells.counts**2, x.floored_weights, y.floored_weights)
+    observed = cells.total(cells.squares, x.floored_weights, y.floored_weights)
     crossed = ratio(cells.total(cells.counts, x_fill, y_fill), x.n, 0)
     expected = ratio(dot(x_fill, x.counts) * dot(y_fill, y.counts), x.n**2, 0)
     return observed - 2 * crossed + expected

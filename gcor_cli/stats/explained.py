@@ -24,12 +24,12 @@ def explained_yx(tabs: Crosstabs) -> Floats:
 
 
 def _explained(tabs: Crosstabs, cells: Cells, x: Side, y: Side) -> Floats:
-    x_weights, counts, n = x.by_pair(ratio(x.counts > 0, x.counts, 0)), y.by_pair(y.counts), tabs.table_rows
+    x_weights, counts, n = x.by_pair(x.reciprocals), y.by_pair(y.counts), tabs.table_rows
     weights = y.by_pair(np.where(y.is_ordered[:, None], MISSING_WEIGHT * y.is_missing, 1.0) * (y.counts > 0))
     baseline = ratio(dot(weights, counts**2), n, 0)
     between, total = -baseline, dot(weights, counts) - baseline
     if weights.any():
-        between += cells.total(cells.counts**2, x_weights, weights)
+        between += cells.total(cells.squares, x_weights, weights)
     if y.is_ordered.any():
         more_between, more_total = _over_cuts(cells, x_weights, y)
         between, total = between + more_between, total + more_total

@@ -61,7 +61,7 @@ def _delta_variance(statistic: Statistic) -> Floats:
     are what a row changes through the margins. With no floor, it is 2L less its two levels' mean lifts.
     """
     cells, x, y, n = statistic.cells, statistic.x, statistic.y, statistic.n
-    counts, squares = cells.counts, cells.counts**2
+    counts, squares = cells.counts, cells.squares
     is_floored = x.is_floored.any() or y.is_floored.any()
 
     def through_margin(own: Margins, other: Margins, sums: Callable[[Floats, Floats], Floats]) -> Floats:
@@ -81,7 +81,7 @@ def _delta_variance(statistic: Statistic) -> Floats:
     influence = cells.products([2 * n[:, None] * x.floored_weights], [y.floored_weights])
     influence *= counts
     influence -= cells.products([2 * x_fill, alpha, x_present], [y_fill, y_present, beta])
-    weighted = np.multiply(counts, influence, out=squares)
+    weighted = counts * influence
     mean = ratio(cells.total(weighted, x_present, y_present), n, 0) if is_floored else 0
     weighted *= influence
     return ratio(np.maximum(cells.total(weighted, x_present, y_present) - n * mean**2, 0), n**2, 0)

@@ -26,6 +26,11 @@ class Side(NamedTuple):
     def present(self) -> Floats:
         return self.counts * ~self.is_missing
 
+    @property
+    def reciprocals(self) -> Floats:
+        """1 / count, and 0 for a level that does not occur."""
+        return ratio(self.counts > 0, self.counts, 0)
+
     def each_pair(self, counts: Floats) -> "Side":
         """With counts that differ from pair to pair."""
         return Side(

@@ -35,7 +35,7 @@ def smooth_statistics(tabs: Crosstabs) -> tuple[Floats, Floats]:
     by_x = [cells.row_sums(cells.counts, y) for y in ys]
     squares = [dot(x, sums) ** 2 for x in xs for sums in by_x]
     for side, sums in ((tabs.x, by_x[0]), (tabs.y, cells.column_sums(cells.counts, xs[0]))):
-        squares.append(dot(sums**2, side.by_pair(ratio(side.counts > 0, side.counts, 0))))
+        squares.append(dot(sums**2, side.by_pair(side.reciprocals)))
     freedom[4:] = tabs.plugin.kx - 1, tabs.plugin.ky - 1
     applies = (tabs.n >= FEWEST_ROWS) & ~np.isnan(tabs.adjusted.excess)
     return np.where(applies, (tabs.n - 1) * np.array(squares), np.nan), freedom
