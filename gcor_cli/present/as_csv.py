@@ -25,12 +25,16 @@ def render(result: Any) -> Iterator[bytes]:
 
 
 def _matrix(matrix: "Matrix") -> Iterator[bytes]:
-    names = [_inert(name) for name in matrix.columns]
-    yield _lines(pl.DataFrame([["column", *names]]).transpose(), header=False)
+    """Rows are joined from one long column of text. A frame of thousands of columns is slow to write."""
+    labels = pl.DataFrame({"name": ["column", *map(_inert, matrix.columns)]})
+    corner, *names = _lines(labels, header=False).splitlines()
+    yield b",".join([corner, *names]) + b"\n"
     step = max(1, CHUNK_CELLS // len(names))
     for start in range(0, len(names), step):
-        rows = pl.DataFrame(matrix.values[start : start + step].T.copy(), orient="col", nan_to_null=True)
-        yield _lines(rows.insert_column(0, pl.Series("name", names[start : start + step])), header=False)
+        values = matrix.values[start : start + step]
+        cells = pl.Series(values.ravel(), nan_to_null=True).cast(pl.String).fill_null("")
+        rows = cells.reshape(values.shape).arr.join(",").cast(pl.Binary)
+        yield b"".join(b"%b,%b\n" % row for row in zip(names[start : start + step], rows, strict=True))
 
 
 def render_table(table: pl.DataFrame) -> Iterator[bytes]:

@@ -17,10 +17,12 @@ from gcor_cli.engine.levels import Levels, code_type
 from gcor_cli.execute import Stored
 from gcor_cli.read.batches import runs_within
 
-# A tile pairs two blocks of columns. These bound its cells, to stay in cache, and its rows
+# A tile pairs two blocks of columns. These bound its cells and its pairs, to stay in cache, and its rows
 # times pairs, to spread evenly over threads.
-BLOCK_LEVELS = 512
+BLOCK_LEVELS = 1024
+BLOCK_COLUMNS = 128
 TILE_WORK = 2**26
+# Scattered pairs share a tile up to this much work. A tile of a few costs more to set up than to count.
 SCATTERED_WORK = 2**23
 SPAN_ROWS = 2**20
 # Cells in a block are padded to its widest; this is how much wider that may be than its narrowest.
@@ -102,7 +104,6 @@ def some_pairs(ladder: Rungs, x: Ints, y: Ints, strata: int = 1) -> Iterator[tup
         block_of[block], shape_of[block] = number, shapes.setdefault(shape, len(shapes))
     for alike in grouped_by(shape_of[x] * len(shapes) + shape_of[y]):
         cells = ladder[-1][x[alike[0]]].size * ladder[-1][y[alike[0]]].size * strata
-        # Scattered pairs share a tile, since a tile of a few would cost more to set up than to count.
         most = min(SCATTERED_WORK // len(columns[0].codes), BLOCK_LEVELS**2 // cells)
         by_blocks = grouped_by(block_of[x[alike]] * len(found) + block_of[y[alike]])
         for run in runs_within(most, by_blocks, len):
@@ -137,13 +138,13 @@ def _widest(columns: Sequence[Levels], block: Ints) -> int:
 def blocks(ladder: Rungs, positions: Sequence[int], strata: int) -> list[Ints]:
     """Runs of columns that have about as many levels, at the first k and at the last."""
     columns = ladder[0]
-    growth = [(last.size // first.size).bit_length() for first, last in zip(columns, ladder[-1], strict=True)]
-    longest = isqrt(TILE_WORK // len(columns[0].codes))
+    growth = {at: (ladder[-1][at].size // columns[at].size).bit_length() for at in positions}
+    longest = min(isqrt(TILE_WORK // len(columns[0].codes)), BLOCK_COLUMNS)
     found: list[list[int]] = []
     for position in sorted(positions, key=lambda position: (growth[position], columns[position].size)):
         column = columns[position]
-        # A short table's finer bins are counted too, and may take twice the room.
-        size = max(column.size, min(ladder[-1][position].size, FINE_K) / 2)
+        # A short table's finer bins are counted too.
+        size = max(column.size, min(ladder[-1][position].size, FINE_K))
         if (
             found
             and len(found[-1]) < min(longest, BLOCK_LEVELS // (size * sqrt(strata)))
