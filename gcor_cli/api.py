@@ -75,15 +75,17 @@ class OpenTable:
         `order="cluster"` puts related columns together.
         """
         from gcor_cli.analyses.matrix import make_matrix
-        from gcor_cli.analyses.pairs import Query
 
         require_choice("measure", measure, Measure)
         require_choice("order", order, Order)
         require_count("top", top, 0)
         estimator_for(measure, grouped(self._options)[1])
-        return self._ask(
-            partial(make_matrix, measure=measure, order=order, top=top), by, Query(top) if top else None
-        )
+        ask = partial(make_matrix, measure=measure, order=order, top=top)
+        if not top:
+            return self._ask(ask, by)
+        from gcor_cli.analyses.pairs import Query
+
+        return self._ask(ask, by, Query(top))
 
     def pairs(
         self,

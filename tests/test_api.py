@@ -9,7 +9,7 @@ from conftest import BIKES, IRIS, ROOT
 from polars.testing import assert_frame_equal
 
 import gcor_cli
-from gcor_cli.engine.levels import discretize
+from gcor_cli.engine.binning import discretize
 from gcor_cli.gate.rules.drift import Drift
 from gcor_cli.gate.rules.leak import Leak
 from gcor_cli.gate.rules.redundant import Redundant

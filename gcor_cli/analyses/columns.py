@@ -10,9 +10,10 @@ import polars as pl
 from gcor_cli.core.arrays import Floats
 from gcor_cli.core.errors import AmbiguousColumnError
 from gcor_cli.core.result import Result
+from gcor_cli.engine.binning import discretize
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.levels import discretize, filled_rows
 from gcor_cli.engine.run import SKIP_REASONS, Run, Skipped
+from gcor_cli.engine.skipping import filled_rows
 from gcor_cli.engine.weights import Weights
 from gcor_cli.read import Column
 

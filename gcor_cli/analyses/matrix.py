@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from gcor_cli.analyses.pairs import Pairs, Query, Ranking, from_a_shortlist
 from gcor_cli.core import limits
 from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.options import Estimator, Measure, Order
@@ -21,6 +21,9 @@ from gcor_cli.engine.scoring import score
 from gcor_cli.stats import hierarchy
 from gcor_cli.stats.measures import MEASURES, UNBOUNDED, estimator_for
 from gcor_cli.stats.significance import SIGNIFICANCE
+
+if TYPE_CHECKING:
+    from gcor_cli.analyses.pairs import Pairs, Ranking
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +41,7 @@ class Matrix(Result):
     is_chance: Bools
     is_coarse: Bools
     """These two are marked only with `top`, and not in a matrix that is far too wide to be shown."""
-    top_pairs: Pairs | None
+    top_pairs: "Pairs | None"
     """None unless `top` was given."""
 
     def __getitem__(self, pair: tuple[str, str]) -> float:
@@ -80,8 +83,7 @@ def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int) -> M
     values: Floats = np.empty(shape)
     # Memory that is never written to costs nothing.
     (is_thin, is_coarse), (p, adjusted) = np.zeros((2, *shape), bool), np.zeros((2, *shape))
-    top_pairs = from_a_shortlist(binned, Query(top)) if top else None
-    ranking = Ranking(binned, Query(top)) if top and not top_pairs else None
+    top_pairs, ranking = _start_ranking(binned, top) if top else (None, None)
     is_ranked = ranking or order == "cluster"
     if is_ranked or measure not in CORRELATIONS:
         scored = binned if is_ranked or dataset.method.k == "scan" else binned.at([binned.run.k])
@@ -104,12 +106,8 @@ def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int) -> M
     if order == "cluster":
         leaves = hierarchy.tree(names, adjusted).order
         names, cells = [names[leaf] for leaf in leaves], np.ix_(leaves, leaves)
-        values, is_thin, is_chance, is_coarse = (
-            values[cells],
-            is_thin[cells],
-            is_chance[cells],
-            is_coarse[cells],
-        )
+        values, is_thin = values[cells], is_thin[cells]
+        is_chance, is_coarse = is_chance[cells], is_coarse[cells]
     return Matrix(
         run=binned.run,
         measure=measure,
@@ -123,6 +121,14 @@ def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int) -> M
         is_coarse=is_coarse,
         top_pairs=ranking.result() if ranking else top_pairs,
     )
+
+
+def _start_ranking(binned: Binned, top: int) -> "tuple[Pairs, None] | tuple[None, Ranking]":
+    """The top pairs if a shortlist settles them, or else a ranking that waits for every pair."""
+    from gcor_cli.analyses.pairs import Query, Ranking, from_a_shortlist
+
+    listed = from_a_shortlist(binned, Query(top))
+    return (listed, None) if listed else (None, Ranking(binned, Query(top)))
 
 
 def _correlations(binned: Binned, measure: Measure) -> Floats:

@@ -14,11 +14,11 @@ from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import Engine, Method, grouped
 from gcor_cli.core.progress import Progress
 from gcor_cli.engine.binned import Binned, Coded
+from gcor_cli.engine.binning import discretize
 from gcor_cli.engine.correlation import Numbers
 from gcor_cli.engine.ladders import Ladder, ladder_for_ranking, ladder_of_k
-from gcor_cli.engine.levels import SkipStatus, discretize, skip_status
 from gcor_cli.engine.run import Run, Skipped
-from gcor_cli.engine.strata import FINEST_K, conditioned
+from gcor_cli.engine.skipping import SkipStatus, skip_status
 from gcor_cli.engine.views import View, seen_as
 from gcor_cli.engine.weights import Weights, weighed_rows
 from gcor_cli.read import Column, Data, Table, open_table
@@ -98,6 +98,8 @@ class Dataset:
     ) -> Binned:
         if not (given := self.given):
             return self.over(wanted)._binned(wanted, ladder or self.ladder, views, self)
+        from gcor_cli.engine.strata import FINEST_K, conditioned
+
         if both := [name for name in wanted if name in given]:
             raise GcorError(f"{both[0]!r} is named by `given`, so it cannot also be scored.")
         # Where a given column is missing it is not held fixed, and would act through those rows.

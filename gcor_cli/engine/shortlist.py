@@ -1,4 +1,4 @@
-"""The pairs that could top a ranking of very many (docs/method.md, "Short lists from wide tables").
+"""The pairs that could top a ranking of very many (docs/method.md, "Inference").
 
 A pair is counted once, at its finest k, and the coarser tables are sums of that one. The tables of two blocks
 of columns lie side by side in one matrix of 32-bit floats, so that matrix products reduce them all at once.
@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gcor_cli.core.arrays import Floats, Ints, ratio
+from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.core.options import Engine
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.count import side_of, tables

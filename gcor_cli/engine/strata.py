@@ -43,9 +43,7 @@ class Cutter:
         """Categories come first. Each ordered column is then cut within the strata so far."""
         ordered = sorted((own for own in given if own.is_ordered), key=lambda own: own.size)
         wanted = self.rows / max(FEWEST_STRATUM_ROWS, sqrt(self.rows) / (2 * len(given)))
-        strata = Levels(
-            np.zeros(len(given[0].codes), np.uint8), np.array([self.rows]), False, np.empty(0), np.empty(0)
-        )
+        strata = Levels(np.zeros(len(given[0].codes), np.uint8), np.array([self.rows]))
         for own in given:
             strata = strata if own.is_ordered else self.crossed(strata, own)
         for done, own in enumerate(ordered):
@@ -113,7 +111,7 @@ class Cutter:
             Crossed(outer.codes, inner.codes, inner.size, outer.size)[:], return_inverse=True
         )
         stored = self.store.keep([codes], len(codes), code_type(len(found)))
-        return Levels(stored, np.bincount(codes, self.weights), False, np.empty(0), np.empty(0))
+        return Levels(stored, np.bincount(codes, self.weights))
 
     def _relabelled(self, codes: Stored, lookup: Ints, counts: NDArray[Any], like: Levels) -> Levels:
         sizes = np.bincount(lookup, counts)

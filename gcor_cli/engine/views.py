@@ -5,7 +5,7 @@ from typing import Literal
 
 import polars as pl
 
-from gcor_cli.engine.levels import SkipStatus, filled_rows
+from gcor_cli.engine.skipping import SkipStatus, filled_rows
 from gcor_cli.engine.weights import Weights
 from gcor_cli.read import Column
 

@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -31,11 +32,13 @@ from gcor_cli.execute.store import Array, Store, Stored, joined
 PATIENCE_SECONDS = 10
 # For each worker thread. Dask drops copies that no waiting task needs, and must then send them again.
 TASKS_AHEAD = 256
+TASKS_BEFORE_GROWING = 24
+LARGEST_BATCH = 8
 PACKAGES = ("gcor-cli", "polars")
 PYTHON = [str(number) for number in sys.version_info[:2]]
 
 Outcome = tuple[bytes, bool, list[Array]]
-"""A task's result, whether it stored arrays, and those arrays."""
+"""A task's results, whether it stored arrays, and those arrays."""
 
 
 @dataclass
@@ -107,23 +110,23 @@ class ClusterExecutor(Executor):
         items: Iterable[Item],
         needs: Callable[[Item], Iterable[Stored]] = lambda _: (),
     ) -> Iterator[Result]:
-        def submit(item: Item) -> tuple[Any, Any]:
-            keys = sorted({array.key for array in needs(item) if isinstance(array, Handle)})
+        def submit(batch: Sequence[Item]) -> tuple[Any, Any]:
+            keys = sorted({array.key for item in batch for array in needs(item) if isinstance(array, Handle)})
             key = f"gcor-{uuid4().hex}"
             whole = client.submit(
-                _run, shared, dumps((item, key, keys)), *map(self._holders.get, keys), key=key
+                _run, shared, dumps((batch, key, keys)), *map(self._holders.get, keys), key=key
             )
             return whole, client.submit(itemgetter(slice(2)), whole, pure=False, priority=1)
 
         client: Any = self._client
         with self._explained():
             # As bytes, so that the scheduler neither opens the files nor searches the arguments for tasks.
-            shared = client.submit(bytes, dumps(work), pure=False)
-            for whole, light in ahead(map(submit, items), TASKS_AHEAD * self._require_workers()):
-                result, has_arrays = self._wait_for(light)
+            shared, threads = client.submit(bytes, dumps(work), pure=False), self._require_workers()
+            for whole, light in ahead(map(submit, _batches(items, threads)), TASKS_AHEAD * threads):
+                results, has_arrays = self._wait_for(light)
                 if has_arrays:
                     self._holders[whole.key] = whole
-                yield loads(result)
+                yield from loads(results)
 
     def require_visible(self, paths: Sequence[str]) -> None:
         with self._explained():
@@ -192,6 +195,14 @@ class ClusterExecutor(Executor):
             raise GcorError(f"Cannot use the cluster at {self._address}: {first_line(error)}.") from error
 
 
+def _batches(items: Iterable[Item], threads: int) -> Iterator[list[Item]]:
+    """A task costs Dask milliseconds. So once every thread has had plenty, each takes more items."""
+    rest, done = iter(items), 0
+    while batch := list(islice(rest, min(1 + done // (TASKS_BEFORE_GROWING * threads), LARGEST_BATCH))):
+        done += len(batch)
+        yield batch
+
+
 def _capacity(dask_worker: Any) -> tuple[int, int]:
     return dask_worker.memory_manager.memory_limit or available(), dask_worker.state.nthreads
 
@@ -201,11 +212,11 @@ def _on_a_worker(budget: Budget) -> Executor:
 
 
 def _run(work: bytes, details: bytes, *inputs: Outcome) -> Outcome:
-    item, key, keys = loads(details)
+    batch, key, keys = loads(details)
     task = Task(key, {name: arrays for name, (_, _, arrays) in zip(keys, inputs, strict=True)})
     token = _task.set(task)
     try:
-        return dumps(_unpacked(work)(item)), bool(task.arrays), task.arrays
+        return dumps(list(map(_unpacked(work), batch))), bool(task.arrays), task.arrays
     finally:
         _task.reset(token)
 

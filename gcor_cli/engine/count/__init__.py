@@ -45,11 +45,6 @@ def tables(columns: Sequence[Levels], tile: Tile, engine: Engine, weights: Float
     return grouped.tables(columns, tile, weights)
 
 
-def crosstabs(columns: Sequence[Levels], tile: Tile, cells: Cells, method: Method) -> Crosstabs:
-    sides = side_of(columns, tile.xs, tile.height, tile.i), side_of(columns, tile.ys, tile.width, tile.j)
-    return Crosstabs(cells, *sides, method.min_support, method.drops_missing)
-
-
 @dataclass(frozen=True, eq=False)
 class Counter:
     """How the pairs of one question are counted."""
@@ -93,7 +88,8 @@ def against_itself(column: Levels, method: Method) -> Crosstabs:
     """A column's table with itself needs no counting: its margin lies on the diagonal."""
     tile = lone_pair([column])
     cells = SparseCells(tile.shape, np.arange(column.size) * (column.size + 1), column.counts)
-    return crosstabs([column], tile, cells, method)
+    side = side_of([column], tile.xs, column.size, tile.i)
+    return Crosstabs(cells, side, side, method.min_support, method.drops_missing)
 
 
 def side_of(columns: Sequence[Levels], positions: Ints, width: int, of_pair: Ints) -> Side:

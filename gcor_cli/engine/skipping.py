@@ -1,0 +1,31 @@
+"""Which columns cannot be scored."""
+
+from typing import Literal
+
+from gcor_cli.engine.weights import Weights
+from gcor_cli.read import Column
+
+SkipStatus = Literal["identifier", "empty", "nested"]
+
+IDENTIFIER_MIN_DISTINCT = 20
+IDENTIFIER_MIN_SHARE = 0.9
+
+
+def filled_rows(column: Column, weights: Weights | None) -> int:
+    """A counted row is as many rows. A weighted one is one."""
+    if weights and weights.are_counts:
+        return int(weights.values[column.presence().to_numpy()].sum())
+    return sum(piece.count() for piece in column.pieces)
+
+
+def skip_status(column: Column, weights: Weights | None = None) -> SkipStatus | None:
+    """Why the column cannot be scored, if it cannot."""
+    if column.kind == "nested":
+        return "nested"
+    if column.kind != "categorical" or column.forced or column.most_distinct() <= IDENTIFIER_MIN_DISTINCT:
+        return None if any(piece.count() for piece in column.pieces) else "empty"
+    filled = filled_rows(column, weights)
+    most = max(IDENTIFIER_MIN_DISTINCT, IDENTIFIER_MIN_SHARE * filled)
+    if column.most_distinct() > most and column.distinct() > most:
+        return "identifier"
+    return None if filled else "empty"
