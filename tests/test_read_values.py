@@ -1,6 +1,6 @@
 """How a column of text is typed."""
 
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from math import inf, nextafter
 
 import polars as pl
@@ -317,3 +317,23 @@ def test_forced_kinds():
     assert read(["007", "0123", "x"], numeric="x").values.to_list() == [7, 123, None]
     assert read(["7", "07"], categorical="x").values.to_list() == ["7", "07"]
     assert read(pl.Series(["1", "2"], dtype=pl.Categorical)).kind == "categorical"
+
+
+@pytest.mark.parametrize("option", ["null", "null_in"])
+@pytest.mark.parametrize(
+    ("values", "marker"),
+    [
+        ([2**60 + 1, 2**60], str(2**60)),
+        ([1, 99], "99.0"),
+        ([date(2024, 1, 1), date(1900, 1, 1)], "1900-01-01"),
+        ([datetime(2024, 1, 1), datetime(1900, 1, 1)], "1900-01-01"),
+        ([datetime(1900, 1, 1), datetime(1900, 1, 1, 12)], "1900-01-01 12:00:00"),
+        (["31/01/2024", "01/01/1900"], "1900-01-01"),
+        (["28:00:00", "99:59:59"], "99:59:59"),
+        ([True, False], "False"),
+    ],
+)
+def test_a_marker_finds_just_its_value_in_any_type(values, marker, option):
+    reading = Reading(**{option: [marker if option == "null" else f"x={marker}"]})
+    with open_table(pl.DataFrame({"x": values}), reading, Resources()) as table:
+        assert next(table.map(lambda column: column.presence().to_list(), ["x"])) == [True, False]

@@ -222,3 +222,8 @@ def test_parts_of_different_types(tmp_path, first, second, kind, distinct):
     for names in ("ab", "ba", "ab" * 5):
         found = gcor_cli.columns([tmp_path / name for name in names]).table
         assert found.select("kind", "distinct").row(0) == (kind, distinct)
+
+
+def test_a_file_with_only_a_byte_order_mark_is_empty(write):
+    columns, sheet = read_all([write("x,y\n1,2\n", "a.csv"), write("\ufeff", "b.csv")])
+    assert columns == {"x": [1], "y": [2]} and "1 of 2 files as empty" in sheet.notes[0]

@@ -157,10 +157,22 @@ def _unwrapped(values: pl.Series) -> pl.Series:
 
 
 def _without_markers(values: pl.Series, markers: Sequence[str]) -> pl.Series:
-    """A marker such as -999 means that number, however it is spelt or stored."""
-    if not markers or not values.dtype.is_numeric():
+    """A marker such as -999 or 1900-01-01 means that value, however it is spelt or stored."""
+    if not markers:
         return values
-    numbers = pl.Series(markers).cast(pl.Float64, strict=False).drop_nulls()
-    comparable = values if values.dtype.is_float() else values.cast(pl.Float64)
-    is_marker = comparable.is_in(numbers.cast(comparable.dtype).implode())
+    dtype, given = values.dtype, pl.Series(markers)
+    if dtype.is_numeric():
+        numbers = given.cast(pl.Float64, strict=False)
+        if dtype.is_integer():
+            # As floats, a huge integer would equal its neighbours.
+            whole = numbers.set(numbers != numbers.floor(), None).cast(dtype, strict=False)
+            numbers = given.cast(dtype, strict=False).fill_null(whole)
+        comparable = values.cast(pl.Float64) if dtype == pl.Decimal else values
+        is_marker = comparable.is_in(numbers.cast(comparable.dtype).drop_nulls().implode())
+    elif dtype == pl.Boolean:
+        is_marker = values.cast(pl.String).is_in(given.str.to_lowercase().implode())
+    elif dtype in (pl.Date, pl.Datetime, pl.Time) and given.str.contains("[0-9][-:][0-9]").any():
+        is_marker = values.cast(pl.String).str.replace(r"( 00:00:00)?\.0+$", "").is_in(markers)
+    else:
+        return values
     return values.set(is_marker.fill_null(False), None)

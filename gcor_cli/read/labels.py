@@ -13,12 +13,12 @@ from gcor_cli.read.text.words import is_text, normalized
 def with_codes(typed: Callable[[Reading], Column], reading: Reading, codes: Sequence[str]) -> Column:
     """The codes add to whatever else means missing."""
     column = typed(replace(reading, null=[*reading.null, *codes]))
-    if column.kind == "temporal":
-        return _mapped(column, lambda values: _without(values, codes))
     if reading.null or not is_text(pl.Series(dtype=column.dtype)):
         return column
     # In text, `null` takes the place of NA and the like.
-    return _mapped(typed(reading), lambda values: _without(values, codes))
+    return _mapped(
+        typed(reading), lambda values: values.set(values.cast(pl.String).is_in(codes).fill_null(False), None)
+    )
 
 
 def in_order_of(stored: pl.DataType, column: Column) -> Column:
@@ -27,11 +27,6 @@ def in_order_of(stored: pl.DataType, column: Column) -> Column:
         return column
     ordered = pl.Enum(normalized(stored.categories.str.strip_chars()).unique(maintain_order=True))
     return replace(_mapped(column, lambda values: values.cast(pl.String).cast(ordered)), dtype=ordered)
-
-
-def _without(values: pl.Series, codes: Sequence[str]) -> pl.Series:
-    is_code = values.cast(pl.String).str.replace(r" 00:00:00\.0+$", "").is_in(codes)
-    return values.zip_with(~is_code.fill_null(False), values.clear(len(values)))
 
 
 def _mapped(column: Column, convert: Callable[[pl.Series], pl.Series]) -> Column:

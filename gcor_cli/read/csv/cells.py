@@ -8,11 +8,11 @@ from functools import lru_cache
 from gcor_cli.read.csv.records import Record
 from gcor_cli.read.text import dates
 from gcor_cli.read.text.notation import CURRENCY
-from gcor_cli.read.text.numbers import DIGITS, GROUP_MARKS, grouped
+from gcor_cli.read.text.numbers import DIGITS, GROUP_MARKS, PLAIN_FRACTION, grouped
 from gcor_cli.read.text.words import MISSING_AMONG_VALUES
 
 PLAIN_VALUE = re.compile(r"-?\d*\.?\d+|\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?")
-UNMISTAKABLE = re.compile(r"-?[0-9]+(?:\.(?:[0-9][0-9]?|[0-9]{4,}))?")
+UNMISTAKABLE = re.compile(f"-?[0-9]+|{PLAIN_FRACTION}")
 DIGIT = re.compile(r"\d")
 YEAR = re.compile(r"(1[89]|2[01])\d\d")
 AMOUNT = rf"(\(?[-+−–]? ?(?:{CURRENCY} ?)?[-+(]?)({DIGITS})\)? ?(?:{CURRENCY}|%|[a-z]{{1,3}}|[KM])?([)-]?)"

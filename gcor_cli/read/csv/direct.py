@@ -20,7 +20,7 @@ from gcor_cli.read.csv.parsed import Parsed, RunOnce, blank_rows
 from gcor_cli.read.csv.records import BLOCK_BYTES
 from gcor_cli.read.sheet import Workspace
 from gcor_cli.read.text.dates import MONTH_DOT_YEAR
-from gcor_cli.read.text.numbers import CODE_DECIMALS, PLAIN_FRACTION
+from gcor_cli.read.text.numbers import PLAIN_FRACTION
 from gcor_cli.read.unify import EXACT_FLOATS
 
 WHOLE_NUMBER = re.compile(r"(?!0\d)-?\d{1,15}")
@@ -137,15 +137,7 @@ def _numbers_are_faithful(
     # With decimal_comma, polars still takes a point for the decimal mark.
     if plan.has_decimal_comma and _outside_text(frame, marks.points, r"\."):
         return False
-    if not plan.integers and all(_has_long_fraction(layout, position) for position in plan.floats):
-        return True
     return not _outside_text(frame, marks.padded, rf'(?:^|[\x00-"\x{ord(layout.separator):02x}])0[0-9]')
-
-
-def _has_long_fraction(layout: Layout, position: int) -> bool:
-    cells = (row[position].replace(",", ".") for row in layout.sample)
-    values = (float(cell) for cell in cells if cell not in ("", R_MISSING))
-    return any(round(value, CODE_DECIMALS) != value for value in values)
 
 
 def _count_marks(path: Path, layout: Layout) -> _Marks:

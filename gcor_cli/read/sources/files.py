@@ -4,6 +4,7 @@ import posixpath
 import re
 import shutil
 import sys
+from codecs import BOM_UTF8
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
@@ -55,7 +56,9 @@ class File:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.is_url or self.lake) and self.size < START_BYTES and not self.start.strip()
+        if self.is_url or self.lake:
+            return False
+        return self.size < START_BYTES and not self.start.removeprefix(BOM_UTF8).strip()
 
     def readable(self, scratch: Scratch) -> "File":
         """The same bytes in a local file that can be read more than once, and is not compressed."""
