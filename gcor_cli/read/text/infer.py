@@ -22,6 +22,7 @@ from gcor_cli.read.text.words import (
     is_among,
     new_categorical,
     normalized,
+    starts_like,
 )
 
 # A quick way past plain text: every number, date and duration starts like this.
@@ -61,7 +62,7 @@ class TextReader:
             self._labels.append(text)
         if self.forced == "categorical":
             return
-        may_be_value = text.str.contains(VALUE_START)
+        may_be_value = starts_like(text, VALUE_START)
         has_values = may_be_value.any()
         is_free = is_whole and not (self.forced or self.reading.date_format)
         if is_free and (not has_values or self._is_mostly_text(words, may_be_value)):

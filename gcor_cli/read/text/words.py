@@ -1,5 +1,6 @@
 """A text column as its distinct words, so that cleaning and parsing are done once a word, not once a row."""
 
+import re
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
@@ -60,6 +61,12 @@ def is_among(text: pl.Series, words: Collection[str]) -> pl.Series:
     if len(text) <= FEW_WORDS:
         return pl.Series([word in words for word in text.to_list()], dtype=pl.Boolean)
     return text.is_in(list(words))
+
+
+def starts_like(text: pl.Series, pattern: str) -> pl.Series:
+    if len(text) <= FEW_WORDS:
+        return pl.Series([bool(re.match(pattern, word)) for word in text.to_list()], dtype=pl.Boolean)
+    return text.str.contains(pattern)
 
 
 def on_some(text: pl.Series, chosen: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
