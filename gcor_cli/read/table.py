@@ -23,8 +23,9 @@ from gcor_cli.read.text.numbers import shows_point
 
 Result = TypeVar("Result")
 
-# Short columns are read together, since each read has a fixed cost.
-BATCH_CELLS = 2**21
+# Short columns are read together, since each read has a fixed cost. That grows with the source's columns
+# and files. Where it is low, batches are small, so that even a narrow table keeps every thread busy.
+BATCH_CELLS, SMALL_BATCH_CELLS, CELLS_PER_COLUMN = 2**21, 2**18, 2**11
 # How many copies of its text a column has while it is typed.
 TEXT_COPIES = 3
 
@@ -115,7 +116,8 @@ class Table:
                     ) from error
             return results
 
-        limit = min(BATCH_CELLS, self.executor.budget.whole_cells)
+        worthwhile = CELLS_PER_COLUMN * len(self.positions) * len(self.sheet.files)
+        limit = min(max(worthwhile, SMALL_BATCH_CELLS), BATCH_CELLS, self.executor.budget.whole_cells)
         return chain.from_iterable(self.executor.map(on_batch, runs_within(limit, wanted, self.cells)))
 
     def raw(self, name: str) -> Pieces:
