@@ -10,11 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Bools, Floats, Ints
-from gcor_cli.engine.levels import Levels, code_type, merged
+from gcor_cli.engine.levels import Levels, Merged, code_type
 from gcor_cli.engine.search import search
 from gcor_cli.engine.weights import Weights
 from gcor_cli.execute import Sorted, value_ends
 from gcor_cli.read import Column, Pieces, as_categorical, present
+
+MOST_KEPT_LEVELS = 256
 
 
 def discretize(
@@ -111,7 +113,10 @@ def _ordered_levels(
         codes = parts
         if len(ends) < len(finest):
             level_of_part = np.concatenate([np.searchsorted(ends, finest), [len(ends)]])
-            codes = merged(parts, level_of_part[: len(finest) + has_missing], column.store)
+            codes = merged = Merged.of(parts, level_of_part[: len(finest) + has_missing])
+            # Few pairs can fill a table with a scan's finer bins, so those codes are made when asked for.
+            if len(ends) <= max(2 * ks[0] + 1, MOST_KEPT_LEVELS):
+                codes = merged.kept_in(column.store)
         if value_of_key is not None:
             lows, highs = value_of_key.gather(lows), value_of_key.gather(highs)
         found.append(Levels(codes, counts, has_missing, lows, highs, column.kind != "categorical"))

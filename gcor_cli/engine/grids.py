@@ -14,7 +14,7 @@ from gcor_cli.engine.arrange import meeting_orders, natural_order
 from gcor_cli.engine.binned import Binned, Coded
 from gcor_cli.engine.count import choose_engine, count
 from gcor_cli.engine.count.tiles import lone_pair
-from gcor_cli.engine.levels import Levels, merged
+from gcor_cli.engine.levels import Levels, Merged
 from gcor_cli.execute import Store
 
 OVERVIEW_LEVELS = 15
@@ -111,7 +111,7 @@ def _axis(k: int, most: int, store: Store, column: Coded) -> Axis:
         labels.append(MISSING_LABEL)
     if len(labels) < levels.size:
         counts = np.bincount(group, levels.counts).astype(levels.counts.dtype)
-        codes = merged(levels.codes, group, store)
+        codes = Merged.of(levels.codes, group).kept_in(store)
         levels = replace(levels, codes=codes, counts=counts, lows=np.empty(0), highs=np.empty(0))
     is_text = not levels.is_ordered and isinstance(column.dtype, pl.String | pl.Categorical)
     order = natural_order(named) if is_text else range(len(named))

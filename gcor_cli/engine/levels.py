@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from gcor_cli.core.arrays import Ints
 from gcor_cli.execute import Store, Stored, in_pieces
 
+# Rows taken at a time by work that should stay in cache.
+CHUNK_ROWS = 2**16
+
 
 @dataclass(frozen=True, eq=False)
 class Levels:
@@ -62,7 +65,22 @@ def code_type(levels: int) -> np.dtype[Any]:
     return np.min_scalar_type(max(levels - 1, 0))
 
 
-def merged(codes: Stored, level_of_code: Ints, store: Store) -> Stored:
-    """The codes of coarser levels."""
-    lookup = level_of_code.astype(code_type(int(level_of_code.max()) + 1))
-    return store.keep((lookup.take(piece) for piece in in_pieces(codes)), len(codes), lookup.dtype)
+@dataclass(frozen=True, eq=False)
+class Merged:
+    """The codes of coarser levels, made a slice at a time."""
+
+    source: Stored
+    lookup: Ints
+
+    @classmethod
+    def of(cls, codes: Stored, level_of_code: Ints) -> "Merged":
+        return cls(codes, level_of_code.astype(code_type(int(level_of_code.max()) + 1)))
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def __getitem__(self, rows: slice) -> Ints:
+        return self.lookup.take(self.source[rows])
+
+    def kept_in(self, store: Store) -> Stored:
+        return store.keep(in_pieces(self, CHUNK_ROWS), len(self), self.lookup.dtype)

@@ -1,4 +1,4 @@
-"""Which bin each value lies in. On a long column this is twenty times quicker than numpy's binary search."""
+"""Which bin each value lies in. On a long column this is fifteen times quicker than numpy's binary search."""
 
 from typing import Any
 
@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Ints
+from gcor_cli.engine.levels import CHUNK_ROWS
 from gcor_cli.execute import in_pieces
 
 # A shorter column does not repay the making of a table.
-FEWEST_ROWS = 4_000
-# Rows taken at a time, to stay in cache.
-CHUNK_ROWS = 2**16
+FEWEST_ROWS = 8_000
 # The leading bits of a 32-bit float: its sign, its exponent, and nine more.
 BUCKET_BITS = 18
 
@@ -19,7 +18,7 @@ BUCKET_BITS = 18
 def search(tops: NDArray[Any], values: NDArray[Any], dtype: np.dtype[Any]) -> Ints:
     """For each value, the first of the ascending `tops` that is not below it. There must be one.
 
-    A table gives the first top in or past the value's bucket, which is the answer or just before it.
+    A table gives the first top in or past the value's bucket, so only that bucket's few need searching.
     """
     if len(values) < FEWEST_ROWS:
         return tops.searchsorted(values)
@@ -28,14 +27,14 @@ def search(tops: NDArray[Any], values: NDArray[Any], dtype: np.dtype[Any]) -> In
     buckets = _buckets(tops + 0, centre)
     spans = np.diff(np.where(buckets < half, half + buckets, 2 * half - 1 - buckets), prepend=-1)
     rising = np.arange(len(tops), dtype=dtype).repeat(np.append(spans[:-1], 2 * half - spans[:-1].sum()))
-    firsts, is_crowded = np.concatenate([rising[half:], rising[half - 1 :: -1]]), not spans.all()
+    firsts = np.concatenate([rising[half:], rising[half - 1 :: -1]])
+    most_in_a_bucket = int(np.diff(np.flatnonzero(spans), append=len(tops)).max())
 
     def search_chunk(chunk: NDArray[Any]) -> Ints:
         found: Ints = firsts.take(_buckets(chunk, centre))
-        found += chunk > tops.take(found)
-        if is_crowded:
-            further = np.flatnonzero(chunk > tops.take(found))
-            found[further] = tops.searchsorted(chunk[further])
+        for power in reversed(range(most_in_a_bucket.bit_length())):
+            # Past the last top, `clip` takes that one, and no value is above it.
+            found += (chunk > tops[2**power - 1 :].take(found, mode="clip")) * dtype.type(2**power)
         return found
 
     return np.concatenate([search_chunk(chunk) for chunk in in_pieces(values, CHUNK_ROWS)])

@@ -15,7 +15,7 @@ from gcor_cli.core.options import Engine, Method
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.count import Counter, choose_engine, count
 from gcor_cli.engine.count.tiles import lone_pair
-from gcor_cli.engine.levels import Crossed, Levels, code_type, merged
+from gcor_cli.engine.levels import Crossed, Levels, Merged, code_type
 from gcor_cli.execute import Store, Stored
 from gcor_cli.stats.crosstabs import FEWEST_ROWS
 from gcor_cli.stats.trends import trend_in_each_table
@@ -116,11 +116,10 @@ class Cutter:
     def _relabelled(self, codes: Stored, lookup: Ints, counts: NDArray[Any], like: Levels) -> Levels:
         sizes = np.bincount(lookup, counts)
         level = np.maximum(np.cumsum(sizes > 0) - 1, 0).take(lookup)
+        stored = Merged.of(codes, level).kept_in(self.store)
         size = np.count_nonzero(sizes) - like.has_missing
         labels = pl.Series([f"bin {number + 1} of {size}" for number in range(size)])
-        return Levels(
-            merged(codes, level, self.store), sizes[sizes > 0], like.has_missing, labels, labels, True
-        )
+        return Levels(stored, sizes[sizes > 0], like.has_missing, labels, labels, True)
 
 
 def _finer_in_the_tails(ranks: Floats) -> Floats:

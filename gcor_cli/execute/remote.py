@@ -111,7 +111,9 @@ class ClusterExecutor(Executor):
         needs: Callable[[Item], Iterable[Stored]] = lambda _: (),
     ) -> Iterator[Result]:
         def submit(batch: Sequence[Item]) -> tuple[Any, Any]:
-            keys = sorted({array.key for item in batch for array in needs(item) if isinstance(array, Handle)})
+            # An array that is made from another when it is read names that one as its `source`.
+            arrays = (getattr(array, "source", array) for item in batch for array in needs(item))
+            keys = sorted({array.key for array in arrays if isinstance(array, Handle)})
             key = f"gcor-{uuid4().hex}"
             whole = client.submit(
                 _run, shared, dumps((batch, key, keys)), *map(self._holders.get, keys), key=key

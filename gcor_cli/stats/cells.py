@@ -13,15 +13,22 @@ from gcor_cli.core.arrays import Floats, Ints, dot
 
 
 class Cells(ABC):
-    counts: Floats
+    # These are cached by hand, since before Python 3.12 `cached_property` makes all threads share one lock.
+    def __init__(self, counted: Ints | Floats) -> None:
+        self._counted = counted
+        self._squares: Floats | None = None
+
+    @property
+    def counts(self) -> Floats:
+        self._counted = counts = self._counted.astype(np.float64, copy=False)
+        return counts
 
     @property
     def squares(self) -> Floats:
+        """They are all that the plain scores need."""
         if self._squares is None:
-            self._squares = self.counts**2
+            self._squares = np.square(self._counted, dtype=np.float64)
         return self._squares
-
-    _squares: Floats | None = None
 
     @abstractmethod
     def row_sums(self, terms: Floats, y_weights: Floats) -> Floats:
@@ -70,9 +77,6 @@ class Cells(ABC):
 class DenseCells(Cells):
     # Long sums use einsum, not matmul: BLAS adds in an order that depends on its thread count.
 
-    def __init__(self, counts: Ints | Floats) -> None:
-        self.counts = counts.astype(np.float64, copy=False)
-
     def row_sums(self, terms: Floats, y_weights: Floats) -> Floats:
         sums: Floats = np.einsum("pij,pj->pi", terms, y_weights)
         return sums
@@ -103,7 +107,7 @@ class DenseCells(Cells):
 class SparseCells(Cells):
     def __init__(self, shape: tuple[int, int, int], occupied: Ints, counts: Ints | Floats) -> None:
         """`occupied` are positions in the flattened `shape`, in ascending order."""
-        self.counts = counts.astype(np.float64)
+        super().__init__(counts)
         self._pairs, self._height, self._width = shape
         self._x_level, y_level = np.divmod(occupied.astype(np.intp), self._width)
         self._y_level = self._x_level // self._height * self._width + y_level

@@ -68,7 +68,7 @@ class Counter:
             squares = self._cells(columns, tile, self.weights**2).margins(shape)
             of_x, of_y = zip(cells.margins(shape), squares, strict=True)
             worth = 1 / pair_design_effect(of_x, of_y, strata or 1).repeat(strata or 1)[:, None]
-            cells.counts *= cells.products([worth.repeat(tile.height, axis=1)], [np.ones(shape[::2])])
+            cells.counts[...] *= cells.products([worth.repeat(tile.height, axis=1)], [np.ones(shape[::2])])
             x, y = (side.each_pair(side.by_pair(side.counts) * worth) for side in (x, y))
         return Crosstabs(cells, x, y, self.method.min_support, self.method.drops_missing, strata)
 
