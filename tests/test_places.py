@@ -133,7 +133,6 @@ def test_delta_without_its_extra(gcor, tmp_path, monkeypatch):
     assert gcor("t").is_refusal("Delta table t", "[delta]")
 
 
-@pytest.mark.filterwarnings("ignore")
 def test_iceberg_is_read_by_its_metadata_file(gcor, tmp_path):
     from pyiceberg.catalog.sql import SqlCatalog
 

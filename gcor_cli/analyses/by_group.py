@@ -62,8 +62,7 @@ def by_group(
     named = [*scored, contrasted and contrasted.target]
     if by in (names.tidy(name) for name in named if isinstance(name, str)):
         raise GcorError(f"{by!r} is named by `by`, so it cannot also be scored.")
-    if dataset.method.missing == "casewise":
-        dataset = dataset.having(by)
+    dataset = dataset.for_groups(by)
     parts, answers, errors = split(dataset, by), dict[str | None, Answer](), {}
     for label, part in parts.items():
         try:
@@ -75,7 +74,7 @@ def by_group(
     runs = [answer.run for answer in answers.values()]
     notes = [f"Left out the group {group_title(label)!r}. {error}" for label, error in errors.items()]
     run = replace(
-        runs[0],
+        max(runs, key=lambda own: own.n),
         n=sum(own.n for own in runs),
         skipped=list(dict.fromkeys(column for own in runs for column in own.skipped)),
         constant=[name for name in runs[0].constant if all(name in own.constant for own in runs)],

@@ -27,7 +27,7 @@ class AmbiguousColumnError(GcorError):
 
 def missing_extra(feature: str, extra: str) -> GcorError:
     return GcorError(
-        f"{feature} needs the {extra} extra. In gcor's source folder, run: pip install '.[{extra}]'"
+        f"{feature} needs the {extra} extra. Install gcor again with it, as in: pip install '.[{extra}]'"
     )
 
 

@@ -89,6 +89,10 @@ class Dataset:
             self._having[name] = self.where(rows) if 0 < rows.sum() < len(rows) else None
         return self._having[name] or self
 
+    def for_groups(self, by: str) -> "Dataset":
+        """The rows that `by` cuts into groups. Under casewise deletion, its gaps are no group."""
+        return self.having(by) if self.method.missing == "casewise" else self
+
     def ranking_ladder(self, rows: int, method: Method) -> Sequence[int]:
         """The dataset's own ladder, and finer bins if nobody chose k."""
         return (ladder_for_ranking if method.k is None else self.ladder)(rows, method)

@@ -114,8 +114,7 @@ class Checklist:
             return case.paired.run, outcomes
         if any(isinstance(rule, Drift) for rule in rules):
             raise GcorError("`by` needs a baseline that was made with it, and this one is of format 1.")
-        if dataset.method.missing == "casewise":
-            dataset = dataset.having(dataset.find(by, "`by`"))
+        dataset = dataset.for_groups(dataset.find(by, "`by`"))
         groups = _weighed(by_values(dataset.table, by, "`by`", MAX_GROUPS), dataset)
         parts = [list[Outcome]() for _ in rules]
         # An exact rule that holds in the whole holds in each part, and its finding points to the rows.

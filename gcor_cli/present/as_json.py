@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import singledispatch
 from typing import Any
 
@@ -133,8 +133,7 @@ def _selection(selection: Selection) -> Document:
 def _by_group(result: ByGroup[Any]) -> Document:
     """Lists of records are joined, with the group in each record. The rest stays with its group."""
     answers = result.groups
-    largest = max((answer.run for answer in answers.values()), key=lambda run: run.n)
-    common = _run(replace(result.run, ladder=largest.ladder))
+    common = _run(result.run)
     joined = {Pairs: "pairs", Columns: "columns", Selection: "steps"}.get(type(next(iter(answers.values()))))
     records, groups = [], []
     for label, answer in answers.items():

@@ -11,6 +11,8 @@ import numpy as np
 
 from gcor_cli.core.arrays import Floats, Ints, dot
 
+SHORT_ROW = 32
+
 
 class Cells(ABC):
     # These are cached by hand, since before Python 3.12 `cached_property` makes all threads share one lock.
@@ -91,7 +93,9 @@ class DenseCells(Cells):
         return np.stack(x_terms, axis=2) @ np.stack(y_terms, axis=1)
 
     def running(self) -> Floats:
-        return self.counts.cumsum(axis=2)
+        width = self.counts.shape[2]
+        # On short rows a product is up to three times quicker.
+        return self.counts @ np.tri(width).T if width <= SHORT_ROW else self.counts.cumsum(axis=2)
 
     def transposed(self) -> Cells:
         return DenseCells(self.counts.transpose(0, 2, 1))
