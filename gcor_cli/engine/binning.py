@@ -1,20 +1,22 @@
 """One column in, a small integer code for each row out (docs/method.md, "Levels")."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache, reduce
-from typing import Any, NamedTuple
+from functools import cache, reduce
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Bools, Floats, Ints
-from gcor_cli.engine.levels import Levels, Merged, code_type
+from gcor_cli.engine.levels import CHUNK_ROWS, Levels, Merged, code_type
 from gcor_cli.engine.search import search
 from gcor_cli.engine.weights import Weights
-from gcor_cli.execute import Sorted, value_ends
+from gcor_cli.execute import Sorted, in_pieces, value_ends
 from gcor_cli.read import Column, Pieces, as_categorical, present
+
+Converted = TypeVar("Converted")
 
 MOST_KEPT_LEVELS = 256
 
@@ -34,6 +36,13 @@ def discretize(
     return [levels] * len(ks)
 
 
+def _passes(pieces: Pieces, convert: Callable[[pl.Series], Converted]) -> Callable[[], Iterable[Converted]]:
+    """Each call goes through the converted pieces. Most columns are one piece, which is converted once."""
+    if pieces.length > pieces.step:
+        return lambda: map(convert, pieces)
+    return cache(lambda: list(map(convert, pieces)))
+
+
 def _category_levels(column: Column, rows: int) -> Levels:
     pieces = column.pieces
     if column.dtype == pl.String:
@@ -43,16 +52,18 @@ def _category_levels(column: Column, rows: int) -> Levels:
         )
         categories = pl.Enum(words.drop_nulls())
         pieces = pieces.map(lambda piece: piece.cast(categories))
+    each_piece = _passes(pieces, as_categorical)
     counts: Any = 0
-    for piece in pieces:
-        words, indices = as_categorical(piece)
+    for words, indices in each_piece():
         counts += np.bincount(indices, minlength=len(words) + 1)
     ranks = np.arange(len(words)) if column.dtype == pl.Enum else words.arg_sort().to_numpy()
     order = np.concatenate([ranks, [len(words)]])
     order = order[counts[order] > 0]
     code_of_word = np.zeros(len(counts), code_type(len(order)))
     code_of_word[order] = np.arange(len(order))
-    codes = (code_of_word.take(as_categorical(piece)[1]) for piece in pieces)
+    codes = (
+        code_of_word.take(chunk) for _, indices in each_piece() for chunk in in_pieces(indices, CHUNK_ROWS)
+    )
     labels = words.gather(order[order < len(words)])
     return Levels(
         column.store.keep(codes, rows, code_of_word.dtype), counts[order], bool(counts[-1]), labels, labels
@@ -83,13 +94,12 @@ def _ordered_levels(
 ) -> list[Levels]:
     """Sorts once and searches once, for the finest partition. Each k's levels are unions of its parts."""
     keys, dtype, value_of_key = _sort_keys(column)
-    # Most columns are one piece, which is then converted once for both passes.
-    piece_at = lru_cache(1)(lambda span: _Piece.of(keys.read(*span)))
+    each_piece = _passes(keys, _Piece.of)
     if weights:
         ordered, below = _sorted_with(keys, weights)
     else:
         ordered, below = (
-            column.store.sort((piece_at(span).present for span in keys.spans()), rows, dtype),
+            column.store.sort((piece.present for piece in each_piece()), rows, dtype),
             None,
         )
     has_missing = len(ordered) < rows
@@ -101,9 +111,7 @@ def _ordered_levels(
     tops = ordered.take(finest - 1)
     del ordered
     part_type = code_type(len(tops) + has_missing)
-    parts = column.store.keep(
-        (piece_at(span).parts(tops, part_type) for span in keys.spans()), rows, part_type
-    )
+    parts = column.store.keep((piece.parts(tops, part_type) for piece in each_piece()), rows, part_type)
 
     found = []
     for ends, (lows, highs) in zip(ends_by_k, bounds, strict=True):
