@@ -68,11 +68,17 @@ class OpenTable:
         self._stack.close()
 
     def matrix(
-        self, *, measure: Measure = "gcor", order: Order = "table", top: int = 0, by: str | None = None
+        self,
+        *,
+        measure: Measure = "gcor",
+        order: Order = "table",
+        top: int = 0,
+        by: str | None = None,
+        brief: bool = False,
     ) -> Matrix | ByGroup[Matrix]:
         """The matrix of one `measure` over the usable columns, and the `top` strongest pairs.
 
-        `order="cluster"` puts related columns together.
+        `order="cluster"` puts related columns together. `brief` is as for `pairs`.
         """
         from gcor_cli.analyses.matrix import make_matrix
 
@@ -80,7 +86,7 @@ class OpenTable:
         require_choice("order", order, Order)
         require_count("top", top, 0)
         estimator_for(measure, grouped(self._options)[1])
-        ask = partial(make_matrix, measure=measure, order=order, top=top)
+        ask = partial(make_matrix, measure=measure, order=order, top=top, brief=brief)
         if not top:
             return self._ask(ask, by)
         from gcor_cli.analyses.pairs import Query
@@ -99,17 +105,18 @@ class OpenTable:
         via: bool = False,
         by: str | None = None,
         contrasts: bool = True,
+        brief: bool = False,
     ) -> Pairs | ByGroup[Pairs]:
         """Each pair once, by falling adjusted gCor; or each column against `target`, by adjusted Pred.
 
         A listed pair scores at least `min_score`, has a false discovery rate of at most `max_q`, carries all
         the `flags`, and is among the `top` strongest that do. `direct` leaves out the pairs that chance or
         one other column accounts for, and `via` names that column. With `by`, `contrasts` also
-        compares the groups.
+        compares the groups. `brief` saves time and memory by leaving out `pearson` and `rho`.
         """
         from gcor_cli.analyses.pairs import Query, list_pairs
 
-        query = Query(top, min_score, max_q, flags, target, direct, via)
+        query = Query(top, min_score, max_q, flags, target, direct, via, brief)
         return self._ask(partial(list_pairs, query=query), by, query if contrasts else None, [target])
 
     def select(
@@ -259,7 +266,8 @@ def matrix(data: Data, **arguments: Any) -> Matrix | ByGroup[Matrix]:
 def pairs(data: Data, **arguments: Any) -> Pairs | ByGroup[Pairs]:
     """`OpenTable.pairs`, with the options of `open`."""
     # A short list needs Pearson's r of only a few columns, which are cheaper to read again than to hold all.
-    return _once(OpenTable.pairs, data, arguments, keep=arguments.get("top") not in range(1, TOP_PAIRS + 1))
+    is_short = arguments.get("brief") or arguments.get("top") in range(1, TOP_PAIRS + 1)
+    return _once(OpenTable.pairs, data, arguments, keep=not is_short)
 
 
 def select(data: Data, target: str, **arguments: Any) -> Selection | ByGroup[Selection]:

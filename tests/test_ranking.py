@@ -45,3 +45,16 @@ def test_the_seed_chooses_the_sample():
     table = pl.DataFrame({"x": blurred(ROWS % 2, 5), "y": ROWS % 2})
     first, again, other = (gcor_cli.matrix(table, k=2, sample=300, seed=seed)["x", "y"] for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_a_brief_list_has_the_same_flags(random):
+    x = random.normal(size=4_000)
+    # An outlier makes Pearson's r of the last pair high, though its ranks show only a parabola.
+    wild = np.append(x[1:], 1e6)
+    table = pl.DataFrame(
+        {"x": x, "line": x + random.normal(size=4_000), "bend": x**2, "u": wild, "v": wild**2}
+    )
+    full, brief = (gcor_cli.pairs(table, brief=brief).table for brief in (False, True))
+    assert brief.equals(full.drop("pearson", "rho"))
+    flagged = full.filter(pl.col("flags").list.contains("nonlinear")).select("x", "y").rows()
+    assert ("x", "bend") in flagged and ("u", "v") not in flagged

@@ -94,7 +94,8 @@ def group_title(label: str | None) -> str:
 
 def _listings(part: Dataset, answer: HasRun, query: Query) -> tuple[Pairs, Pairs]:
     """Every pair of a group, and all that pass the filters, which an answer has unless `top` cut it."""
-    everything, filtered = Query(target=query.target), replace(query, top=None, via=False)
+    everything = Query(target=query.target, brief=True)
+    filtered = replace(query, top=None, via=False, brief=True)
     if isinstance(answer, Pairs) and answer.table.height == answer.total:
         passing = answer
     else:
@@ -104,7 +105,7 @@ def _listings(part: Dataset, answer: HasRun, query: Query) -> tuple[Pairs, Pairs
 
 def _contrasts(whole: Dataset, groups: Sequence[tuple[Pairs, Pairs]], query: Query) -> list[Contrast]:
     """Of the pairs that pass the filters in some group. A difference counts beyond the intervals."""
-    listings = [list_pairs(whole, Query(target=query.target)), *(every for every, _ in groups)]
+    listings = [list_pairs(whole, Query(target=query.target, brief=True)), *(every for every, _ in groups)]
     table = pl.concat(
         own.table.select(
             "x",

@@ -17,16 +17,22 @@ NONLINEAR_GAP = 0.2
 DIRECTIONS = {1.0: "rising", -1.0: "falling", 0.0: "neither"}
 
 
-def listing(binned: Binned, pairs: Scores, q: Floats, has_target: bool) -> tuple[pl.DataFrame, Floats]:
+def listing(
+    binned: Binned, pairs: Scores, q: Floats, has_target: bool, brief: bool
+) -> tuple[pl.DataFrame, Floats]:
     """A row for each pair; and the interval of the score that ranks it, as a row of lows and one of highs."""
     is_real, is_numeric = q <= SIGNIFICANCE, binned.is_numeric
-    more, linear = details(binned, pairs), pearson(binned.numbers, pairs.x, pairs.y, binned.executor)
-    bend = more.gcor_present - np.fmax(np.abs(more.trend), np.abs(linear))
+    more, linear = details(binned, pairs), np.full(len(pairs), np.nan)
+    may_bend = is_real & is_numeric[pairs.x] & is_numeric[pairs.y]
+    may_bend &= more.gcor_present - np.nan_to_num(np.abs(more.trend)) > NONLINEAR_GAP
+    # Pearson's r needs the columns' values again.
+    wanted = may_bend if brief else slice(None)
+    linear[wanted] = pearson(binned.numbers, pairs.x[wanted], pairs.y[wanted], binned.executor)
     flags: dict[Flag, Bools] = {
         "thin": pairs.thin,
         "chance": ~is_real,
         "missingness": np.logical_and(more.mostly_gaps, np.logical_or(is_real, more.surely_gaps)),
-        "nonlinear": is_real & is_numeric[pairs.x] & is_numeric[pairs.y] & (bend > NONLINEAR_GAP),
+        "nonlinear": may_bend & ~(more.gcor_present - np.abs(linear) <= NONLINEAR_GAP),
         "coarse": pairs.coarse,
     }
     bits = np.packbits([flags[flag] for flag in FLAGS], axis=0, bitorder="little")[0]
@@ -46,8 +52,7 @@ def listing(binned: Binned, pairs: Scores, q: Floats, has_target: bool) -> tuple
         "pred_xy_adj": pairs.pred_xy_adj,
         "pred_yx": more.pred_yx,
         "pred_yx_adj": pairs.pred_yx_adj,
-        "rho": rho(pairs.excess, more.kx, more.ky),
-        "pearson": linear,
+        **({} if brief else {"rho": rho(pairs.excess, more.kx, more.ky), "pearson": linear}),
         "ci_low": more.gcor_low * is_nonzero,
         "ci_high": more.gcor_high,
         "p_value": pairs.p_value,

@@ -65,7 +65,7 @@ class Matrix(Result):
         return pl.DataFrame(dict(zip(self.columns, self.values.T, strict=True)), nan_to_null=True)
 
 
-def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int) -> Matrix:
+def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int, brief: bool) -> Matrix:
     """With `top`, also the strongest pairs and which values are at chance level, which cost more."""
     if measure in CORRELATIONS:
         dataset.method.refuse(f"`measure={measure!r}`", "given")
@@ -83,7 +83,7 @@ def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int) -> M
     values: Floats = np.empty(shape)
     # Memory that is never written to costs nothing.
     (is_thin, is_coarse), (p, adjusted) = np.zeros((2, *shape), bool), np.zeros((2, *shape))
-    top_pairs, ranking = _start_ranking(binned, top) if top else (None, None)
+    top_pairs, ranking = _start_ranking(binned, top, brief) if top else (None, None)
     is_ranked = ranking or order == "cluster"
     if is_ranked or measure not in CORRELATIONS:
         scored = binned if is_ranked or dataset.method.k == "scan" else binned.at([binned.run.k])
@@ -123,12 +123,12 @@ def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int) -> M
     )
 
 
-def _start_ranking(binned: Binned, top: int) -> "tuple[Pairs, None] | tuple[None, Ranking]":
+def _start_ranking(binned: Binned, top: int, brief: bool) -> "tuple[Pairs, None] | tuple[None, Ranking]":
     """The top pairs if a shortlist settles them, or else a ranking that waits for every pair."""
     from gcor_cli.analyses.pairs import Query, Ranking, from_a_shortlist
 
-    listed = from_a_shortlist(binned, Query(top))
-    return (listed, None) if listed else (None, Ranking(binned, Query(top)))
+    listed = from_a_shortlist(binned, query := Query(top, brief=brief))
+    return (listed, None) if listed else (None, Ranking(binned, query))
 
 
 def _correlations(binned: Binned, measure: Measure) -> Floats:

@@ -40,7 +40,7 @@ class Pairs(Result):
     """The 95% interval of the score that ranks each pair, as a row of lows and a row of highs."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Query:
     """Which pairs to list."""
 
@@ -51,6 +51,7 @@ class Query:
     target: str | None = None
     direct: bool = False
     via: bool = False
+    brief: bool = False
 
     def __post_init__(self) -> None:
         require_count("top", self.top, 1)
@@ -183,7 +184,9 @@ class Ranking:
         # These two flags come from the details, so any of the pairs may yet be the strongest to carry them.
         is_settled = not {"missingness", "nonlinear"} & set(query.flags)
         chosen = np.flatnonzero(is_wanted)[: query.top if is_settled else None]
-        table, bounds = listing(binned, pairs := pairs[chosen], q[chosen], query.target is not None)
+        table, bounds = listing(
+            binned, pairs := pairs[chosen], q[chosen], query.target is not None, query.brief
+        )
         if query.via and self._links:
             via = pl.Series(self._links.via[pairs.x, pairs.y])
             table = table.with_columns(via=pl.Series(binned.names).gather(via.set(via < 0, None)))

@@ -48,7 +48,12 @@ def matrix(job: Job) -> None:
       gcor data.parquet --exclude 'raw_*' -o matrix.csv
       gcor data.csv --order cluster -o matrix.png
     """
-    _run(job, gcor_cli.matrix, top=TOP_PAIRS if job.formats & WITH_HIGHLIGHTS else 0)
+    _run(
+        job,
+        gcor_cli.matrix,
+        top=TOP_PAIRS if job.formats & WITH_HIGHLIGHTS else 0,
+        brief=job.formats == {"table"},
+    )
 
 
 @click.command()
@@ -82,7 +87,13 @@ def pairs(job: Job) -> None:
     if "top" not in job.arguments:
         job = replace(job, fitted=_short_in_a_view)
     top = TOP_PAIRS if job.formats <= VIEWS else None
-    _run(job, gcor_cli.pairs, top=top, contrasts=bool(job.formats & WITH_HIGHLIGHTS))
+    _run(
+        job,
+        gcor_cli.pairs,
+        top=top,
+        contrasts=bool(job.formats & WITH_HIGHLIGHTS),
+        brief=job.formats == {"table"},
+    )
 
 
 def _short_in_a_view(result: Any, output_format: Format) -> object:
