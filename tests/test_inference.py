@@ -11,7 +11,7 @@ from scipy import stats
 import gcor_cli
 from benchmarks import studies
 from gcor_cli.core.options import Method
-from gcor_cli.engine.count import count, crosstabs
+from gcor_cli.engine.count import Counter
 from gcor_cli.engine.count.tiles import lone_pair
 from gcor_cli.engine.levels import Levels
 from gcor_cli.stats.crosstabs import Statistic
@@ -22,9 +22,9 @@ from gcor_cli.stats.significance import null_moments
 def test_the_moments_are_those_of_every_shuffle(floor):
     x, y = [0, 0, 0, 0, 1, 1, 2, 3], [0, 0, 0, 0, 0, 1, 2, 2]
     phis = np.array([float(reference.phi(x, shuffled, floor)) for shuffled in set(permutations(y))])
-    columns = [Levels(np.uint8(codes), np.bincount(codes), False, [], []) for codes in (x, y)]
+    columns = [Levels(np.uint8(codes), np.bincount(codes)) for codes in (x, y)]
     tile = lone_pair(columns)
-    usual = crosstabs(columns, tile, count(columns, tile, "polars"), Method())
+    usual = Counter("polars", Method(), None, None).crosstabs(columns, tile)
     scores = Statistic(usual, lambda side: side.fixed_floor(floor, 1))
     found = np.concatenate([scores.chance, *null_moments(scores)])
     np.testing.assert_allclose(found, [phis.mean(), phis.var(), stats.moment(phis, 3)])

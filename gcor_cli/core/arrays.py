@@ -1,6 +1,7 @@
 """The numpy array types that pass between stages, and a few operations on them."""
 
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+Item = TypeVar("Item")
 
 
 def ratio(numerator: Floats | Bools, denominator: Floats, otherwise: float) -> Floats:
@@ -29,3 +31,16 @@ def grouped_by(keys: Ints) -> list[Ints]:
     """The positions of each distinct key, in order."""
     order = np.argsort(keys, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
+
+
+def runs_within(limit: float, items: Iterable[Item], size: Callable[[Item], float]) -> list[list[Item]]:
+    """Neighbours together, as long as their sizes add up to no more than the limit."""
+    runs: list[list[Item]] = []
+    room = -1.0
+    for item in items:
+        if (needed := size(item)) > room:
+            runs.append([])
+            room = limit
+        runs[-1].append(item)
+        room -= needed
+    return runs

@@ -1,17 +1,15 @@
 """Rows that can be read only once. Each batch stays in memory while the budget lasts, or else is spilled."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from io import BytesIO
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
 from gcor_cli.execute import Executor
 from gcor_cli.read.body import hollowed, side_by_side
 from gcor_cli.read.unify import Part, common_type, converted
-
-Item = TypeVar("Item")
 
 CELL_BYTES = 16
 # What a cell takes while it is a Python object.
@@ -56,19 +54,6 @@ def batch_bytes(executor: Executor) -> int:
 
 def batch_rows(executor: Executor, columns: int, text_bytes: float = 0) -> int:
     return max(int(batch_bytes(executor) / (CELL_BYTES * max(columns, 1) + text_bytes)), 1)
-
-
-def runs_within(limit: float, items: Iterable[Item], size: Callable[[Item], float]) -> list[list[Item]]:
-    """Neighbours together, as long as their sizes add up to no more than the limit."""
-    runs: list[list[Item]] = []
-    room = -1.0
-    for item in items:
-        if (needed := size(item)) > room:
-            runs.append([])
-            room = limit
-        runs[-1].append(item)
-        room -= needed
-    return runs
 
 
 def from_objects(values: Sequence[Any]) -> pl.Series:

@@ -10,13 +10,14 @@ from typing import Any, Literal
 
 import polars as pl
 
+from gcor_cli.core.arrays import runs_within
 from gcor_cli.core.errors import GcorError, first_line, scratch_errors
 from gcor_cli.core.limits import MAX_COLUMNS
 from gcor_cli.core.names import distinct_names, listed
 from gcor_cli.core.options import Reading
 from gcor_cli.core.scratch import Scratch
 from gcor_cli.execute import Executor
-from gcor_cli.read.batches import CELL_BYTES, Batch, batch_bytes, batch_rows, runs_within
+from gcor_cli.read.batches import CELL_BYTES, Batch, batch_bytes, batch_rows
 from gcor_cli.read.body import POLARS_ERRORS, Body, Chosen, Scan
 from gcor_cli.read.stacked import stacked
 

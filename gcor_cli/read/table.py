@@ -9,11 +9,11 @@ from typing import TypeVar
 import polars as pl
 
 from gcor_cli.core import names
+from gcor_cli.core.arrays import runs_within
 from gcor_cli.core.errors import GcorError, first_line
 from gcor_cli.core.options import Kind, Reading
 from gcor_cli.execute import Executor, Stored
 from gcor_cli.execute.budget import ROW_BYTES
-from gcor_cli.read.batches import runs_within
 from gcor_cli.read.body import is_nested
 from gcor_cli.read.column import Column, typed
 from gcor_cli.read.labels import in_order_of, with_codes

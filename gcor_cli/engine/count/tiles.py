@@ -11,11 +11,10 @@ from math import isqrt, sqrt
 
 import numpy as np
 
-from gcor_cli.core.arrays import Ints, grouped_by
+from gcor_cli.core.arrays import Ints, grouped_by, runs_within
 from gcor_cli.engine.ladders import FINE_K
 from gcor_cli.engine.levels import Levels, code_type
 from gcor_cli.execute import Stored
-from gcor_cli.read.batches import runs_within
 
 # A tile pairs two blocks of columns. These bound its cells and its pairs, to stay in cache, and its rows
 # times pairs, to spread evenly over threads.

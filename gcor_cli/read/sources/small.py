@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from gcor_cli.read.batches import Batch, batch_bytes, runs_within
+from gcor_cli.core.arrays import runs_within
+from gcor_cli.read.batches import Batch, batch_bytes
 from gcor_cli.read.body import side_by_side
 from gcor_cli.read.sheet import FEW_FILES, Points, Sheet, Workspace
 from gcor_cli.read.sources.files import File
