@@ -11,6 +11,7 @@ import polars as pl
 from gcor_cli.analyses.pairs import Query, rank
 from gcor_cli.core.arrays import Floats, ratio
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Measure, Method
 from gcor_cli.core.result import Result
 from gcor_cli.engine.binned import Binned
@@ -107,7 +108,7 @@ def _with_identifiers_in_order(binned: Binned, wanted: Sequence[str]) -> Binned:
     return replace(binned, run=run, columns=[columns[name] for name in wanted if name in columns])
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _GridOverStrata(Grid):
     within: Floats
 

@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gcor_cli.cli.rules import KEYS, RULES, make_rule
 from gcor_cli.core.errors import GcorError, first_line
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import DEFAULTS, grouped
 from gcor_cli.present.text import in_flags
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 SETTINGS = [name for name in DEFAULTS if name != "scheduler"]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Config:
     path: Path | None = None
     options: Mapping[str, Any] = field(default_factory=dict)

@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +12,7 @@ from click.core import ParameterSource
 from gcor_cli.cli import config
 from gcor_cli.cli.output import Output, say
 from gcor_cli.cli.progress import with_progress
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.limits import MAX_THREADS
 from gcor_cli.core.progress import Progress
 from gcor_cli.present import Format, render
@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 WITH_NOTES = {"table", "json", "markdown", "html"}
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Job:
     files: tuple[str, ...]
     has_files: bool

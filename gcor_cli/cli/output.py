@@ -4,13 +4,13 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import click
 
 from gcor_cli.cli.rules import RULE_FLAGS
 from gcor_cli.core.errors import GcorError, first_line, redacted
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.scratch import replace_file
 from gcor_cli.present import EXTENSIONS, IMAGE_FORMATS, Format, require_installed
 from gcor_cli.present.text import in_flags, printable
@@ -25,7 +25,7 @@ def spelt(message: str) -> str:
     return printable(in_flags(redacted(message), RULE_FLAGS))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Output:
     path: Path | None
     format: Format

@@ -1,7 +1,7 @@
 """What a question is put to: some of a dataset's columns, as levels."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ import polars as pl
 
 from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Kind
 from gcor_cli.engine.correlation import Numbers
 from gcor_cli.engine.count import Counter, choose_engine
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from gcor_cli.engine.dataset import Dataset
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Coded:
     name: str
     kind: Kind
@@ -34,7 +35,7 @@ class Coded:
     view: View = "values"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Binned:
     """Some columns of a dataset, at each k of `run.ladder`. Pairs refer to them by position."""
 

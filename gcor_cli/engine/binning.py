@@ -136,8 +136,9 @@ def _sort_keys(column: Column) -> tuple[Pieces, np.dtype[Any], Any]:
     pieces, dtype = column.pieces, column.dtype
     if dtype.is_temporal():
         return pieces.map(pl.Series.to_physical), np.dtype(np.int32 if dtype == pl.Date else np.int64), None
-    if dtype == pl.Boolean:
-        return pieces.map(lambda piece: piece.cast(pl.UInt8)), np.dtype(np.uint8), None
+    if dtype in (pl.Boolean, pl.Int8, pl.UInt8, pl.Int16, pl.UInt16):
+        # numpy's fast sort is for 32 bits and more. On bytes it takes thirty times as long.
+        return pieces.map(lambda piece: piece.cast(pl.Int32)), np.dtype(np.int32), None
     if dtype == pl.String:
         # id9 comes before id10.
         text = pl.concat(pieces).alias("text")

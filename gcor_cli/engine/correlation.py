@@ -1,7 +1,7 @@
 """Pearson's and Spearman's correlations, from the values themselves, over each pair's complete rows."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Measure
 from gcor_cli.execute import Executor, in_pieces
 from gcor_cli.read import Pieces
@@ -23,7 +24,7 @@ SPAN_ROWS = 2**17
 RANKED_BYTES = 20
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Numbers:
     pieces: Pieces
     bounds: Sequence[NDArray[Any] | pl.Series] = ()
@@ -138,7 +139,7 @@ def _chunks(columns: Sequence[Numbers], span: tuple[int, int]) -> Iterator["_Chu
         yield _Chunk(values, has_gaps, 1.0 - is_gap[has_gaps])
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Chunk:
     values: Floats
     """With gaps as 0."""
@@ -183,7 +184,7 @@ def _moments(left: Sequence[Numbers], right: Sequence[Numbers], executor: Execut
         return np.where(has_spread, correlation, np.nan), y_spread / n
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Ranked:
     codes: Ints
     """Each row's place among the distinct values. The missing rows come last."""

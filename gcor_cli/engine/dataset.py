@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property, partial, reduce
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import polars as pl
 
 from gcor_cli.core import names
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Engine, Method, grouped
 from gcor_cli.core.progress import Progress
 from gcor_cli.engine.binned import Binned, Coded
@@ -32,7 +33,7 @@ class _Entry(NamedTuple):
     views: frozenset[View]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Dataset:
     table: Table
     method: Method

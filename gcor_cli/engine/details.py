@@ -1,12 +1,13 @@
 """What a listing says of a pair beyond its scores. It costs more, so it is found only for those listed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import partial
 
 import numpy as np
 
 from gcor_cli.core.arrays import Bools, Floats, Ints
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Method
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.ladders import ladder_for_shares
@@ -22,7 +23,7 @@ GAPS_NOISE = 5
 TREND_NOISE = 2.58
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Details(PerPair):
     gcor: Floats
     pred_xy: Floats
@@ -47,12 +48,12 @@ class Details(PerPair):
     """1 if y rises with x, −1 if it falls, 0 if neither, and NaN unless both are ordered."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _DetailedScores(Scores, Details):
     pass
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Shares(PerPair):
     explained_xy: Floats
     explained_yx: Floats

@@ -1,10 +1,11 @@
 """Which pairs one other column accounts for (docs/method.md, "Direct links")."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from gcor_cli.core.arrays import Floats, Ints, grouped_by
+from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.passes import Rung, map_pairs
 from gcor_cli.engine.records import PerPair
@@ -19,7 +20,7 @@ STILL_SIGNIFICANT = 0.01
 DIRECT, CHANCE = -1, -2
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Links:
     scores: Scores
     """Of every pair."""
@@ -83,7 +84,7 @@ def _candidates(size: int, pairs: Scores) -> Ints:
     return found
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Remainder(PerPair):
     share: Floats
     """1 − 1/ψ within the strata. A stratum that fixes either column counts as 0."""

@@ -1,7 +1,7 @@
 """A pair's table in a size that can be looked at, with readable labels."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from math import ceil
 
@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from gcor_cli.core.arrays import Floats, Ints, ratio
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.names import MISSING_LABEL
 from gcor_cli.engine.arrange import meeting_orders, natural_order
 from gcor_cli.engine.binned import Binned, Coded
@@ -23,7 +24,7 @@ MOST_DAYS = 90_000_000
 TICKS_IN_A_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Axis:
     levels: Levels
     labels: list[str]
@@ -33,7 +34,7 @@ class Axis:
     """How many levels at the start of `order` have no order of their own."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Grid:
     x_labels: Sequence[str]
     y_labels: Sequence[str]

@@ -1,6 +1,6 @@
 """A column as levels: a small integer code for each row, and each level's count."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Ints
+from gcor_cli.core.frozen import frozen
 from gcor_cli.execute import Store, Stored, in_pieces
 
 # Rows taken at a time by work that should stay in cache.
 CHUNK_ROWS = 2**16
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Levels:
     """Levels follow the order of the values, so row order cannot reach the scores. None is empty."""
 
@@ -41,7 +42,7 @@ class Levels:
         return self.size - (drop_missing and self.has_missing) <= 1
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Crossed:
     """The codes of two columns taken as one, made a slice at a time."""
 
@@ -65,7 +66,7 @@ def code_type(levels: int) -> np.dtype[Any]:
     return np.min_scalar_type(max(levels - 1, 0))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Merged:
     """The codes of coarser levels, made a slice at a time."""
 

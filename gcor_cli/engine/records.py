@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Bools, Floats, Ints
+from gcor_cli.core.frozen import frozen
 
 Fields = TypeVar("Fields", bound="PerPair")
 
@@ -16,7 +17,7 @@ MIRRORS = {"x": "y", "y": "x", "kx": "ky", "ky": "kx"}
 DIRECTION = re.compile("xy|yx")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class PerPair:
     x: Ints
     y: Ints

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gcor_cli.core.arrays import Floats, Ints, dot, ratio
+from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.count import choose_engine, count
 from gcor_cli.engine.count.tiles import Tile, some_pairs
@@ -20,7 +21,7 @@ from gcor_cli.stats.significance import chi_squared_tail
 MOST_CLASSES = 8
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Fits:
     """For each of some tables, what its cells' means would explain."""
 

@@ -1,12 +1,13 @@
 """Every pair's scores, and the one policy that chooses a pair's k."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from gcor_cli.core.arrays import Bools, Floats, Ints
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Measure
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.ladders import COARSE_K, FINE_K
@@ -25,7 +26,7 @@ FINER_SIGNIFICANCE = 0.01
 NEAR_LEAK = 0.85
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Scores(PerPair):
     n: Floats
     has_constant: Bools
@@ -58,7 +59,7 @@ def ranked_by(scores: Scores, target: int | str | None) -> Floats:
     return scores.gcor_adj if target is None else scores.pred_xy_adj
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Scorer:
     """Reduces a tile, given its tables at each k."""
 

@@ -5,7 +5,6 @@ of columns lie side by side in one matrix of 32-bit floats, so that matrix produ
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import combinations_with_replacement
 from math import comb
@@ -15,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Floats, Ints
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Engine
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.count import side_of, tables
@@ -73,7 +73,7 @@ def shortlist(binned: Binned, size: int) -> Shortlist | None:
     return Shortlist(x, y, ceiling, total - len(x)) if len(x) else None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Rung:
     """A block's columns at one k."""
 
@@ -85,7 +85,7 @@ class _Rung:
     """For each column, 1 where a level of the next coarser k holds one of these. None if they are alike."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Block:
     positions: Ints
     rungs: Sequence[_Rung]

@@ -1,7 +1,7 @@
 """Cutting a table's rows by the values of one column."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 
 import polars as pl
@@ -9,13 +9,14 @@ import polars as pl
 from gcor_cli.core import limits
 from gcor_cli.core.arrays import Ints
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.read import Pieces, Table, is_text
 
 FIRST_DAY, LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Cut:
     pieces: Pieces
     values: pl.Series

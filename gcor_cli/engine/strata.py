@@ -1,7 +1,7 @@
 """Strata: runs of rows within which other columns are nearly fixed (docs/method.md, "A third column")."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from math import ceil, isqrt, sqrt
 from typing import Any
@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Floats, Ints, ratio
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Engine, Method
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.count import Counter, choose_engine, count
@@ -30,7 +31,7 @@ FOLLOWS = 0.5
 FOLLOWS_NOISE = 2.3
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Cutter:
     """Its methods read codes, so on a cluster they are called within a task."""
 

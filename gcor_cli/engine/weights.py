@@ -1,6 +1,5 @@
 """Rows that stand for many: counts, and survey weights."""
 
-from dataclasses import dataclass
 from math import fsum, isnan
 
 import numpy as np
@@ -8,6 +7,7 @@ import polars as pl
 
 from gcor_cli.core.arrays import Floats
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.read import Column, Pieces, Table
 
 MOST_COUNTED_ROWS = 10**13
@@ -17,7 +17,7 @@ GRAIN = 2.0**-24
 SORTING_BYTES = 48
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Weights:
     values: Floats
     """They sum to the number of rows that the table stands for, or to its effective size."""

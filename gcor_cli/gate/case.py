@@ -1,7 +1,6 @@
 """What rules ask of a table, and what they are then given to judge."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
@@ -10,6 +9,7 @@ import numpy as np
 from gcor_cli.core import limits, names
 from gcor_cli.core.arrays import Bools
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.ladders import Ladder
@@ -22,7 +22,7 @@ from gcor_cli.gate.survey import require_rows
 NamePair = tuple[str, str]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Needs:
     """Known before anything is read, so that one reading serves every rule."""
 
@@ -38,7 +38,7 @@ class Needs:
     """Whether the rule rests on scores, which need enough rows."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Exemptions:
     """The pairs that the user allows."""
 
@@ -70,7 +70,7 @@ class Exemptions:
         return counts
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Case:
     dataset: Dataset
     binned: Binned

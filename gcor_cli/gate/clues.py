@@ -1,11 +1,12 @@
 """How a column can give away one class of a target without predicting the whole of it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from gcor_cli.core.arrays import Floats, ratio
+from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.passes import Rung
 from gcor_cli.engine.records import PerPair, best_of
 from gcor_cli.stats.crosstabs import Crosstabs
@@ -19,7 +20,7 @@ MOST_CHANCE = 1 / 3
 PURE = 0.99
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Clues(PerPair):
     one_class: Floats
     """The best adjusted Pred of one level of y against the rest."""

@@ -1,11 +1,11 @@
 """The adjusted gCor of every pair that the rules on pairs need."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gcor_cli.core.arrays import Bools, Floats, Ints
+from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.scoring import score
 from gcor_cli.gate.learned.series import FEWEST_ROWS
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from gcor_cli.gate.rules.rule import Rule
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Pairings:
     """Matrices over the binned columns."""
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.names import is_meant
 from gcor_cli.core.options import Kind, Method, Missing, Reading
 from gcor_cli.execute.budget import Budget
@@ -54,7 +55,7 @@ class ColumnRecord:
         return self.status == "used"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Snapshot:
     version: int
     """Of the format, which fixes the estimator of `score`."""

@@ -1,7 +1,7 @@
 """Scoring a table for the gate, on its own or under the pins of a baseline."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from statistics import NormalDist
 
@@ -10,6 +10,7 @@ import numpy as np
 from gcor_cli.core import limits
 from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.passes import Rung, map_tiles
@@ -29,7 +30,7 @@ GREATEST_SHRINKAGE = 25
 FALSE_ALARM = 0.003
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Noisy(PerPair):
     """The fields of `PairScores`, for a tile."""
 
@@ -41,7 +42,7 @@ class Noisy(PerPair):
     direction: Floats
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Survey:
     """Matrices over the binned columns."""
 

@@ -1,11 +1,12 @@
 """The values of a sheet, wherever they lie. Columns go by position: polars reads some names as patterns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
 import polars as pl
+
+from gcor_cli.core.frozen import frozen
 
 # A panic is not an Exception.
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
@@ -30,7 +31,7 @@ class Body(Protocol):
         """These columns, under any names, from one row up to another."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Scan:
     """A query that gives the same rows in the same order each time, and any slice of them cheaply."""
 
@@ -59,7 +60,7 @@ class Scan:
         return self.frame.select(pl.nth(positions)).slice(start, stop - start).collect()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Chosen:
     """Another body's columns in a new order. A text or None, in place of a position, fills a column."""
 

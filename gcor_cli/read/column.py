@@ -1,13 +1,14 @@
 """A raw column in, a typed one out."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from math import isnan
 
 import numpy as np
 import polars as pl
 
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Kind, Reading
 from gcor_cli.execute import Store, value_ends
 from gcor_cli.read.pieces import Pieces
@@ -15,7 +16,7 @@ from gcor_cli.read.text.infer import TextReader
 from gcor_cli.read.text.words import PROBE_ROWS, Words, is_text
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Column:
     name: str
     kind: Kind
@@ -51,7 +52,7 @@ class Column:
         return len(dtype.categories.to_series()) if isinstance(dtype, pl.Categorical) else self.pieces.length
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _WordPieces:
     raw: Pieces
     remembered: dict[tuple[int, int], Words] = field(default_factory=dict)

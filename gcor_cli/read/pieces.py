@@ -1,17 +1,19 @@
 """A column as a run of pieces, each read when it is wanted. A column in memory is just the cheap case."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 from numpy.typing import NDArray
 
+from gcor_cli.core.frozen import frozen
+
 # Even in memory, work goes piece by piece, so that its temporary arrays are reused and not mapped anew.
 HELD_STEP = 2**20
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Pieces:
     read: Callable[[int, int], pl.Series]
     """The values from one row up to another. There may be fewer, if some rows are left out."""

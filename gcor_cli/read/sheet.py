@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from math import inf
 from pathlib import Path
@@ -12,6 +12,7 @@ import polars as pl
 
 from gcor_cli.core.arrays import runs_within
 from gcor_cli.core.errors import GcorError, first_line, scratch_errors
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.limits import MAX_COLUMNS
 from gcor_cli.core.names import distinct_names, listed
 from gcor_cli.core.options import Reading
@@ -32,7 +33,7 @@ Points = Literal["likely", "shown"] | None
 """A decimal point is likely in a file with commas between its fields, and shown once a column needs one."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Workspace:
     """What a reader works with."""
 
@@ -79,7 +80,7 @@ class Workspace:
         return name in (self.reading.where or "")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Sheet:
     label: str
     """The source, as messages name it."""

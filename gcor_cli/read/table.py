@@ -1,7 +1,7 @@
 """The table that a run works on. Its columns are read and typed a few at a time, when asked for."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain
 from typing import TypeVar
@@ -11,6 +11,7 @@ import polars as pl
 from gcor_cli.core import names
 from gcor_cli.core.arrays import runs_within
 from gcor_cli.core.errors import GcorError, first_line
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Kind, Reading
 from gcor_cli.execute import Executor, Stored
 from gcor_cli.execute.budget import ROW_BYTES
@@ -30,7 +31,7 @@ BATCH_CELLS, SMALL_BATCH_CELLS, CELLS_PER_COLUMN = 2**21, 2**18, 2**11
 TEXT_COPIES = 3
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Table:
     sheet: Sheet
     reading: Reading

@@ -1,12 +1,12 @@
 """Every measure, by name."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from gcor_cli.core.arrays import Floats, ratio
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Estimator, Measure, Method
 from gcor_cli.stats.crosstabs import Crosstabs
 from gcor_cli.stats.estimate import Estimate, contingency
@@ -17,7 +17,7 @@ from gcor_cli.stats.rho import rho
 Formula = Callable[[Crosstabs, Estimate], Floats]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Definition:
     title: str
     forward: Formula

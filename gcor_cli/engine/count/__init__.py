@@ -1,11 +1,12 @@
 """Codes and a tile of pairs in, their tables out. The two engines give identical counts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from gcor_cli.core.arrays import Floats, Ints
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Engine, Method
 from gcor_cli.engine.count import grouped
 from gcor_cli.engine.count.tiles import Tile, lone_pair
@@ -45,7 +46,7 @@ def tables(columns: Sequence[Levels], tile: Tile, engine: Engine, weights: Float
     return grouped.tables(columns, tile, weights)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Counter:
     """How the pairs of one question are counted."""
 

@@ -5,13 +5,13 @@ added in the same order in every run.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import combinations_with_replacement
-from math import isqrt, sqrt
+from math import ceil, isqrt, sqrt
 
 import numpy as np
 
 from gcor_cli.core.arrays import Ints, grouped_by, runs_within
+from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.ladders import FINE_K
 from gcor_cli.engine.levels import Levels, code_type
 from gcor_cli.execute import Stored
@@ -33,7 +33,7 @@ Rungs = Sequence[Sequence[Levels]]
 """Every column's levels, at each k."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Tile:
     """Pair p is column `xs[i[p]]` against column `ys[j[p]]`, in a table of `height` × `width` cells."""
 
@@ -79,9 +79,13 @@ class Tile:
 
 def all_pairs(ladder: Rungs, strata: int = 1) -> Iterator[Tile]:
     columns = ladder[0]
-    for xs, ys in combinations_with_replacement(blocks(ladder, range(len(columns)), strata), 2):
+    # The slowest tiles go first, so that no thread is left alone with one at the end.
+    for xs, ys in combinations_with_replacement(blocks(ladder, range(len(columns)), strata)[::-1], 2):
         if xs is not ys:
-            yield every_pair(columns, xs, ys)
+            # A column of very many levels is a block of its own, and meets fewer others at a time.
+            cells = len(xs) * _widest(columns, xs) * len(ys) * _widest(columns, ys)
+            for some in np.array_split(ys, min(ceil(cells / BLOCK_LEVELS**2), len(ys))):
+                yield every_pair(columns, xs, some)
         elif len(xs) > 1:
             yield _tile(columns, xs, ys, *np.triu_indices(len(xs), 1))
 

@@ -1,7 +1,7 @@
 """Cutting a table's rows into batches: by file, by a column's values, by time, or into consecutive parts."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import timedelta
 
 import numpy as np
@@ -10,6 +10,7 @@ import polars as pl
 from gcor_cli.core import names
 from gcor_cli.core.arrays import Ints
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.split import Cut, labelling
 from gcor_cli.execute import Stored, in_pieces
 from gcor_cli.gate.results import quoted
@@ -20,7 +21,7 @@ MOST_BATCHES = 10_000
 ONE_DAY = timedelta(1)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Batches:
     labels: Sequence[str]
     ids: Stored

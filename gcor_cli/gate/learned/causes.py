@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.names import listed
 from gcor_cli.gate.learned import wording
 from gcor_cli.gate.learned.limits import Limits, Yardstick
@@ -22,7 +23,7 @@ STRAY_EXCEPTIONS = 0.007
 OF_PAIRS = ["copy", "exceptions", "trend", "strength", "above"]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Trial:
     """Some batches, held against one history."""
 

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.limits import MAX_GROUPS
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.gate.learned.batches import Batches, by_values
@@ -25,7 +26,7 @@ IsAllowed = Callable[[str | None, str | None], bool]
 """Whether the user has exempted a pair, or with None for the second, a column."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Ruling:
     """On one batch, or on one group's rows in it."""
 

@@ -4,12 +4,13 @@ Faults break things, while seasons only move them. So most limits lie on one sid
 seen by a margin. The margin is the greatest of a fixed step, the history's own spread, and sampling noise.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 import numpy as np
 
 from gcor_cli.core.arrays import Floats
+from gcor_cli.core.frozen import frozen
 from gcor_cli.gate.learned.series import ROWS, Key, Series, known
 
 Limits = tuple[Floats | float, Floats | float]
@@ -22,7 +23,7 @@ RECENT_BATCHES = 14
 STRONG, MODERATE = 0.5, 0.25
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Yardstick:
     series: Series
     parts: int

@@ -1,7 +1,7 @@
 """Taking the statistics of every batch of a table."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, islice, product
 from zlib import crc32
@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from gcor_cli.core.arrays import Floats, Ints, ratio
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.progress import Progress
 from gcor_cli.execute import Executor, Stored, in_pieces
 from gcor_cli.gate.learned import relations
@@ -21,14 +22,14 @@ from gcor_cli.read import Table
 from gcor_cli.read.text.words import MISSING_AMONG_VALUES
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Profile:
     series: Series
     evidence: Series
     """How many rows each value rests on."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Source:
     """The columns that are followed, in order of name."""
 

@@ -6,6 +6,7 @@ from hashlib import pbkdf2_hmac
 from typing import Literal
 
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.names import tidy
 from gcor_cli.core.options import Kind
 from gcor_cli.gate.learned.series import ROWS, Key, Series, about, taken
@@ -40,7 +41,7 @@ class Grouping:
         return pbkdf2_hmac("sha256", label.encode(), self.salt.encode(), 10_000, 8).hex()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Past:
     columns: Mapping[str, Known]
     """In order of name."""

@@ -1,6 +1,5 @@
 """A sample of each batch's rows, and a column's ranks within each batch. All the batches are done at once."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Bools, Floats, Ints, ratio
+from gcor_cli.core.frozen import frozen
 from gcor_cli.execute import Store, Stored
 from gcor_cli.gate.learned.batches import Batches, positions
 from gcor_cli.gate.learned.series import Key
@@ -24,7 +24,7 @@ STEPS_IN_TEN = 4
 FAR = 0.4
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Sample:
     """Its rows stand by batch, and within one in an order that is as good as random."""
 
@@ -79,7 +79,7 @@ def _run_starts(ordered: Ints) -> Ints:
     return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]])[: len(ordered)])
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Ranked:
     name: str
     is_ordered: bool

@@ -1,7 +1,7 @@
 """Reading typed columns side by side, and hashing them alike in every format and release."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 from zlib import crc32
 
@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Ints
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Kind
 from gcor_cli.read import Column, Pieces, Table, as_categorical, is_text
 
@@ -22,7 +23,7 @@ MICROSECONDS = {"ms": 1e3, "us": 1.0, "ns": 1e-3}
 MICROSECONDS_A_DAY = 86_400e6
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Values:
     name: str
     kind: Kind

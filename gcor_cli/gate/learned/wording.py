@@ -1,15 +1,15 @@
 """Saying what went wrong with a batch, and what is usual."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from gcor_cli.core.arrays import Floats
+from gcor_cli.core.frozen import frozen
 from gcor_cli.gate.learned.series import Key, known
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Breach:
     key: Key
     past: Floats
@@ -26,7 +26,7 @@ class Breach:
         return f"usually {' to '.join(ends)}"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Cause:
     name: str
     x: str | None

@@ -8,6 +8,7 @@ import numpy as np
 
 from gcor_cli.core import names
 from gcor_cli.core.arrays import Floats
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import MAX_PRED
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
@@ -172,7 +173,7 @@ class Leak(Rule):
         return replace(binned, run=replace(binned.run, reading=replace(reading, where=where)))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Reach(PerPair):
     share: Floats
 

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Reading
 from gcor_cli.read.csv import header
 from gcor_cli.read.csv.cells import value_columns
@@ -24,7 +25,7 @@ INDEX_NAMES = ("", "Unnamed: 0")
 QUOTED = re.compile(rf'(?<![^{SEPARATORS}\r\n ])"(?:[^"]++|"")*+"')
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Layout:
     separator: str
     line_end: str

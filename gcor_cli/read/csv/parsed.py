@@ -1,16 +1,17 @@
 """A delimited file's rows as they were parsed, before any is trimmed. Columns are named by position."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import polars as pl
 
+from gcor_cli.core.frozen import frozen
 from gcor_cli.read.csv.records import Record
 
 RunOnce = Callable[[pl.LazyFrame], pl.LazyFrame]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Parsed:
     frame: pl.LazyFrame
     """It has a row for each blank line too, so that a row's line can be told."""

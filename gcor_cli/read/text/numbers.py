@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from math import isnan
 
 import numpy as np
 import polars as pl
 
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Decimal
 from gcor_cli.read.pieces import present
 from gcor_cli.read.text.notation import AFTER, BEFORE, CURRENCY, PLAIN, Conventions, conventions_of
@@ -30,7 +30,7 @@ MOST_NOTATIONS = 200
 MANY_VALUES = 20
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Split:
     readings: Readings
     """The digits, read with a decimal point and with a decimal comma. Null where they are no number."""
