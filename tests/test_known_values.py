@@ -98,3 +98,10 @@ def test_without_executable_memory_the_other_engine_counts(monkeypatch):
     monkeypatch.setattr("gcor_cli.engine.count.dense.is_available", lambda: False)
     monkeypatch.setattr("gcor_cli.engine.count.dense._compile", None)
     np.testing.assert_array_equal(gcor_cli.matrix(BIKES, engine="dense").values, expected)
+
+
+@pytest.mark.parametrize("size", [2**16 - 1, 2**16])
+def test_a_cell_may_hold_more_rows_than_16_bits_count(size):
+    x = np.repeat([0, 1, 2], [size, 60_000, 60_000])
+    table = pl.DataFrame({"x": x, "y": -x})
+    assert gcor_cli.matrix(table, engine="dense", measure="psi")["x", "y"] == pytest.approx(3)

@@ -99,7 +99,7 @@ class _Search:
         fine, coarse, target_k = _ks(binned.run.n, binned.run.method)
         self._binned, self._size, self._fine = binned, len(binned.columns), fine
         self._residuals = Residuals(binned, binned.columns[target].levels[target_k])
-        constant = Levels(np.zeros(len(binned.levels()[0].codes), np.uint8), np.ones(1))
+        constant = Levels(np.zeros(len(binned.levels()[0].codes), np.uint8), np.array([binned.run.n]))
         # A column's coarse bins stand at its position, and its fine ones `size` further on.
         self._levels = [*binned.levels(coarse), *binned.levels(fine), constant]
         self._sizes = np.array([levels.size for levels in self._levels])

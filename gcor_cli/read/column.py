@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import field, replace
+from itertools import islice
 from math import isnan
 
 import numpy as np
@@ -127,7 +128,7 @@ def _near_duplicates(name: str, dtype: pl.DataType) -> list[str]:
     if not isinstance(dtype, pl.Categorical):
         return []
     seen: dict[str, str] = {}
-    for word in sorted(filter(None, dtype.categories.to_series()[:PROBE_ROWS].to_list())):
+    for word in sorted(filter(None, islice(dtype.categories, PROBE_ROWS))):
         if (other := seen.setdefault(word.casefold().rstrip("."), word)) != word:
             return [f"{name!r} has look-alike values, kept apart: {other[:40]!r} and {word[:40]!r}."]
     return []

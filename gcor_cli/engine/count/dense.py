@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from threading import Lock
+from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
@@ -18,8 +19,7 @@ from gcor_cli.engine.count.tiles import Tile
 from gcor_cli.engine.levels import Levels, code_type
 
 INDEX = ir.IntType(64)
-COUNT = ir.IntType(32)
-WEIGHT = ir.DoubleType()
+WEIGHT_BITS = 64
 POINTER = ir.PointerType()
 ROWS_PER_STEP = 4
 COPIED_CELLS = 2**12
@@ -40,14 +40,15 @@ def is_available() -> bool:
 
 def tables(columns: Sequence[Levels], tile: Tile, weights: Floats | None) -> Ints | Floats:
     x_type, y_type = code_type(tile.height), code_type(tile.width)
+    total_type = _count_type(columns, tile) if weights is None else np.dtype(np.float64)
     with _compiling:
-        kernel, _ = _compile(8 * x_type.itemsize, 8 * y_type.itemsize, weights is not None)
+        kernel, _ = _compile(*(8 * own.itemsize for own in (x_type, y_type, total_type)))
     pairs, height, width = tile.shape
     # Where rows keep falling in one cell, each must wait for the last. Taking turns among copies of a small
     # table avoids that. Weights are always added in the order of the rows.
     has_copies = weights is None and height * width <= min(tile.rows // ROWS_PER_COPIED_CELL, COPIED_CELLS)
     shape = pairs, ROWS_PER_STEP if has_copies else 1, height, width
-    counts = np.zeros(shape, np.uint32 if weights is None else np.float64)
+    counts = np.zeros(shape, total_type)
     for rows in tile.spans():
         xs, ys = (
             [np.ascontiguousarray(columns[position].codes[rows], dtype) for position in block.tolist()]
@@ -66,28 +67,37 @@ def tables(columns: Sequence[Levels], tile: Tile, weights: Floats | None) -> Int
     return np.einsum("pcij->pij", counts) if has_copies else counts[:, 0]
 
 
+def _count_type(columns: Sequence[Levels], tile: Tile) -> np.dtype[Any]:
+    """Half the bytes keep more of a table in cache. No cell holds more rows than either of its levels."""
+    is_narrow = tile.rows < 2**16 or any(
+        all(columns[position].counts.max() < 2**16 for position in block) for block in (tile.xs, tile.ys)
+    )
+    return np.dtype(np.uint16 if is_narrow else np.uint32)
+
+
 @cache
-def _compile(x_bits: int, y_bits: int, is_weighted: bool) -> tuple[Callable[..., None], object]:
+def _compile(x_bits: int, y_bits: int, total_bits: int) -> tuple[Callable[..., None], object]:
     """The kernel, which ctypes calls without the GIL, and the owner of its machine code."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     machine = binding.Target.from_default_triple().create_target_machine(jit=True)
     owner = binding.create_mcjit_compiler(
-        binding.parse_assembly(str(_kernel(x_bits, y_bits, is_weighted))), machine
+        binding.parse_assembly(str(_kernel(x_bits, y_bits, total_bits))), machine
     )
     owner.finalize_object()
     signature = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4, *[ctypes.c_int64] * 5)
     return signature(owner.get_function_address("count")), owner
 
 
-def _kernel(x_bits: int, y_bits: int, is_weighted: bool) -> ir.Module:
+def _kernel(x_bits: int, y_bits: int, total_bits: int) -> ir.Module:
     """Builds this:
 
     for pair in range(pairs):
         for row in range(rows):
             counts[pair, row % copies, xs[pair][row], ys[pair][row]] += weights[row] if is_weighted else 1
     """
-    total = WEIGHT if is_weighted else COUNT
+    is_weighted = total_bits == WEIGHT_BITS
+    total = ir.DoubleType() if is_weighted else ir.IntType(total_bits)
     function = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), [POINTER] * 4 + [INDEX] * 5), "count")
     xs, ys, weights, counts, pairs, copies, height, width, rows = function.args
     code = ir.IRBuilder(function.append_basic_block())
