@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from gcor_cli.core.arrays import Bools, Ints, grouped_by
+from gcor_cli.core.arrays import Bools, Floats, Ints, grouped_by
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.count import Counter
 from gcor_cli.engine.count.tiles import Tile, all_pairs, pairs_with, some_pairs
@@ -68,7 +68,9 @@ def map_tiles(
         yield reduced
 
 
-def is_tried(run: Run, step: int, cells: Ints, before: Ints, rows: int | None = None) -> Bools:
+def is_tried(
+    run: Run, step: int, cells: Ints | Floats, before: Ints | Floats, rows: int | None = None
+) -> Bools:
     """Which pairs are counted at this step up the ladder, by their cells there and one step before."""
     least = TESTED_CELL_ROWS if run.ladder[step] <= FINE_K and run.method.k != "scan" else SCAN_CELL_ROWS
     return (step == 0) | ((cells > before) & ((cells * least <= (rows or run.n)) | (step == 1)))

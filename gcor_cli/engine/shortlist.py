@@ -14,12 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Floats, Ints
-from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Engine
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.count import side_of, tables
-from gcor_cli.engine.count.tiles import Rungs, blocks, every_pair
-from gcor_cli.engine.levels import Levels
+from gcor_cli.engine.count.tiles import Rungs, blocks, every_pair, widest
 from gcor_cli.engine.passes import is_tried
 from gcor_cli.engine.run import Run
 from gcor_cli.stats.adjusted import Direction, Profile, adjusted
@@ -73,38 +71,34 @@ def shortlist(binned: Binned, size: int) -> Shortlist | None:
     return Shortlist(x, y, ceiling, total - len(x)) if len(x) else None
 
 
-@frozen
-class _Rung:
+class _Rung(NamedTuple):
     """A block's columns at one k."""
 
-    sizes: Ints
-    profile: Profile
     weights: Singles
     """For each column, 1 / count of each level, and then the level's weight when it is predicted."""
     merges: Singles | None
     """For each column, 1 where a level of the next coarser k holds one of these. None if they are alike."""
 
 
-@frozen
-class _Block:
+class _Block(NamedTuple):
     positions: Ints
     rungs: Sequence[_Rung]
+    profile: Profile
+    """With a row for each k. Its `weights` are only a stand-in, since they differ in length."""
 
     @classmethod
     def of(cls, ladder: Rungs, positions: Ints, min_support: int) -> "_Block":
-        rungs, coarser = list[_Rung](), np.empty(0)
+        rungs, profiles, coarser = list[_Rung](), list[Profile](), np.empty(0)
         for columns in ladder:
-            sizes = np.array([columns[position].size for position in positions])
-            side = side_of(columns, positions, sizes.max(), np.arange(len(positions)))
-            profile, ends = Profile.of(side, min_support), side.counts.cumsum(axis=1)
-            weights = np.stack([side.reciprocals, profile.weights], 1, dtype=np.float32)
-            merges = None
-            if rungs and (sizes > rungs[-1].sizes).any():
+            side = side_of(columns, positions, widest(columns, positions), np.arange(len(positions)))
+            profile, ends, merges = Profile.of(side, min_support), side.counts.cumsum(axis=1), None
+            if profiles and (profile.levels > profiles[-1].levels).any():
                 lies_before = ends[:, None, :] <= coarser[:, :, None]
                 merges = np.diff(lies_before, axis=1, prepend=False).astype(np.float32)
-            rungs.append(_Rung(sizes, profile, weights, merges))
+            rungs.append(_Rung(np.stack([side.reciprocals, profile.weights], 1, dtype=np.float32), merges))
+            profiles.append(profile._replace(weights=profile.n))
             coarser = ends
-        return cls(positions, rungs)
+        return cls(positions, rungs, Profile(*np.stack(profiles, axis=1)))
 
 
 def _ceilings(
@@ -112,19 +106,17 @@ def _ceilings(
 ) -> tuple[Ints, Ints, Floats]:
     """A matrix of each pair's best adjusted gCor at any k that is tried, rounded up. NaN is no pair."""
     x, y = both
-    cells = [np.outer(left.sizes, right.sizes) for left, right in zip(x.rungs, y.rungs, strict=True)]
-    tried = [is_tried(run, step, own, cells[step - 1]) for step, own in enumerate(cells)]
-    finest = max(step for step, own in enumerate(tried) if own.any())
-    columns: Sequence[Levels] = ladder[finest]
-    tile, ceilings = every_pair(columns, x.positions, y.positions), np.full(cells[0].shape, -1.0)
+    cells = x.profile.levels[:, :, None] * y.profile.levels[:, None, :]
+    tried = np.array([is_tried(run, step, own, cells[step - 1]) for step, own in enumerate(cells)])
+    steps = np.flatnonzero(tried.any(axis=(1, 2)))[-1] + 1
+    tile, ceilings = every_pair(ladder[steps - 1], x.positions, y.positions), np.ones(cells.shape[1:])
     if tile.is_dense:
-        counts = tables(columns, tile, engine, weights).reshape(*ceilings.shape, tile.height, tile.width)
-        for step, sums in enumerate(_concentrations(counts, x.rungs[: finest + 1], y.rungs[: finest + 1])):
-            left, right = Profile(*(field[:, None] for field in x.rungs[step].profile)), y.rungs[step].profile
-            estimate = adjusted(Direction.of(left, right, sums[0]), Direction.of(right, left, sums[1]))
-            np.fmax(ceilings, estimate.gcor(), out=ceilings, where=tried[step])
-    else:
-        ceilings[:] = 1
+        counts = tables(ladder[steps - 1], tile, engine, weights).reshape(*ceilings.shape, *tile.shape[1:])
+        forward, backward = _concentrations(counts, x.rungs[:steps], y.rungs[:steps]).swapaxes(0, 1)
+        left = Profile(*(field[:steps, :, None] for field in x.profile))
+        right = Profile(*(field[:steps, None, :] for field in y.profile))
+        gcor = adjusted(Direction.of(left, right, forward), Direction.of(right, left, backward)).gcor()
+        ceilings = np.fmax.reduce(gcor, where=tried[:steps], initial=-1)
     if x.positions[0] == y.positions[0]:
         ceilings[np.tril_indices(len(ceilings))] = np.nan
     return x.positions, y.positions, ceilings

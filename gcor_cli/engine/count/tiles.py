@@ -83,7 +83,7 @@ def all_pairs(ladder: Rungs, strata: int = 1) -> Iterator[Tile]:
     for xs, ys in combinations_with_replacement(blocks(ladder, range(len(columns)), strata)[::-1], 2):
         if xs is not ys:
             # A column of very many levels is a block of its own, and meets fewer others at a time.
-            cells = len(xs) * _widest(columns, xs) * len(ys) * _widest(columns, ys)
+            cells = len(xs) * widest(columns, xs) * len(ys) * widest(columns, ys)
             for some in np.array_split(ys, min(ceil(cells / BLOCK_LEVELS**2), len(ys))):
                 yield every_pair(columns, xs, some)
         elif len(xs) > 1:
@@ -103,7 +103,7 @@ def some_pairs(ladder: Rungs, x: Ints, y: Ints, strata: int = 1) -> Iterator[tup
     found, shapes = blocks(ladder, np.flatnonzero(used).tolist(), strata), dict[tuple[int, int], int]()
     block_of, shape_of = np.zeros((2, len(columns)), np.intp)
     for number, block in enumerate(found):
-        shape = _widest(columns, block), _widest(ladder[-1], block)
+        shape = widest(columns, block), widest(ladder[-1], block)
         block_of[block], shape_of[block] = number, shapes.setdefault(shape, len(shapes))
     for alike in grouped_by(shape_of[x] * len(shapes) + shape_of[y]):
         cells = ladder[-1][x[alike[0]]].size * ladder[-1][y[alike[0]]].size * strata
@@ -131,10 +131,10 @@ def _tile_of(columns: Sequence[Levels], x: Ints, y: Ints) -> Tile:
 
 
 def _tile(columns: Sequence[Levels], xs: Ints, ys: Ints, i: Ints, j: Ints) -> Tile:
-    return Tile(xs, ys, i, j, _widest(columns, xs), _widest(columns, ys), len(columns[0].codes))
+    return Tile(xs, ys, i, j, widest(columns, xs), widest(columns, ys), len(columns[0].codes))
 
 
-def _widest(columns: Sequence[Levels], block: Ints) -> int:
+def widest(columns: Sequence[Levels], block: Ints) -> int:
     return max([len(columns[position].counts) for position in block.tolist()])
 
 
