@@ -292,7 +292,8 @@ def groups(data: Data, **arguments: Any) -> Groups | ByGroup[Groups]:
 
 def check(data: Data, rules: Sequence[Rule], **arguments: Any) -> Verdict:
     """`OpenTable.check`, with the options of `open`."""
-    return _once(OpenTable.check, data, {"rules": rules, **arguments}, keep=True)
+    keep = isinstance(rules, Sequence) and any(getattr(rule, "reads_values", False) for rule in rules)
+    return _once(OpenTable.check, data, {"rules": rules, **arguments}, keep or bool(arguments.get("batch")))
 
 
 def report(data: Data, **arguments: Any) -> Report:

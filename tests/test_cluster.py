@@ -55,6 +55,13 @@ def test_the_result_is_the_local_one(gcor, address, command):
     assert_same_output(gcor(*arguments, "--scheduler", address), gcor(*arguments))
 
 
+def test_the_finest_bins_of_a_scan(gcor, address, random, tmp_path):
+    x = random.random(20_000)
+    pl.DataFrame({"x": x, "rare": (x * 500).astype(int) == 7}).write_parquet(tmp_path / "rare.parquet")
+    arguments = ["pairs", tmp_path / "rare.parquet", "--target", "rare", "-f", "json"]
+    assert_same_output(gcor(*arguments, "--scheduler", address), gcor(*arguments))
+
+
 def test_the_client_reads_no_rows(address, monkeypatch):
     monkeypatch.setattr("gcor_cli.read.table.Table._fetch", None)
     assert gcor_cli.report(PARQUET, scheduler=address, where="hour > 2").run.n > 4000
@@ -63,6 +70,7 @@ def test_the_client_reads_no_rows(address, monkeypatch):
 def test_a_worker_killed_in_mid_run(monkeypatch):
     monkeypatch.setattr("gcor_cli.engine.count.tiles.BLOCK_LEVELS", 1)
     monkeypatch.setattr("gcor_cli.read.table.BATCH_CELLS", 1)
+    monkeypatch.setattr(remote, "TASKS_BEFORE_GROWING", 2)
     with cluster(workers=2) as (address, workers):
 
         def kill(stage, done, total):

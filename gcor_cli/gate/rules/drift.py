@@ -31,6 +31,7 @@ class Drift(Rule):
     """
 
     kind = "drift"
+    reads_values = True
     baseline: str | os.PathLike[str]
     limit: float | None = field(default=None, kw_only=True)  # type: ignore[assignment]
 

@@ -16,6 +16,8 @@ Severity = Literal["error", "warn"]
 @dataclass(frozen=True, kw_only=True)
 class Rule(ABC):
     kind: ClassVar[str]
+    reads_values: ClassVar[bool] = False
+    """Whether it needs more of the columns than their levels, so that they are worth holding."""
     name: str | None = None
     severity: Severity = "error"
     limit: float
