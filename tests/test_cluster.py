@@ -55,7 +55,8 @@ def test_the_result_is_the_local_one(gcor, address, command):
     assert_same_output(gcor(*arguments, "--scheduler", address), gcor(*arguments))
 
 
-def test_the_finest_bins_of_a_scan(gcor, address, random, tmp_path):
+def test_the_finest_bins_of_a_scan(gcor, address, random, tmp_path, monkeypatch):
+    monkeypatch.setattr("gcor_cli.read.table.BATCH_CELLS", 1)
     x = random.random(20_000)
     pl.DataFrame({"x": x, "rare": (x * 500).astype(int) == 7}).write_parquet(tmp_path / "rare.parquet")
     arguments = ["pairs", tmp_path / "rare.parquet", "--target", "rare", "-f", "json"]

@@ -59,6 +59,7 @@ VARIANTS = {
     "full title set apart": ("Sales,North,Draft\n\n" + CLEAN, "line 1 "),
     "footnotes": (CLEAN + "\nSource: our survey, 2024\n* provisional\n", "line 16,"),
     "padded footnote": (CLEAN + "\nFigures are rounded,,\n", "line 15,"),
+    "sentence under labels": (CLEAN + "Figures may not add up due to rounding,,\n", "line 14,"),
     "footnote under numbers": (CLEAN + ",All weights are rounded.,\n", "line 14,"),
     "units among dashes": (HEADER + ",-,min\n" + BODY, "line 2,"),
     "dashes for units": (HEADER + ",-,-\n" + BODY, "line 2,"),

@@ -23,6 +23,8 @@ def assert_finds_what_numpy_does(tops, values):
 @example(np.array([-0.0, 0.0, 1.0, -1.0]), 1)
 @example(np.array([-np.inf, np.inf, np.inf]), 1)
 @example(np.array([-1.7e308, 1.7e308, 1.6e308]), 1)
+@example(np.array([0.0, np.inf]), 1)
+@example(np.int8([-128, 0, 1, 100]), 1)
 @example(2**62 + np.arange(9), 1)
 def test_any_numbers_fall_in_the_bins_that_a_binary_search_finds(values, step):
     tops = np.unique(values)[::-step][::-1]

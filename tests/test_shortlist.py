@@ -94,3 +94,20 @@ def test_a_wide_matrix_and_its_top_pairs_are_those_of_each_alone(random, options
     both = gcor_cli.matrix(table, top=5, **options)
     np.testing.assert_allclose(both.values, gcor_cli.matrix(table, **options).values, atol=1e-12)
     assert_frame_equal(both.top_pairs.table, gcor_cli.pairs(table, k=options.get("k")).table.head(5))
+
+
+def test_columns_of_very_many_levels_are_always_shortlisted(random, shortlists):
+    codes = random.integers(300, size=1_000).astype(str)
+    table = (
+        wide(random)
+        .with_columns(code=codes, copy=codes)
+        .cast({"code": pl.Categorical, "copy": pl.Categorical})
+    )
+    assert ("code", "copy") in gcor_cli.pairs(table, top=2).table.select("x", "y").rows()
+    assert shortlists[-1]
+
+
+def test_a_list_that_another_pair_could_join_is_not_used(random, shortlists, monkeypatch):
+    monkeypatch.setattr(pairs, "shortlist", lambda *own: shortlist(*own)._replace(ceiling=0.9))
+    assert gcor_cli.pairs(wide(random), top=5).table["gcor_adj"].min() < 0.9
+    assert shortlists == [None]

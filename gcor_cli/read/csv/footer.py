@@ -17,6 +17,7 @@ SUMMARY = re.compile(rf"(?:{TOTAL}|(?P<mean>{MEAN}))(?![a-z])", re.IGNORECASE)
 ROUNDING = 0.005
 TOTAL_COLUMNS = 6
 LEAST_ROWS = 3
+MOST_LABEL_WORDS = 5
 SOURCE = re.compile(r"(sources?|notes?|出典|資料|注\d*)\s*[:：)）]", re.IGNORECASE)
 FOOTNOTE = re.compile(r"[*†‡#©]+\s|[※¹²³]|\(\d+ rows?\b|[(（\[]?(\d\d?|[a-z]|注\d*)[)）\]]\s*[^\W\d]")
 SENTENCE = re.compile(r".*(\s.*\w{4}\.|。)")
@@ -80,7 +81,8 @@ def _as_footnote(tail: Tail, row: int, above: Sequence[int]) -> Verdict | None:
         is_long and (SENTENCE.fullmatch(text) or (cells[0] and " " in text and not has_own_labels))
     ):
         # In a column of words it may be one more of them, in a row whose other values are missing.
-        return Verdict("a footnote", not (has_words and any(map(str.isalnum, text))))
+        is_no_label = bool(cells[0]) and len(text.split()) > MOST_LABEL_WORDS and is_long
+        return Verdict("a footnote", is_no_label or not (has_words and any(map(str.isalnum, text))))
     return None
 
 
