@@ -18,6 +18,7 @@ from gcor_cli.read import Column, Pieces, as_categorical, present
 
 Converted = TypeVar("Converted")
 
+# Few pairs can fill a table with more levels than these, so past twice k their codes are made on demand.
 MOST_KEPT_LEVELS = 256
 
 
@@ -122,7 +123,6 @@ def _ordered_levels(
         if len(ends) < len(finest):
             level_of_part = np.concatenate([np.searchsorted(ends, finest), [len(ends)]])
             codes = merged = Merged.of(parts, level_of_part[: len(finest) + has_missing])
-            # Few pairs can fill a table with a scan's finer bins, so those codes are made when asked for.
             if len(ends) <= max(2 * ks[0] + 1, MOST_KEPT_LEVELS):
                 codes = merged.kept_in(column.store)
         if value_of_key is not None:

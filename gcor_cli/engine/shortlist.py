@@ -20,7 +20,7 @@ from gcor_cli.engine.count import side_of, tables
 from gcor_cli.engine.count.tiles import Rungs, blocks, every_pair, widest
 from gcor_cli.engine.passes import is_tried
 from gcor_cli.engine.run import Run
-from gcor_cli.stats.adjusted import Direction, Profile, adjusted
+from gcor_cli.stats.adjusted import Direction, Profile, adjusted, level_weights
 
 Singles = NDArray[np.float32]
 
@@ -84,19 +84,20 @@ class _Block(NamedTuple):
     positions: Ints
     rungs: Sequence[_Rung]
     profile: Profile
-    """With a row for each k. Its `weights` are only a stand-in, since they differ in length."""
+    """With a row for each k."""
 
     @classmethod
     def of(cls, ladder: Rungs, positions: Ints, min_support: int) -> "_Block":
         rungs, profiles, coarser = list[_Rung](), list[Profile](), np.empty(0)
         for columns in ladder:
             side = side_of(columns, positions, widest(columns, positions), np.arange(len(positions)))
-            profile, ends, merges = Profile.of(side, min_support), side.counts.cumsum(axis=1), None
+            weights, ends, merges = level_weights(side), side.counts.cumsum(axis=1), None
+            profile = Profile.of(side, weights, min_support)
             if profiles and (profile.levels > profiles[-1].levels).any():
                 lies_before = ends[:, None, :] <= coarser[:, :, None]
                 merges = np.diff(lies_before, axis=1, prepend=False).astype(np.float32)
-            rungs.append(_Rung(np.stack([side.reciprocals, profile.weights], 1, dtype=np.float32), merges))
-            profiles.append(profile._replace(weights=profile.n))
+            rungs.append(_Rung(np.stack([side.reciprocals, weights], 1, dtype=np.float32), merges))
+            profiles.append(profile)
             coarser = ends
         return cls(positions, rungs, Profile(*np.stack(profiles, axis=1)))
 

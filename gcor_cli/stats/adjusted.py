@@ -13,13 +13,16 @@ from gcor_cli.stats.margins import Side
 FEWEST_VARYING = 5
 
 
+def level_weights(side: Side) -> Floats:
+    """w in the method: those of a column's levels when it is the one predicted."""
+    return ratio(side.counts, np.maximum(side.counts, side.relative_floor()) ** 2, 0)
+
+
 class Profile(NamedTuple):
     """What the estimator needs of a column."""
 
     n: Floats
     levels: Floats
-    weights: Floats
-    """w in the method: those of its levels when it is the one predicted."""
     baseline: Floats
     """Σ wⱼ cⱼ² / n."""
     most: Floats
@@ -28,16 +31,15 @@ class Profile(NamedTuple):
     """g in the method."""
 
     @classmethod
-    def of(cls, side: Side, min_support: int, is_stratum: bool = False) -> "Profile":
+    def of(cls, side: Side, weights: Floats, min_support: int, is_stratum: bool = False) -> "Profile":
+        """`weights` are the `level_weights` of `side`."""
         counts, n = side.counts, side.counts.sum(axis=1)
-        weights = ratio(counts, np.maximum(counts, side.relative_floor()) ** 2, 0)
         baseline = ratio(dot(weights, counts**2), n, 0)
         varies = is_stratum | (n - counts.max(axis=1) >= np.clip(n / 20, 1e-9, FEWEST_VARYING))
         filled = np.minimum(ratio(counts, side.fixed_floor(min_support), 1), 1)
         return cls(
             n=n,
             levels=np.count_nonzero(counts, axis=1).astype(np.float64),
-            weights=weights,
             baseline=baseline,
             most=np.where(varies, ratio(dot(weights * counts, n[:, None] - counts), n, 0), np.nan),
             fullness=ratio(dot(counts, filled), n, 0),
@@ -90,7 +92,7 @@ def cell_shares(counts: Ints, expected: Floats, x_has_missing: bool, y_has_missi
     for margin, has_missing in zip(margins, (x_has_missing, y_has_missing), strict=True):
         is_missing = np.arange(len(margin)) == len(margin) - has_missing
         side = Side(margin[None], is_missing[None], np.zeros(1, bool), np.zeros(1, np.intp))
-        weights.append(Profile.of(side, 0).weights[0])
+        weights.append(level_weights(side)[0])
     plain = [ratio(margin > 0, margin, 0) for margin in margins]
     terms = [
         (counts - expected) ** 2 * np.outer(*pair)

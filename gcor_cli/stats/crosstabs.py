@@ -6,7 +6,7 @@ import numpy as np
 
 from gcor_cli.core.arrays import Bools, Floats, Ints, dot, ratio
 from gcor_cli.core.options import Estimator
-from gcor_cli.stats.adjusted import Direction, Profile, adjusted
+from gcor_cli.stats.adjusted import Direction, Profile, adjusted, level_weights
 from gcor_cli.stats.cells import Cells
 from gcor_cli.stats.estimate import Estimate, snapped
 from gcor_cli.stats.margins import Margins, Side, without_missing
@@ -32,21 +32,23 @@ class Crosstabs:
         self.has_constant: Bools = np.minimum(self._levels_in_all(x), self._levels_in_all(y)) <= 1
         self.sides = self.x, self.y = without_missing(cells, x, y) if drops_missing else (x, y)
         x_weights, y_weights = (side.by_pair(side.reciprocals) for side in self.sides)
+        as_predicted = [level_weights(side) for side in self.sides]
         left, right = (
-            Profile(*map(side.by_pair, Profile.of(side, min_support, bool(strata)))) for side in self.sides
+            Profile(*map(side.by_pair, Profile.of(side, weights, min_support, bool(strata))))
+            for side, weights in zip(self.sides, as_predicted, strict=True)
         )
         self.table_rows = self.n = left.n
         if strata:
             rows = np.where(left.n >= FEWEST_ROWS, left.n, 0).reshape(-1, strata)
             self.n = rows.sum(axis=1)
             self._shares = ratio(rows, self.n[:, None], np.nan)
-        squares = cells.squares
-        self.y_concentration = cells.column_sums(squares, x_weights)
+        self.y_concentration = cells.column_sums(cells.squares, x_weights)
         excess = snapped(dot(self.y_concentration, y_weights) - 1)
         self.tables = Estimate.symmetric(np.where(left.n > 0, excess, np.nan), left.levels, right.levels)
         self.plugin = Estimate(*map(self.pool, self.tables))
-        self.forward = Direction.of(left, right, dot(self.y_concentration, right.weights))
-        self.backward = Direction.of(right, left, cells.total(squares, left.weights, y_weights))
+        x_predicted, y_predicted = map(Side.by_pair, self.sides, as_predicted)
+        self.forward = Direction.of(left, right, dot(self.y_concentration, y_predicted))
+        self.backward = Direction.of(right, left, cells.total(cells.squares, x_predicted, y_weights))
         if strata:
             self.forward, self.backward = self.forward.pooled(self.pool), self.backward.pooled(self.pool)
         self.adjusted = adjusted(self.forward, self.backward)

@@ -19,9 +19,10 @@ from gcor_cli.engine.count.tiles import Tile
 from gcor_cli.engine.levels import Levels, code_type
 
 INDEX = ir.IntType(64)
-WEIGHT_BITS = 64
 POINTER = ir.PointerType()
+WEIGHT_BITS = 64
 ROWS_PER_STEP = 4
+# A table has copies if it is small, and has the rows to repay adding them up.
 COPIED_CELLS = 2**12
 ROWS_PER_COPIED_CELL = 64
 
