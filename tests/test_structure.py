@@ -101,5 +101,5 @@ def test_images(gcor, command):
 
 
 def test_an_image_without_the_extra(gcor, monkeypatch):
-    monkeypatch.setattr("gcor_cli.cli.output.find_spec", lambda name: None)
+    monkeypatch.setattr("gcor_cli.present.find_spec", lambda name: None)
     assert gcor(IRIS, "-o", "a.png").is_refusal("pip install '.[plot]'")
