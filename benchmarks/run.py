@@ -133,7 +133,7 @@ def beyond():
 
 def wide():
     against_the_first(
-        "A wide table", ["mixed-1000x5000.parquet"], ["matrix", "pairs --top 100", "pairs --top 100 -k 4"]
+        "Wide tables", ["mixed-1000x5000.parquet", "real-ISLR_NCI60.parquet"], ["matrix", "pairs --top 100"]
     )
 
 

@@ -22,8 +22,10 @@ def view(matrix: Matrix, width: int) -> Iterator[Text]:
     size, longest = len(matrix.columns), width_of(matrix.columns)
     numbered = len(str(size)) + 1 + longest
     least_label = min(numbered, SHORTEST_LABEL)
+    # No more than these could ever fit.
+    values = matrix.values[:width, :width]
+    widest = float(np.nanmax(np.abs(values), initial=0)) * (-1 if (values < 0).any() else 1)
     # A space before the widest value, and a mark after it.
-    widest = float(np.nanmax(np.abs(matrix.values), initial=0)) * (-1 if (matrix.values < 0).any() else 1)
     full_cell = len(_full(widest)) + 2
     is_share = matrix.measure not in UNBOUNDED and widest >= 0
     fitting = [
