@@ -105,3 +105,10 @@ def test_a_cell_may_hold_more_rows_than_16_bits_count(size):
     x = np.repeat([0, 1, 2], [size, 60_000, 60_000])
     table = pl.DataFrame({"x": x, "y": -x})
     assert gcor_cli.matrix(table, engine="dense", measure="psi")["x", "y"] == pytest.approx(3)
+
+
+def test_both_engines_count_columns_that_are_mostly_missing_alike(random):
+    values = np.where(random.random((2, 300_001)) < 0.9, np.nan, random.normal(size=(2, 300_001)))
+    table = pl.DataFrame({"x": values[0], "y": values[1]})
+    dense, plain = (gcor_cli.matrix(table, engine=engine, measure="chi2") for engine in ("dense", "polars"))
+    assert dense["x", "y"] == plain["x", "y"] > 0

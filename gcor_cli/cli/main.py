@@ -27,7 +27,7 @@ def run() -> NoReturn:
     # numpy's BLAS would start a spinning thread for each core, and we thread our own work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Once glibc has freed a block this large it reuses smaller ones. Until then, it maps each array anew.
-    bytes(2**24)
+    bytes(2**23)
     if "--debug" not in sys.argv:
         os.environ["RUST_BACKTRACE"] = "0"
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):

@@ -22,9 +22,9 @@ INDEX = ir.IntType(64)
 POINTER = ir.PointerType()
 WEIGHT_BITS = 64
 ROWS_PER_STEP = 4
-# A table has copies if it is small, and has the rows to repay adding them up.
-COPIED_CELLS = 2**12
-ROWS_PER_COPIED_CELL = 64
+SMALL_CELLS = 2**12
+# Copies of a table must have this many rows to repay adding them up.
+ROWS_PER_COPIED_CELL = 40
 
 _compiling = Lock()
 
@@ -41,14 +41,11 @@ def is_available() -> bool:
 
 def tables(columns: Sequence[Levels], tile: Tile, weights: Floats | None) -> Ints | Floats:
     x_type, y_type = code_type(tile.height), code_type(tile.width)
-    total_type = _count_type(columns, tile) if weights is None else np.dtype(np.float64)
+    # Weights are always added in the order of the rows.
+    total_type, copies = _layout(columns, tile) if weights is None else (np.dtype(np.float64), 1)
     with _compiling:
         kernel, _ = _compile(*(8 * own.itemsize for own in (x_type, y_type, total_type)))
-    pairs, height, width = tile.shape
-    # Where rows keep falling in one cell, each must wait for the last. Taking turns among copies of a small
-    # table avoids that. Weights are always added in the order of the rows.
-    has_copies = weights is None and height * width <= min(tile.rows // ROWS_PER_COPIED_CELL, COPIED_CELLS)
-    shape = pairs, ROWS_PER_STEP if has_copies else 1, height, width
+    shape = len(tile.i), copies, tile.height, tile.width
     counts = np.zeros(shape, total_type)
     for rows in tile.spans():
         xs, ys = (
@@ -65,15 +62,23 @@ def tables(columns: Sequence[Levels], tile: Tile, weights: Floats | None) -> Int
             *shape,
             len(xs[0]),
         )
-    return np.einsum("pcij->pij", counts) if has_copies else counts[:, 0]
+    return np.einsum("pcij->pij", counts) if copies > 1 else counts[:, 0]
 
 
-def _count_type(columns: Sequence[Levels], tile: Tile) -> np.dtype[Any]:
-    """Half the bytes keep more of a table in cache. No cell holds more rows than either of its levels."""
-    is_narrow = tile.rows < 2**16 or any(
-        all(columns[position].counts.max() < 2**16 for position in block) for block in (tile.xs, tile.ys)
-    )
-    return np.dtype(np.uint16 if is_narrow else np.uint32)
+def _layout(columns: Sequence[Levels], tile: Tile) -> tuple[np.dtype[Any], int]:
+    """The type of the counts, and how many copies of each table the rows take turns among.
+
+    Half the bytes keep more of a table in cache. No cell holds more rows than either of its levels.
+    Where rows keep falling in one cell, each must wait for the last, unless there are copies.
+    """
+    cells, rows = tile.height * tile.width, tile.rows
+    if rows < 2**16:
+        fullest, is_crowded = rows, False
+    else:
+        fullest = min(max(columns[at].counts.max() for at in block) for block in (tile.xs, tile.ys))
+        is_crowded = 2 * fullest > rows
+    has_copies = (cells <= SMALL_CELLS or is_crowded) and cells * ROWS_PER_COPIED_CELL <= rows
+    return np.dtype(np.uint16 if fullest < 2**16 else np.uint32), ROWS_PER_STEP if has_copies else 1
 
 
 @cache
