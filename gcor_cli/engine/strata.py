@@ -14,10 +14,10 @@ from gcor_cli.core.arrays import Floats, Ints, ratio
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Engine, Method
 from gcor_cli.engine.binned import Binned
-from gcor_cli.engine.count import Counter, choose_engine, count
+from gcor_cli.engine.count import Counter, choose_engine, tables
 from gcor_cli.engine.count.tiles import lone_pair
-from gcor_cli.engine.levels import Crossed, Levels, Merged, code_type
-from gcor_cli.execute import Store, Stored
+from gcor_cli.engine.levels import CHUNK_ROWS, Crossed, Levels, Merged, code_type
+from gcor_cli.execute import Store, Stored, in_pieces
 from gcor_cli.stats.crosstabs import FEWEST_ROWS
 from gcor_cli.stats.trends import trend_in_each_table
 
@@ -66,20 +66,19 @@ class Cutter:
         fine = column
         if (step := ceil(strata.size * column.size / MOST_CELLS)) > 1:
             coarser = np.arange(len(column.present)) // step
-            fine = self._relabelled(
-                column.codes,
-                np.concatenate([coarser, [coarser[-1] + 1]])[: column.size],
-                column.counts,
-                column,
-            )
+            coarser = np.concatenate([coarser, [coarser[-1] + 1]])[: column.size]
+            fine = self._relabelled(column.codes, coarser, np.bincount(coarser, column.counts), column)
         pair = [strata, fine]
-        [counts] = count(pair, lone_pair(pair), self.engine, self.weights).whole()
-        present = counts[:, : len(fine.present)]
-        ranks = ratio(present.cumsum(axis=1) - present / 2, present.sum(axis=1, keepdims=True), 0)
-        lookup = np.full(counts.shape, bins, code_type(bins + 1))
-        lookup[:, : len(fine.present)] = np.minimum(warp(ranks) * bins + 1e-9, bins - 1)
+        [counts] = tables(pair, lone_pair(pair), self.engine, self.weights)
+        lookup, sizes = np.full(counts.shape, bins, code_type(bins + 1)), np.zeros(bins + 1)
+        step = CHUNK_ROWS // fine.size + 1
+        for own, found in zip(in_pieces(counts, step), in_pieces(lookup, step), strict=True):
+            present = own[:, : len(fine.present)].astype(np.float64)
+            ranks = ratio(present.cumsum(axis=1) - present / 2, present.sum(axis=1, keepdims=True), 0)
+            found[:, : len(fine.present)] = np.minimum(warp(ranks) * bins + 1e-9, bins - 1)
+            sizes += np.bincount(found.ravel(), own.ravel(), bins + 1)
         codes = Crossed(strata.codes, fine.codes, fine.size, strata.size)
-        return self._relabelled(codes, lookup.ravel(), counts.ravel(), column)
+        return self._relabelled(codes, lookup.ravel(), sizes, column)
 
     def conditioned(self, column: Levels, strata: Levels, bins: int, places: Sequence[Levels]) -> Levels:
         """`within`, but with one bin wherever the column still follows a row's place in its stratum.
@@ -102,7 +101,8 @@ class Cutter:
                 # Not the same bin in every stratum, or the column would be taken for a constant.
                 lookup[follows, : len(cut.present)] = np.arange(follows.sum())[:, None] % len(cut.present)
                 codes = Crossed(strata.codes, cut.codes, cut.size, strata.size)
-                cut = self._relabelled(codes, lookup.ravel(), tabs.cells.whole().sum(axis=1).ravel(), cut)
+                sizes = np.bincount(lookup.ravel(), tabs.cells.whole().sum(axis=1).ravel())
+                cut = self._relabelled(codes, lookup.ravel(), sizes, cut)
         # A column that the strata fix has one bin, and would be taken for a constant.
         return cut if len(cut.present) > 1 else column
 
@@ -114,9 +114,9 @@ class Cutter:
         stored = self.store.keep([codes], len(codes), code_type(len(found)))
         return Levels(stored, np.bincount(codes, self.weights))
 
-    def _relabelled(self, codes: Stored, lookup: Ints, counts: NDArray[Any], like: Levels) -> Levels:
-        sizes = np.bincount(lookup, counts)
-        level = np.maximum(np.cumsum(sizes > 0) - 1, 0).take(lookup)
+    def _relabelled(self, codes: Stored, lookup: Ints, sizes: NDArray[Any], like: Levels) -> Levels:
+        """`lookup` gives each code's bin, and `sizes` each bin's rows. The empty bins go."""
+        level = np.maximum(np.cumsum(sizes > 0) - 1, 0).astype(lookup.dtype)[lookup]
         stored = Merged.of(codes, level).kept_in(self.store)
         size = np.count_nonzero(sizes) - like.has_missing
         labels = pl.Series([f"bin {number + 1} of {size}" for number in range(size)])

@@ -111,7 +111,7 @@ class DenseCells(Cells):
 class SparseCells(Cells):
     def __init__(self, shape: tuple[int, int, int], occupied: Ints, counts: Ints | Floats) -> None:
         """`occupied` are positions in the flattened `shape`, in ascending order."""
-        super().__init__(counts)
+        super().__init__(counts.astype(np.float64))
         self._pairs, self._height, self._width = shape
         self._x_level, y_level = np.divmod(occupied.astype(np.intp), self._width)
         self._y_level = self._x_level // self._height * self._width + y_level

@@ -10,7 +10,7 @@ from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Engine, Method
 from gcor_cli.engine.count import grouped
 from gcor_cli.engine.count.tiles import Tile, lone_pair
-from gcor_cli.engine.levels import Crossed, Levels
+from gcor_cli.engine.levels import Crossed, Levels, code_type
 from gcor_cli.execute import Stored
 from gcor_cli.stats.cells import Cells, DenseCells, SparseCells
 from gcor_cli.stats.crosstabs import Crosstabs
@@ -21,6 +21,8 @@ from gcor_cli.stats.margins import Side
 KERNEL_BREAK_EVEN = 20_000_000
 # Without it, each pair also has a fixed cost, of about so many rows.
 PAIR_ROWS = 2_000
+# More than any grid shows within strata, where a level must be the same one in all of them.
+MANY_CATEGORIES = 64
 
 
 def choose_engine(requested: Engine, rows: int, pairs: int) -> Engine:
@@ -59,6 +61,11 @@ class Counter:
         return tile.codes(columns) + ([self.strata.codes] if self.strata else [])
 
     def crosstabs(self, columns: Sequence[Levels], tile: Tile) -> Crosstabs:
+        if self.strata and max(tile.height, tile.width) > MANY_CATEGORIES:
+            columns = list(columns)
+            for at in {*tile.xs.tolist(), *tile.ys.tolist()}:
+                columns[at] = _numbered_within(self.strata, columns[at])
+            tile = tile.part(columns, np.arange(len(tile.i)))
         cells, strata = self._cells(columns, tile, self.weights), self.strata.size if self.strata else None
         x, y = side_of(columns, tile.xs, tile.height, tile.i), side_of(columns, tile.ys, tile.width, tile.j)
         shape = len(tile.i) * (strata or 1), tile.height, tile.width
@@ -99,6 +106,21 @@ def side_of(columns: Sequence[Levels], positions: Ints, width: int, of_pair: Int
     counts, level = np.zeros((len(chosen), width)), np.arange(width)
     counts[level < sizes[:, None]] = np.concatenate([column.counts for column in chosen])
     return Side(counts, level == np.where(gaps, sizes - 1, -1)[:, None], ordered > 0, of_pair)
+
+
+def _numbered_within(strata: Levels, column: Levels) -> Levels:
+    """Many categories, numbered afresh in each stratum, so that no table has room for those that it lacks."""
+    if column.is_ordered or column.size <= MANY_CATEGORIES:
+        return column
+    crossed = Crossed(strata.codes, column.codes, column.size, strata.size)[:]
+    is_present = column.codes[:] < len(column.present)
+    cells, cell_of_row = np.unique(crossed[is_present], return_inverse=True)
+    _, firsts, stratum = np.unique(cells // column.size, return_index=True, return_inverse=True)
+    # Every other stratum starts from 1, or a column that the strata fix would be taken for a constant.
+    numbers = np.arange(len(cells)) - firsts[stratum] + stratum % 2
+    codes = np.full(len(crossed), numbers.max() + 1, code_type(numbers.max() + 2))
+    codes[is_present] = numbers[cell_of_row]
+    return Levels(codes, np.bincount(codes), column.has_missing)
 
 
 def _by_stratum(side: Side, margins: Floats) -> Side:

@@ -6,7 +6,7 @@ added in the same order in every run.
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement
-from math import ceil, isqrt, sqrt
+from math import isqrt, sqrt
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from gcor_cli.core.arrays import Ints, grouped_by, runs_within
 from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.ladders import FINE_K
 from gcor_cli.engine.levels import Levels, code_type
-from gcor_cli.execute import Stored
+from gcor_cli.execute import Stored, in_pieces
 
 # A tile pairs two blocks of columns. These bound its cells and its pairs, to stay in cache, and its rows
 # times pairs, to spread evenly over threads.
@@ -81,19 +81,17 @@ def all_pairs(ladder: Rungs, strata: int = 1) -> Iterator[Tile]:
     columns = ladder[0]
     # The slowest tiles go first, so that no thread is left alone with one at the end.
     for xs, ys in combinations_with_replacement(blocks(ladder, range(len(columns)), strata)[::-1], 2):
-        if xs is not ys:
-            # A column of very many levels is a block of its own, and meets fewer others at a time.
-            cells = len(xs) * widest(columns, xs) * len(ys) * widest(columns, ys)
-            for some in np.array_split(ys, min(ceil(cells / BLOCK_LEVELS**2), len(ys))):
-                yield every_pair(columns, xs, some)
-        elif len(xs) > 1:
-            yield _tile(columns, xs, ys, *np.triu_indices(len(xs), 1))
+        whole = (
+            _tile(columns, xs, ys, *np.triu_indices(len(xs), 1)) if xs is ys else every_pair(columns, xs, ys)
+        )
+        yield from (tile for _, tile in _within_bounds(ladder, whole, strata))
 
 
 def pairs_with(ladder: Rungs, target: int, strata: int = 1) -> Iterator[Tile]:
     columns = ladder[0]
     for xs in blocks(ladder, [position for position in range(len(columns)) if position != target], strata):
-        yield _tile(columns, xs, np.array([target]), np.arange(len(xs)), np.zeros(len(xs), np.intp))
+        whole = every_pair(columns, xs, np.array([target]))
+        yield from (tile for _, tile in _within_bounds(ladder, whole, strata))
 
 
 def some_pairs(ladder: Rungs, x: Ints, y: Ints, strata: int = 1) -> Iterator[tuple[Ints, Tile]]:
@@ -106,12 +104,11 @@ def some_pairs(ladder: Rungs, x: Ints, y: Ints, strata: int = 1) -> Iterator[tup
         shape = widest(columns, block), widest(ladder[-1], block)
         block_of[block], shape_of[block] = number, shapes.setdefault(shape, len(shapes))
     for alike in grouped_by(shape_of[x] * len(shapes) + shape_of[y]):
-        cells = ladder[-1][x[alike[0]]].size * ladder[-1][y[alike[0]]].size * strata
-        most = min(SCATTERED_WORK // len(columns[0].codes), BLOCK_LEVELS**2 // cells)
         by_blocks = grouped_by(block_of[x[alike]] * len(found) + block_of[y[alike]])
-        for run in runs_within(most, by_blocks, len):
+        for run in runs_within(SCATTERED_WORK // len(columns[0].codes), by_blocks, len):
             places = alike[np.concatenate(run)]
-            yield places, _tile_of(columns, x[places], y[places])
+            for pairs, tile in _within_bounds(ladder, _tile_of(columns, x[places], y[places]), strata):
+                yield places[pairs], tile
 
 
 def every_pair(columns: Sequence[Levels], xs: Ints, ys: Ints) -> Tile:
@@ -123,6 +120,15 @@ def lone_pair(columns: Sequence[Levels]) -> Tile:
     """The first column against the last."""
     zero = np.zeros(1, np.intp)
     return _tile(columns, zero, zero + len(columns) - 1, zero, zero)
+
+
+def _within_bounds(ladder: Rungs, tile: Tile, strata: int) -> Iterator[tuple[Ints, Tile]]:
+    """The tile in parts, each with the places of its pairs. One column alone can be wider than a block."""
+    # Every pair goes to the second k, if there is one, and only those with few cells go further.
+    finer = ladder[:2][-1]
+    most = BLOCK_LEVELS**2 // (strata * widest(finer, tile.xs) * widest(finer, tile.ys))
+    for pairs in in_pieces(np.arange(len(tile.i)), min(max(most, 1), BLOCK_COLUMNS**2)):
+        yield pairs, tile if len(pairs) == len(tile.i) else tile.part(ladder[0], pairs)
 
 
 def _tile_of(columns: Sequence[Levels], x: Ints, y: Ints) -> Tile:
