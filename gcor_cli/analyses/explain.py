@@ -16,6 +16,7 @@ from gcor_cli.core.options import Measure, Method
 from gcor_cli.core.result import Result
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.correlation import CORRELATIONS, can_rank, straight_line
+from gcor_cli.engine.count import MANY_CATEGORIES
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.grids import OVERVIEW_LEVELS, Grid, arranged, axes, grids
 from gcor_cli.engine.ladders import ladder_for_ranking
@@ -27,7 +28,6 @@ from gcor_cli.stats.estimate import Estimate
 from gcor_cli.stats.measures import MEASURES, estimator_for
 
 GRID_LEVELS = 512
-STRATIFIED_LEVELS = 64
 DRIVING_CELLS = 5
 
 
@@ -119,7 +119,7 @@ class _GridOverStrata(Grid):
 
 
 def _grid(binned: Binned, most: int) -> Grid:
-    sides = axes(binned, min(most, STRATIFIED_LEVELS) if binned.strata else most)
+    sides = axes(binned, min(most, MANY_CATEGORIES) if binned.strata else most)
     [grid] = grids(binned, sides, [(0, 1)])
     if not binned.strata:
         return arranged(grid, *sides) if most == OVERVIEW_LEVELS else grid

@@ -117,16 +117,17 @@ def from_a_shortlist(binned: Binned, query: Query) -> Pairs | None:
         return None
     if not (likeliest := shortlist(binned, SHORTLISTED + 10 * (query.top or 0))):
         return None
+    if query.min_score is not None and query.min_score <= likeliest.ceiling:
+        return None
     ranking = Ranking(binned, query)
     for scores in score(binned, tested=True, among=(likeliest.x, likeliest.y)):
         ranking.add(scores)
     ranking.pass_over(likeliest.others)
     listed = ranking.result()
     strengths = listed.table["gcor_adj"].fill_null(-1)
-    if query.min_score is None:
-        is_whole = len(strengths) == query.top and strengths[-1] > likeliest.ceiling
-    else:
-        is_whole = query.min_score > likeliest.ceiling
+    is_whole = query.min_score is not None or (
+        len(strengths) == query.top and strengths[-1] > likeliest.ceiling
+    )
     return listed if is_whole and (listed.table["q_value"] < Q_ACCURACY).all() else None
 
 

@@ -61,6 +61,11 @@ def listed(names: Sequence[str], most: int = 6) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def quoted(text: str, mark: str = "'") -> str:
+    """For SQL: a text, or with `"` a column's name."""
+    return f"{mark}{text.replace(mark, 2 * mark)}{mark}"
+
+
 def _unknown(name: str, names: Sequence[str], option: str) -> GcorError:
     by_folded = {known.casefold(): known for known in names}
     if "," in name and all(tidy(part) in names for part in name.split(",")):

@@ -17,11 +17,11 @@ from gcor_cli.engine.count import choose_engine, count
 from gcor_cli.engine.count.tiles import lone_pair
 from gcor_cli.engine.levels import Levels, Merged
 from gcor_cli.execute import Store
+from gcor_cli.read.unify import PER_SECOND
 
 OVERVIEW_LEVELS = 15
 # polars cannot spell a date much further from 1970 than this.
 MOST_DAYS = 90_000_000
-TICKS_IN_A_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 @frozen
@@ -151,7 +151,7 @@ def _spell(values: pl.Series, distinct: int) -> list[str]:
 def _dates(values: pl.Series) -> list[str]:
     """Databases write the greatest integer for "never". Such dates are spelt by numpy, to the day."""
     dtype = values.dtype
-    ticks_in_a_day = 86_400 * TICKS_IN_A_SECOND[dtype.time_unit] if isinstance(dtype, pl.Datetime) else 1
+    ticks_in_a_day = 86_400 * PER_SECOND[dtype.time_unit] if isinstance(dtype, pl.Datetime) else 1
     days = values.to_physical().to_numpy().astype(np.int64) // ticks_in_a_day
     # Two days short of the greatest integer, so that a time zone's offset cannot overflow it.
     is_far = np.abs(days) > min(MOST_DAYS, 2**63 // ticks_in_a_day - 2)

@@ -142,11 +142,6 @@ class Diff(Result):
     """The columns that account for several of the changed pairs, and for how many."""
 
 
-def quoted(text: str, mark: str = "'") -> str:
-    """For SQL: a text, or with `"` a column's name."""
-    return f"{mark}{text.replace(mark, 2 * mark)}{mark}"
-
-
 def all_of(*conditions: str | None) -> str | None:
     """One SQL condition from those that are given."""
     given = [condition for condition in conditions if condition]

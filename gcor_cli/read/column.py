@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import field, replace
 from itertools import islice
-from math import isnan
 
 import numpy as np
 import polars as pl
@@ -12,7 +11,7 @@ from gcor_cli.core.errors import GcorError
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Kind, Reading
 from gcor_cli.execute import Store, value_ends
-from gcor_cli.read.pieces import Pieces
+from gcor_cli.read.pieces import Pieces, nan_as_null
 from gcor_cli.read.text.infer import TextReader
 from gcor_cli.read.text.words import PROBE_ROWS, Words, is_text
 
@@ -140,9 +139,7 @@ def _unwrapped(values: pl.Series) -> pl.Series:
         values = values.ext.storage()
     dtype = values.dtype
     if dtype.is_float():
-        values = values.cast(pl.Float32) if dtype == pl.Float16 else values
-        # A sum is the quickest way to learn that there is no NaN.
-        return values.fill_nan(None) if isnan(values.sum()) else values
+        return nan_as_null(values.cast(pl.Float32) if dtype == pl.Float16 else values)
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
         return values.to_physical().cast(pl.Datetime(dtype.time_unit))
     if dtype in (pl.Binary, pl.Null):

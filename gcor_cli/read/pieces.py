@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from math import isnan
 from typing import Any
 
 import polars as pl
@@ -50,3 +51,8 @@ class Pieces:
 def present(values: pl.Series) -> NDArray[Any]:
     # The test saves a query, which on a short column costs more than all the rest.
     return (values.drop_nulls() if values.has_nulls() else values).to_numpy()
+
+
+def nan_as_null(floats: pl.Series) -> pl.Series:
+    # A sum is the quickest way to learn that there is no NaN.
+    return floats.fill_nan(None) if isnan(floats.sum()) else floats

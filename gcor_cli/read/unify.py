@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from gcor_cli.read.body import hollowed, is_nested
+from gcor_cli.read.text.words import new_categorical
 
 HOLLOW = pl.Struct({"nested": pl.Boolean})
 EXACT_FLOATS = 2**53
@@ -39,7 +40,7 @@ def common_type(parts: Sequence[Part]) -> pl.DataType:
     if len(orders) == len(types):
         return pl.Enum(list(dict.fromkeys(chain(*sorted(orders, key=len, reverse=True)))))
     if all(isinstance(dtype, pl.Categorical | pl.Enum) for dtype in types):
-        return pl.Categorical(pl.Categories.random())
+        return new_categorical()
     return pl.Binary() if pl.Binary in types else pl.String()
 
 

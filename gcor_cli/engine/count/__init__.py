@@ -21,7 +21,7 @@ from gcor_cli.stats.margins import Side
 KERNEL_BREAK_EVEN = 20_000_000
 # Without it, each pair also has a fixed cost, of about so many rows.
 PAIR_ROWS = 2_000
-# More than any grid shows within strata, where a level must be the same one in all of them.
+# Up to this many, a category is the same level in every stratum. A grid over strata needs that.
 MANY_CATEGORIES = 64
 
 

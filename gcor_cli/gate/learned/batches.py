@@ -13,7 +13,6 @@ from gcor_cli.core.errors import GcorError
 from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.split import Cut, labelling
 from gcor_cli.execute import Stored, in_pieces
-from gcor_cli.gate.results import quoted
 from gcor_cli.read import Table
 
 PERIODS = {"day": ("1d", "%Y-%m-%d"), "week": ("1w", "week of %Y-%m-%d"), "month": ("1mo", "%Y-%m")}
@@ -96,13 +95,13 @@ def in_parts(table: Table, count: int) -> Batches:
 def by_values(table: Table, name: str, role: str, most: int = MOST_BATCHES) -> Batches:
     """In the order of the values. Rows with none come first, so that they never pass for the latest."""
     pieces = labelling(table, name := names.find(name, table.sheet.names, role), role)
-    dtype, column = pieces.read(0, 1).dtype, quoted(name, '"')
+    dtype, column = pieces.read(0, 1).dtype, names.quoted(name, '"')
     remedy = f" Cut it by time, as in {name}:day." * (dtype.is_temporal() and role == "`batch`")
     values = Cut.of(pieces, most, f"{role}: {name!r}", remedy)
     conditions = [
         f"{column} IS NULL"
         if label is None
-        else f"{column} = {label if dtype.is_numeric() else quoted(label)}"
+        else f"{column} = {label if dtype.is_numeric() else names.quoted(label)}"
         for label in values.labels
     ]
     labels = [names.MISSING_LABEL if label is None else label for label in values.labels]
@@ -119,7 +118,7 @@ def _step(table: Table) -> int:
 
 
 def _by_file(table: Table) -> Batches:
-    labels, sizes = zip(*table.sheet.parts or [(table.sheet.label, table.sheet.rows)], strict=True)
+    labels, sizes = zip(*table.sheet.files, strict=True)
     ends = np.cumsum(sizes)
     if table.mask is not None:
         ends = np.array([table.mask[:end].sum() for end in ends.tolist()])
@@ -131,7 +130,7 @@ def _by_time(table: Table, name: str, period: str) -> Batches:
     pieces = labelling(table, name := names.find(name, table.sheet.names, "`batch`"), "`batch`")
     if pieces.read(0, 1).dtype not in (pl.Date, pl.Datetime):
         raise GcorError(f"`batch`: {name!r} holds no dates, so it cannot be cut by {period}.")
-    (every, spelling), column = PERIODS[period], quoted(name, '"')
+    (every, spelling), column = PERIODS[period], names.quoted(name, '"')
     days = pieces.map(lambda piece: piece.cast(pl.Date))
     periods = Cut.of(days.map(lambda piece: piece.dt.truncate(every)), MOST_BATCHES, f"`batch`: {name!r}")
     starts, day = periods.values, f"CAST({column} AS DATE)"

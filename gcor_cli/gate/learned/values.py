@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 from gcor_cli.core.arrays import Ints
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Kind
+from gcor_cli.engine.levels import CHUNK_ROWS
 from gcor_cli.read import Column, Pieces, Table, as_categorical, is_text
+from gcor_cli.read.unify import EXACT_FLOATS
 
 Hashes = NDArray[np.uint64]
 
-EXACT_FLOATS = 2**53
-# Hashing makes a dozen passes, which are twice as fast over rows that stay in the cache.
-CACHED_ROWS = 2**16
 MICROSECONDS = {"ms": 1e3, "us": 1.0, "ns": 1e-3}
 MICROSECONDS_A_DAY = 86_400e6
 
@@ -73,9 +72,10 @@ def hashed(values: pl.Series, salt: int = 0) -> Hashes:
         words, indices = as_categorical(values)
         return mixed(np.append(_word_bits(words), np.uint64(0)) + np.uint64(salt))[indices]
     hashes = np.empty(len(values), np.uint64)
-    for start in range(0, len(values), CACHED_ROWS):
-        bits = _number_bits(values.slice(start, CACHED_ROWS))
-        hashes[start : start + CACHED_ROWS] = mixed(bits + np.uint64(salt))
+    # Hashing makes a dozen passes, which are twice as fast over rows that stay in the cache.
+    for start in range(0, len(values), CHUNK_ROWS):
+        bits = _number_bits(values.slice(start, CHUNK_ROWS))
+        hashes[start : start + CHUNK_ROWS] = mixed(bits + np.uint64(salt))
     return hashes
 
 

@@ -21,7 +21,7 @@ from gcor_cli.engine.views import View
 from gcor_cli.gate.case import Case, Needs
 from gcor_cli.gate.clues import Clues, clues
 from gcor_cli.gate.pairings import against_limit
-from gcor_cli.gate.results import Finding, Outcome, all_of, quoted
+from gcor_cli.gate.results import Finding, Outcome, all_of
 from gcor_cli.gate.rules.rule import Rule
 from gcor_cli.gate.survey import require_rows
 from gcor_cli.stats.explained import explained_xy
@@ -169,7 +169,7 @@ class Leak(Rule):
             dataset.binned(dataset.selected(target), ladder_for_rare_targets, VIEWS),
             binned.run.reading,
         )
-        where = all_of(reading.where, quoted(target, '"') + " IS NOT NULL")
+        where = all_of(reading.where, names.quoted(target, '"') + " IS NOT NULL")
         return replace(binned, run=replace(binned.run, reading=replace(reading, where=where)))
 
 

@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote
 import polars as pl
 
 from gcor_cli.core.errors import GcorError, missing_extra, split_credentials
-from gcor_cli.core.names import listed
+from gcor_cli.core.names import listed, quoted
 from gcor_cli.read.batches import batch_bytes, from_objects
 from gcor_cli.read.body import side_by_side
 from gcor_cli.read.sheet import Sheet, Workspace
@@ -94,7 +94,7 @@ def _statement(file: File, workspace: Workspace, tables: Sequence[tuple[str, str
         if wanted in (None, f"{schema}.{name}") or (is_visible and wanted == name)
     ]
     if len(found) == 1:
-        return "SELECT * FROM " + ".".join('"' + part.replace('"', '""') + '"' for part in found[0])
+        return "SELECT * FROM " + ".".join(quoted(part, '"') for part in found[0])
     if not tables:
         raise GcorError(f"{file.label} has no tables.")
     known = listed(

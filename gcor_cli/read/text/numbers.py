@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from math import isnan
 
 import numpy as np
 import polars as pl
 
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Decimal
-from gcor_cli.read.pieces import present
+from gcor_cli.read.pieces import nan_as_null, present
 from gcor_cli.read.text.notation import AFTER, BEFORE, CURRENCY, PLAIN, Conventions, conventions_of
 from gcor_cli.read.text.rivals import Readings, Rivals
 from gcor_cli.read.text.words import MISSING_AMONG_VALUES, Words, is_among, on_some, to_ascii
@@ -197,8 +196,7 @@ def _with_groups(values: pl.Series, text: pl.Series, decimal: str) -> pl.Series:
 
 
 def _floats(text: pl.Series) -> pl.Series:
-    values = text.cast(pl.Float64, strict=False)
-    return values.fill_nan(None) if isnan(values.sum()) else values
+    return nan_as_null(text.cast(pl.Float64, strict=False))
 
 
 def _without_points(values: pl.Series, text: pl.Series) -> pl.Series:
