@@ -1,12 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench bench-large simulate pictures reference wheel-check sample-data clean
+.PHONY: python-version install demo test lint bench bench-large simulate pictures reference wheel-check sample-data clean
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+python-version:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and \
+		"gcor needs Python 3.15 or newer, and $(PYTHON) is %d.%d. Try: make PYTHON=python3.15" % sys.version_info[:2])'
+
+.venv/installed: pyproject.toml | python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --editable .
 	$(BIN)/python -m compileall -q gcor_cli
 	touch $@
@@ -15,12 +19,12 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
-build/peers/installed: benchmarks/peers.txt
+build/peers/installed: benchmarks/peers.txt | python-version
 	$(PYTHON) -m venv build/peers
 	build/peers/bin/python -m pip install --quiet --requirement $<
 	touch $@
 
-build/simulate/installed: benchmarks/simulate.txt pyproject.toml
+build/simulate/installed: benchmarks/simulate.txt pyproject.toml | python-version
 	$(PYTHON) -m venv build/simulate
 	build/simulate/bin/python -m pip install --quiet --editable . --requirement $<
 	touch $@
@@ -53,7 +57,7 @@ bench-large: .venv/dev-installed
 simulate: build/simulate/installed
 	build/simulate/bin/python -m benchmarks.simulate $(ARGS)
 
-wheel-check:
+wheel-check: python-version
 	PYTHON=$(PYTHON) .ci/wheel-check
 
 reference: .venv/installed

@@ -1,11 +1,9 @@
 """The Python API (docs/python.md). Each function opens a table, and calls its method of the same name."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self
 
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import (
@@ -25,23 +23,20 @@ from gcor_cli.core.progress import Progress, no_progress
 from gcor_cli.engine.dataset import Dataset, open_dataset
 from gcor_cli.read import Data
 from gcor_cli.stats.measures import estimator_for
-
-# A command's code loads when it is asked for. All of it would add a tenth to a run on a small table.
-if TYPE_CHECKING:
-    from gcor_cli.analyses.by_group import Answer, ByGroup
-    from gcor_cli.analyses.columns import Columns
-    from gcor_cli.analyses.explain import Explanation
-    from gcor_cli.analyses.groups import Groups
-    from gcor_cli.analyses.matrix import Matrix
-    from gcor_cli.analyses.pairs import Pairs, Query
-    from gcor_cli.analyses.report import Report
-    from gcor_cli.analyses.select import Selection
-    from gcor_cli.gate.baseline import Baseline, FileName
-    from gcor_cli.gate.case import NamePair
-    from gcor_cli.gate.results import Diff, Verdict
-    from gcor_cli.gate.rules.rule import Rule
-
-Result = TypeVar("Result")
+lazy from gcor_cli.analyses.by_group import ByGroup, HasRun, by_group
+lazy from gcor_cli.analyses.columns import Columns, list_columns
+lazy from gcor_cli.analyses.explain import Explanation, explain_pair
+lazy from gcor_cli.analyses.groups import Groups, find_groups
+lazy from gcor_cli.analyses.matrix import Matrix, make_matrix
+lazy from gcor_cli.analyses.pairs import Pairs, Query, list_pairs
+lazy from gcor_cli.analyses.report import Report, Wishes, make_report
+lazy from gcor_cli.analyses.select import Selection, select_predictors
+lazy from gcor_cli.gate.baseline import Baseline, FileName, make_baseline
+lazy from gcor_cli.gate.case import NamePair
+lazy from gcor_cli.gate.check import Checklist
+lazy from gcor_cli.gate.diff import compare
+lazy from gcor_cli.gate.results import Diff, Verdict
+lazy from gcor_cli.gate.rules.rule import Rule
 
 
 class OpenTable:
@@ -80,8 +75,6 @@ class OpenTable:
 
         `order="cluster"` puts related columns together. `brief` is as for `pairs`.
         """
-        from gcor_cli.analyses.matrix import make_matrix
-
         require_choice("measure", measure, Measure)
         require_choice("order", order, Order)
         require_count("top", top, 0)
@@ -89,8 +82,6 @@ class OpenTable:
         ask = partial(make_matrix, measure=measure, order=order, top=top, brief=brief)
         if not top:
             return self._ask(ask, by)
-        from gcor_cli.analyses.pairs import Query
-
         return self._ask(ask, by, Query(top))
 
     def pairs(
@@ -114,8 +105,6 @@ class OpenTable:
         one other column accounts for, and `via` names that column. With `by`, `contrasts` also
         compares the groups. `brief` saves time and memory by leaving out `pearson` and `rho`.
         """
-        from gcor_cli.analyses.pairs import Query, list_pairs
-
         query = Query(top, min_score, max_q, flags, target, direct, via, brief)
         return self._ask(partial(list_pairs, query=query), by, query if contrasts else None, [target])
 
@@ -123,21 +112,15 @@ class OpenTable:
         self, target: str, *, top: int | None = None, by: str | None = None
     ) -> Selection | ByGroup[Selection]:
         """Up to `top` predictors of `target`, each chosen for what it adds to those before it."""
-        from gcor_cli.analyses.select import select_predictors
-
         require_count("top", top, 1)
         return self._ask(partial(select_predictors, target=target, top=top), by, scored=[target])
 
     def columns(self, *, by: str | None = None) -> Columns | ByGroup[Columns]:
         """How each column was read and binned, or why it is skipped."""
-        from gcor_cli.analyses.columns import list_columns
-
         return self._ask(list_columns, by)
 
     def explain(self, x: str, y: str, *, by: str | None = None) -> Explanation | ByGroup[Explanation]:
         """One pair: its grid, every measure, and the cells that drive it. Directions run from x to y."""
-        from gcor_cli.analyses.explain import explain_pair
-
         return self._ask(partial(explain_pair, x=x, y=y), by, scored=[x, y])
 
     def groups(
@@ -152,8 +135,6 @@ class OpenTable:
 
         The names or globs in `keep` are never dropped, nor is `target` or a column that adds to it.
         """
-        from gcor_cli.analyses.groups import find_groups
-
         require_share("min_score", min_score)
         return self._ask(partial(find_groups, least=min_score, keep=keep, target=target), by, scored=[target])
 
@@ -174,8 +155,6 @@ class OpenTable:
         column.
         With `bad_rows`, the verdict holds the rows that break the exact rules.
         """
-        from gcor_cli.gate.check import Checklist
-
         checklist = Checklist(rules, allow, strict)
         return checklist.judge(checklist.pin(self._dataset()), batch, by, bad_rows)
 
@@ -195,9 +174,6 @@ class OpenTable:
         `by` adds the results for each value of that column, and `select` the steps of `select` for `target`.
         Without `values`, it holds no label or bin edge from the data.
         """
-        from gcor_cli.analyses.report import Wishes, make_report
-        from gcor_cli.gate.check import Checklist
-
         wishes = Wishes(target, by, select, values)
         return make_report(self._dataset(), wishes, Checklist(rules, allow, strict) if rules else None)
 
@@ -216,17 +192,13 @@ class OpenTable:
         that column is also learned on its own. The batches are added to those of `append`, less its history
         of the columns in `forget`, and the latest `window` of them are kept.
         """
-        from gcor_cli.gate.baseline import make_baseline
-
         return make_baseline(self._dataset(), batch, by, append, forget, window)
 
     def diff(self, old: Data | Baseline, *, max_drift: float = MAX_DRIFT) -> Diff:
         """What changed since `old`, a table or a baseline, by more than `max_drift` and sampling noise."""
-        from gcor_cli.gate.diff import compare
-
         return compare(old, self._dataset(), max_drift, self._progress, self._options)
 
-    def _ask(
+    def _ask[Answer: HasRun](
         self,
         ask: Callable[[Dataset], Answer],
         by: str | None,
@@ -235,8 +207,6 @@ class OpenTable:
     ) -> Answer | ByGroup[Answer]:
         if by is None:
             return ask(self._dataset())
-        from gcor_cli.analyses.by_group import by_group
-
         return by_group(self._dataset(), by, ask, contrasted, scored)
 
     def _dataset(self) -> Dataset:
@@ -308,14 +278,14 @@ def baseline(data: Data, **arguments: Any) -> Baseline:
 
 def diff(old: Data | Baseline, new: Data | Baseline, **arguments: Any) -> Diff:
     """`OpenTable.diff`, with the options of `open`. Here either side may be a baseline."""
-    from gcor_cli.gate.diff import compare
-
     return compare(
         old, new, arguments.pop("max_drift", MAX_DRIFT), arguments.pop("progress", no_progress), arguments
     )
 
 
-def _once(ask: Callable[..., Result], data: Data, arguments: dict[str, Any], keep: bool = False) -> Result:
+def _once[Result](
+    ask: Callable[..., Result], data: Data, arguments: dict[str, Any], keep: bool = False
+) -> Result:
     """`keep` is for questions that go back to the columns' values after binning them."""
     options = {name: arguments.pop(name) for name in DEFAULTS if name in arguments}
     with OpenTable(

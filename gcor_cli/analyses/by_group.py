@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import polars as pl
 
@@ -21,9 +21,6 @@ class HasRun(Protocol):
     def run(self) -> Run: ...
 
 
-Answer = TypeVar("Answer", bound=HasRun)
-
-
 @dataclass(frozen=True)
 class Contrast:
     x: str
@@ -38,7 +35,7 @@ class Contrast:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ByGroup(Result, Generic[Answer]):
+class ByGroup[Answer: HasRun](Result):
     run: Run
     by: str
     groups: Mapping[str | None, Answer]
@@ -47,7 +44,7 @@ class ByGroup(Result, Generic[Answer]):
     """The pairs that reverse, and then those that differ most."""
 
 
-def by_group(
+def by_group[Answer: HasRun](
     dataset: Dataset,
     by: str,
     ask: Callable[[Dataset], Answer],

@@ -184,8 +184,8 @@ def _driving_cells(table: Grid, binned: Binned) -> pl.DataFrame:
     i, j = np.unravel_index(largest, counts.shape)
     return pl.DataFrame(
         {
-            "x": pl.Series([table.x_labels[level] for level in i], dtype=pl.String),
-            "y": pl.Series([table.y_labels[level] for level in j], dtype=pl.String),
+            "x": pl.Series([table.x_labels[level] for level in i.tolist()], dtype=pl.String),
+            "y": pl.Series([table.y_labels[level] for level in j.tolist()], dtype=pl.String),
             "count": counts[i, j],
             "expected": expected[i, j],
             "lift": table.lift[i, j],

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -21,9 +20,7 @@ from gcor_cli.engine.scoring import score
 from gcor_cli.stats import hierarchy
 from gcor_cli.stats.measures import MEASURES, UNBOUNDED, estimator_for
 from gcor_cli.stats.significance import SIGNIFICANCE
-
-if TYPE_CHECKING:
-    from gcor_cli.analyses.pairs import Pairs, Ranking
+lazy from gcor_cli.analyses.pairs import Pairs, Query, Ranking, from_a_shortlist
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,7 +38,7 @@ class Matrix(Result):
     is_chance: Bools
     is_coarse: Bools
     """These two are marked only with `top`, and not in a matrix that is far too wide to be shown."""
-    top_pairs: "Pairs | None"
+    top_pairs: Pairs | None
     """None unless `top` was given."""
 
     def __getitem__(self, pair: tuple[str, str]) -> float:
@@ -50,7 +47,7 @@ class Matrix(Result):
 
     @property
     def thin(self) -> list[tuple[str, str]]:
-        return [(self.columns[x], self.columns[y]) for x, y in np.argwhere(np.triu(self.is_thin))]
+        return [(self.columns[x], self.columns[y]) for x, y in np.argwhere(np.triu(self.is_thin)).tolist()]
 
     def strengths(self) -> Floats:
         """The values from 0 for unrelated to 1 for strongest, for shading."""
@@ -123,10 +120,8 @@ def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int, brie
     )
 
 
-def _start_ranking(binned: Binned, top: int, brief: bool) -> "tuple[Pairs, None] | tuple[None, Ranking]":
+def _start_ranking(binned: Binned, top: int, brief: bool) -> tuple[Pairs, None] | tuple[None, Ranking]:
     """The top pairs if a shortlist settles them, or else a ranking that waits for every pair."""
-    from gcor_cli.analyses.pairs import Query, Ranking, from_a_shortlist
-
     listed = from_a_shortlist(binned, query := Query(top, brief=brief))
     return (listed, None) if listed else (None, Ranking(binned, query))
 

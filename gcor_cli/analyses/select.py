@@ -145,7 +145,7 @@ class _Search:
             x, y = self._pairs[:, self._is_open[self._pairs].all(axis=0)]
             # Two columns take two steps. Of their own gains, which may overlap, only the greater counts.
             gains = (np.maximum(alone[x], alone[y]) + self._together(x, y, apart)) / 2
-            yield from map(_Move, gains, x.tolist(), y.tolist())
+            yield from map(_Move, gains, x.tolist(), y.tolist(), strict=True)
 
     def choose(self, column: int, partner: int | None) -> None:
         residuals, levels, before = self._residuals, self._levels, self._residuals.left

@@ -3,15 +3,12 @@
 import sys
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+lazy from click.shell_completion import CompletionItem
 
 import gcor_cli
 from gcor_cli.cli import explore, gate
-
-if TYPE_CHECKING:
-    from click.shell_completion import CompletionItem
 
 HELP_FLAGS = ["-h", "--help"]
 
@@ -27,9 +24,7 @@ class MatrixByDefault(click.Group):
             ctx.fail(f"No such command or file: {args[0]!r}. Did you mean 'gcor {close[0]}'?")
         return super().parse_args(ctx, ["matrix", *args])
 
-    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
-        from click.shell_completion import CompletionItem
-
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         return super().shell_complete(ctx, incomplete) or [CompletionItem(incomplete, type="file")]
 
     def list_commands(self, ctx: click.Context) -> list[str]:

@@ -3,19 +3,17 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import field
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import tomllib
 
 from gcor_cli.cli.rules import KEYS, RULES, make_rule
 from gcor_cli.core.errors import GcorError, first_line
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import DEFAULTS, grouped
 from gcor_cli.present.text import in_flags
-
-if TYPE_CHECKING:
-    from gcor_cli.rules import Rule
+lazy from gcor_cli.rules import Rule
 
 # A scheduler can run code on its client, so a file that happens to be in the folder may not name one.
 SETTINGS = [name for name in DEFAULTS if name != "scheduler"]
@@ -24,12 +22,12 @@ SETTINGS = [name for name in DEFAULTS if name != "scheduler"]
 @frozen
 class Config:
     path: Path | None = None
-    options: Mapping[str, Any] = field(default_factory=dict)
-    entries: Mapping[str, object] = field(default_factory=dict)
+    options: Mapping[str, Any] = frozendict()
+    entries: Mapping[str, object] = frozendict()
     allow: tuple[tuple[str, str], ...] = ()
     strict: bool = False
 
-    def rules(self) -> "list[Rule]":
+    def rules(self) -> list[Rule]:
         """Made late: they import polars, which must first be told the number of threads."""
         rules = []
         for name, content in self.entries.items():
@@ -71,8 +69,6 @@ def _read(path: Path) -> Config | None:
             r"tool\W+gcor(_cli)?\b|^\W*gcor(-cli|_cli)?\W*[.=]", text, re.MULTILINE
         ):
             return None
-        import tomllib
-
         table = tomllib.loads(text)
         if is_shared or list(table) == ["tool"]:
             table = _own_table(_table(table.get("tool", {}), "tool"))
@@ -90,7 +86,7 @@ def _own_table(tools: Mapping[str, Any]) -> Any:
     return tools[names[0]] if names else {}
 
 
-def _rule(name: str, content: object, folder: Path) -> "Rule":
+def _rule(name: str, content: object, folder: Path) -> Rule:
     entry = _keys(content, f"rules.{name}")
     _require_known(entry, ["severity", *KEYS])
     kinds = [kind for kind, keys in RULES.items() if keys[0].name in entry]

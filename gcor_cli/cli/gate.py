@@ -16,6 +16,9 @@ from gcor_cli.cli.shared import shared
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import MAX_DRIFT
 from gcor_cli.present import FORMATS
+lazy from gcor_cli.gate.baseline import load
+lazy from gcor_cli.present import findings, rows
+lazy from gcor_cli.present.as_junit import render_error
 
 CHECK_FAILED = 1
 BATCH = "file|COLUMN[:day|week|month]"
@@ -65,8 +68,6 @@ def check(job: Job) -> int:
     verdict = job.run(
         gcor_cli.check, lambda verdict: job.quiet and not verdict.findings, bad_rows=bool(rows_file), **rules
     )
-    from gcor_cli.present import findings, rows
-
     if rows_file and rows_file.path and verdict.bad_rows is not None:
         rows_file.write(rows.render(verdict.bad_rows, rows_file.path.suffix))
     if all(output.path for output in job.outputs) and not verdict.passed:
@@ -95,8 +96,6 @@ def record_error(arguments: Sequence[str], message: str) -> None:
             given["output"] or (), given["output_format"], FORMATS["Verdict"], "table"
         ):
             if output.path and output.format == "junit" and not _holds_other_content(output.path):
-                from gcor_cli.present.as_junit import render_error
-
                 output.write(render_error(message))
 
 
@@ -147,8 +146,6 @@ def baseline(job: Job) -> None:
             )
         job.arguments["append"] = path
     if forget and not is_appended and not job.has_files:
-        from gcor_cli.gate.baseline import load
-
         job.write(load(job.arguments["append"]).forgetting(forget))
         return
     run = job.run(gcor_cli.baseline).run

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -16,8 +16,7 @@ from gcor_cli.core.frozen import frozen
 from gcor_cli.core.limits import MAX_THREADS
 from gcor_cli.core.progress import Progress
 from gcor_cli.present import Format, render
-
-Result = TypeVar("Result")
+lazy from gcor_cli.present.notes import side_notes
 
 # The other formats have no place for notes, which then go to stderr.
 WITH_NOTES = {"table", "json", "markdown", "html"}
@@ -37,7 +36,7 @@ class Job:
     """The part of the result that a format shows."""
 
     @classmethod
-    def of(cls, context: click.Context, formats: tuple[Format, ...], in_a_pipe: Format) -> "Job":
+    def of(cls, context: click.Context, formats: tuple[Format, ...], in_a_pipe: Format) -> Job:
         given = {
             name: value
             for name, value in context.params.items()
@@ -78,7 +77,7 @@ class Job:
         for output in self.outputs:
             self._write(result, output)
 
-    def run(
+    def run[Result](
         self,
         call: Callable[..., Result],
         is_silent: Callable[[Result], bool] = lambda _: False,
@@ -98,8 +97,6 @@ class Job:
             if not (output.path or is_silent(result)):
                 self._write(result, output)
         if not (self.quiet or self.formats & WITH_NOTES):
-            from gcor_cli.present.notes import side_notes
-
             for note in side_notes(result):
                 say(f"note: {note}")
         return result

@@ -7,8 +7,10 @@ import sys
 import warnings
 from collections.abc import Sequence
 from typing import NoReturn
+lazy from traceback import format_exception
 
 import click
+lazy from click.shell_completion import shell_complete
 
 from gcor_cli.cli.commands import gcor
 from gcor_cli.cli.gate import record_error
@@ -42,8 +44,6 @@ def run() -> NoReturn:
 
 def main(arguments: Sequence[str]) -> int:
     if instruction := os.environ.get(COMPLETION):
-        from click.shell_completion import shell_complete
-
         return shell_complete(gcor, {}, "gcor", COMPLETION, instruction)
     try:
         with gcor.make_context("gcor", list(arguments)) as context:
@@ -57,8 +57,6 @@ def main(arguments: Sequence[str]) -> int:
         message = f"{error.format_message()} See '{command} --help'."
     except BaseException as error:  # A polars panic is not an Exception.
         if "--debug" in arguments:
-            from traceback import format_exception
-
             click.echo(redacted("".join(format_exception(error))), err=True, nl=False)
         message = _describe(error)
     say(f"error: {message}")

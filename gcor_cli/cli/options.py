@@ -1,21 +1,20 @@
 """Options that several commands share. `core.options` holds their defaults and checks their values."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import click
 
 from gcor_cli.core.options import DEFAULTS, Decimal, Engine, Estimator, Missing
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-Decorator = Callable[[Command], Command]
+type Decorator = Callable[[Any], Any]
 
 
 PATH = click.Path(readable=False, allow_dash=True)
 
 
-def together(*decorators: Decorator[Any]) -> Decorator[Any]:
-    def apply(command: Command) -> Command:
+def together(*decorators: Decorator) -> Decorator:
+    def apply(command: Any) -> Any:
         for decorator in reversed(decorators):
             command = decorator(command)
         return command
@@ -23,7 +22,7 @@ def together(*decorators: Decorator[Any]) -> Decorator[Any]:
     return apply
 
 
-def _setting(flag: str, help_text: str, **attributes: Any) -> Decorator[Any]:
+def _setting(flag: str, help_text: str, **attributes: Any) -> Decorator:
     default = DEFAULTS[flag.split("/")[0].lstrip("-").replace("-", "_")]
     shown = default not in (None, ()) and default is not False
     return click.option(
@@ -31,7 +30,7 @@ def _setting(flag: str, help_text: str, **attributes: Any) -> Decorator[Any]:
     )
 
 
-def _choice(literal: object) -> "click.Choice[str]":
+def _choice(literal: object) -> click.Choice[str]:
     return click.Choice(get_args(literal))
 
 
@@ -115,13 +114,13 @@ def _only_one(context: click.Context, option: click.Parameter, values: tuple[str
     return values[0] if values else None
 
 
-def target(help_text: str, required: bool = False) -> Decorator[Any]:
+def target(help_text: str, required: bool = False) -> Decorator:
     return click.option(
         "--target", metavar="NAME", required=required, multiple=True, callback=_only_one, help=help_text
     )
 
 
-def by_option(metavar: str, help_text: str) -> Decorator[Any]:
+def by_option(metavar: str, help_text: str) -> Decorator:
     return click.option("--by", metavar=metavar, multiple=True, callback=_only_one, help=help_text)
 
 

@@ -14,6 +14,7 @@ from gcor_cli.core.frozen import frozen
 from gcor_cli.core.scratch import replace_file
 from gcor_cli.present import EXTENSIONS, IMAGE_FORMATS, Format, require_installed
 from gcor_cli.present.text import in_flags, printable
+lazy from gcor_cli.read.sources import local_files
 
 
 def say(message: str) -> None:
@@ -34,7 +35,7 @@ class Output:
     @classmethod
     def of(
         cls, name: str | None, chosen: Format | None, formats: Sequence[Format], in_a_pipe: Format
-    ) -> "Output":
+    ) -> Output:
         if name is None or name == "-":
             is_terminal = sys.stdout is not None and sys.stdout.isatty()
             return cls(None, chosen or (formats[0] if is_terminal else in_a_pipe), is_terminal)
@@ -54,7 +55,7 @@ class Output:
     @classmethod
     def each_of(
         cls, names: Sequence[str], chosen: Format | None, formats: Sequence[Format], in_a_pipe: Format
-    ) -> "list[Output]":
+    ) -> list[Output]:
         """Of several, `chosen` is for those whose extension names no format."""
         if len(names) < 2:
             return [cls.of(names[0] if names else None, chosen, formats, in_a_pipe)]
@@ -79,8 +80,6 @@ class Output:
     def require_apart_from(self, inputs: Sequence[str | Path]) -> None:
         if not inputs or self.path is None or not self.path.is_file():
             return
-        from gcor_cli.read.sources import local_files
-
         for name in local_files(inputs):
             if os.path.samestat(self.path.stat(), os.fstat(0) if name == "-" else Path(name).stat()):
                 raise GcorError(f"{self.path} is also an input, and would be overwritten. Choose another -o.")

@@ -4,17 +4,17 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from threading import Thread
-from typing import TypeVar
+
+lazy from rich import progress
+lazy from rich.console import Console
 
 from gcor_cli.core.progress import Progress
-
-Result = TypeVar("Result")
 
 PATIENCE_SECONDS = 1.0
 REFRESH_SECONDS = 0.1
 
 
-def with_progress(work: Callable[[Progress], Result], show: bool) -> Result:
+def with_progress[Result](work: Callable[[Progress], Result], show: bool) -> Result:
     """`work` runs on another thread, so this one is free to draw and to answer a signal at once."""
     outcome: Future[Result] = Future()
     state = ("Reading", 0, 0)
@@ -39,9 +39,6 @@ def with_progress(work: Callable[[Progress], Result], show: bool) -> Result:
 
 
 def _draw(state: Callable[[], tuple[str, int, int]], wait_until_done: Callable[[], bool]) -> None:
-    from rich import progress
-    from rich.console import Console
-
     console = Console(stderr=True)
     columns = (progress.TextColumn("{task.description}"), progress.BarColumn(), progress.TaskProgressColumn())
     with progress.Progress(

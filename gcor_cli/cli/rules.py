@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import MAX_PRED, require_share
 from gcor_cli.present.text import flag_for
-
-if TYPE_CHECKING:
-    from gcor_cli.rules import Rule
+lazy from gcor_cli import rules
+lazy from gcor_cli.rules import Rule
 
 
 class Key(NamedTuple):
@@ -70,10 +69,8 @@ KEYS = {key.name: key for keys in RULES.values() for key in keys}
 RULE_FLAGS = {kind: flag_for(keys[0].name) for kind, keys in RULES.items()}
 
 
-def make_rule(kind: str, value: object, limit: object = None, **label: Any) -> "Rule":
+def make_rule(kind: str, value: object, limit: object = None, **label: Any) -> Rule:
     """From the values of the kind's keys. `label` is the name and severity."""
-    from gcor_cli import rules
-
     key, words = RULES[kind][0], RULES[kind][0].metavar.split()
     values = list(value) if words[1:] and isinstance(value, list | tuple) else [value]
     texts = [item for item, word in zip(values, words, strict=False) if word != "SCORE"]
@@ -86,7 +83,7 @@ def make_rule(kind: str, value: object, limit: object = None, **label: Any) -> "
     return rule
 
 
-def take_rules(arguments: dict[str, Any], configured: "Sequence[Rule]") -> "list[Rule]":
+def take_rules(arguments: dict[str, Any], configured: Sequence[Rule]) -> list[Rule]:
     """The rules of the flags and of the file. A flag replaces the file's rule on the same subject."""
     rules = []
     for kind, (key, *_) in RULES.items():
@@ -104,6 +101,6 @@ def take_rules(arguments: dict[str, Any], configured: "Sequence[Rule]") -> "list
     return rules
 
 
-def _topic(rule: "Rule") -> list[str]:
+def _topic(rule: Rule) -> list[str]:
     """Only a lookup has a direction."""
     return list(rule.subject) if rule.kind == "determines" else sorted(rule.subject)

@@ -12,7 +12,7 @@ from gcor_cli.cli.options import PATH, Decorator, together
 from gcor_cli.present import Format
 
 
-def shared(formats: tuple[Format, ...], in_a_pipe: Format = "csv") -> Decorator[Any]:
+def shared(formats: tuple[Format, ...], in_a_pipe: Format = "csv") -> Decorator:
     """Adds the options of every command, and hands the command a `Job`. Terminals get the first format."""
 
     def as_job(command: Callable[[Job], Any]) -> Callable[..., Any]:

@@ -1,7 +1,7 @@
 """The numpy array types that pass between stages, and a few operations on them."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
-Item = TypeVar("Item")
 
 
 def ratio(numerator: Floats | Bools, denominator: Floats, otherwise: float) -> Floats:
@@ -33,7 +32,7 @@ def grouped_by(keys: Ints) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
 
 
-def runs_within(limit: float, items: Iterable[Item], size: Callable[[Item], float]) -> list[list[Item]]:
+def runs_within[Item](limit: float, items: Iterable[Item], size: Callable[[Item], float]) -> list[list[Item]]:
     """Neighbours together, as long as their sizes add up to no more than the limit."""
     runs: list[list[Item]] = []
     room = -1.0

@@ -25,6 +25,10 @@ class AmbiguousColumnError(GcorError):
     """A column's text has two readings that would give different scores."""
 
 
+class NoRowsError(GcorError):
+    """The source is absent or holds no rows. Against a baseline, that is a fault of the data."""
+
+
 def missing_extra(feature: str, extra: str) -> GcorError:
     return GcorError(
         f"{feature} needs the {extra} extra. Install gcor again with it, as in: pip install '.[{extra}]'"

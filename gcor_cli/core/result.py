@@ -1,15 +1,11 @@
 """What every result can do for its caller: show itself, become a data frame, and be saved."""
 
-from __future__ import annotations
-
 import os
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import pandas as pd
-    import polars as pl
+lazy import pandas as pd
+lazy import polars as pl
 
 
 class Result:

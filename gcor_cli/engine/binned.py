@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -18,9 +17,7 @@ from gcor_cli.engine.levels import Levels
 from gcor_cli.engine.run import Run
 from gcor_cli.engine.views import View
 from gcor_cli.execute import Executor
-
-if TYPE_CHECKING:
-    from gcor_cli.engine.dataset import Dataset
+lazy from gcor_cli.engine.dataset import Dataset
 
 
 @frozen
@@ -39,7 +36,7 @@ class Coded:
 class Binned:
     """Some columns of a dataset, at each k of `run.ladder`. Pairs refer to them by position."""
 
-    dataset: "Dataset"
+    dataset: Dataset
     run: Run
     columns: Sequence[Coded]
     variants: Sequence[Coded]
@@ -82,12 +79,12 @@ class Binned:
             raise GcorError(f"{role}: {name!r} is constant, so nothing depends on it.")
         return self.names.index(name)
 
-    def at(self, ks: Sequence[int]) -> "Binned":
+    def at(self, ks: Sequence[int]) -> Binned:
         return replace(self, run=replace(self.run, ladder=ks))
 
-    def only(self, names: Iterable[str]) -> "Binned":
+    def only(self, names: Iterable[str]) -> Binned:
         kept = set(names)
         return replace(self, columns=[column for column in self.columns if column.name in kept])
 
-    def varying(self) -> "Binned":
+    def varying(self) -> Binned:
         return self.only(set(self.names) - set(self.run.constant))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, reduce
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,8 +15,6 @@ from gcor_cli.engine.search import search
 from gcor_cli.engine.weights import Weights
 from gcor_cli.execute import Sorted, in_pieces, value_ends
 from gcor_cli.read import Column, Pieces, as_categorical, present
-
-Converted = TypeVar("Converted")
 
 # Few pairs can fill a table with more levels than these, so past twice k their codes are made on demand.
 MOST_KEPT_LEVELS = 256
@@ -37,7 +35,9 @@ def discretize(
     return [levels] * len(ks)
 
 
-def _passes(pieces: Pieces, convert: Callable[[pl.Series], Converted]) -> Callable[[], Iterable[Converted]]:
+def _passes[Converted](
+    pieces: Pieces, convert: Callable[[pl.Series], Converted]
+) -> Callable[[], Iterable[Converted]]:
     """Each call goes through the converted pieces. Most columns are one piece, which is converted once."""
     if pieces.length > pieces.step:
         return lambda: map(convert, pieces)
@@ -77,7 +77,7 @@ class _Piece(NamedTuple):
     """None if every value is."""
 
     @classmethod
-    def of(cls, keys: pl.Series) -> "_Piece":
+    def of(cls, keys: pl.Series) -> _Piece:
         return cls(present(keys), keys.is_not_null().to_numpy() if keys.has_nulls() else None)
 
     def parts(self, tops: NDArray[Any], dtype: np.dtype[Any]) -> Ints:

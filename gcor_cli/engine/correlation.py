@@ -53,8 +53,8 @@ def pearson(columns: Sequence[Numbers | None], x: Ints, y: Ints, executor: Execu
         ys, j = np.unique(y[chosen], return_inverse=True)
         if len(both := np.union1d(xs, ys)) <= 1.5 * min(len(xs), len(ys)) + 1:
             xs, ys, i, j = both, both, np.searchsorted(both, x[chosen]), np.searchsorted(both, y[chosen])
-        left = [column for position in xs if (column := columns[position])]
-        right = left if ys is xs else [column for position in ys if (column := columns[position])]
+        left = [column for position in xs.tolist() if (column := columns[position])]
+        right = left if ys is xs else [column for position in ys.tolist() if (column := columns[position])]
         result[chosen] = _moments(left, right, executor)[0][i, j]
     return result
 
@@ -126,7 +126,7 @@ def _numeric_pairs(columns: Sequence[Numbers | None], x: Ints, y: Ints) -> Ints:
     return np.flatnonzero(is_numeric[x] & is_numeric[y])
 
 
-def _chunks(columns: Sequence[Numbers], span: tuple[int, int]) -> Iterator["_Chunk"]:
+def _chunks(columns: Sequence[Numbers], span: tuple[int, int]) -> Iterator[_Chunk]:
     pieces = [column.pieces.read(*span).cast(pl.Float64).to_numpy() for column in columns]
     centres, scales = np.array([column.centre_and_scale for column in columns]).T[:, :, None]
     for start in range(0, len(pieces[0]), CHUNK_ROWS):
@@ -193,7 +193,7 @@ class _Ranked:
     weights: Floats | None
 
     @classmethod
-    def of(cls, values: pl.Series, weights: Floats | None) -> "_Ranked":
+    def of(cls, values: pl.Series, weights: Floats | None) -> _Ranked:
         is_present = values.is_not_null().to_numpy()
         keys = values.rank("dense") if values.dtype in (pl.Decimal, pl.Int128, pl.UInt128) else values
         _, places, counts = np.unique(keys.drop_nulls().to_numpy(), return_inverse=True, return_counts=True)
@@ -206,7 +206,7 @@ class _Ranked:
     def has_gaps(self) -> bool:
         return len(self.gaps) > 0
 
-    def ranks(self, without: "_Ranked | None" = None) -> NDArray[Any]:
+    def ranks(self, without: _Ranked | None = None) -> NDArray[Any]:
         """Twice the mid-ranks, centred on 0. A row that is missing here or in `without` gets 0."""
         counts, gaps = self.counts, self.gaps[:0] if without is None else without.gaps
         if len(gaps):
@@ -221,7 +221,7 @@ class _Ranked:
         centred -= counts
         centred -= total
         centred[-1] = 0
-        ranks = centred.take(self.codes)
+        ranks: NDArray[Any] = centred.take(self.codes)
         ranks[gaps] = 0
         return ranks
 

@@ -23,6 +23,7 @@ from gcor_cli.engine.skipping import SkipStatus, skip_status
 from gcor_cli.engine.views import View, seen_as
 from gcor_cli.engine.weights import Weights, weighed_rows
 from gcor_cli.read import Column, Data, Table, open_table
+lazy from gcor_cli.engine.strata import FINEST_K, conditioned
 
 
 class _Entry(NamedTuple):
@@ -42,7 +43,7 @@ class Dataset:
     chosen: Collection[str] = ()
     """The options that the caller set."""
     ladder: Ladder = ladder_of_k
-    bins: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    bins: Mapping[str, Sequence[int]] = frozendict()
     """Level counts from another sample, whose shares the first k follows."""
     never_identifiers: Collection[str] = ()
     statuses: Mapping[str, SkipStatus | None] | None = None
@@ -51,8 +52,8 @@ class Dataset:
     """Values of k that a later question will need, so that no column is binned twice."""
     # A copy with other rows or another method starts with none of these.
     _entries: dict[str, _Entry] = field(default_factory=dict, init=False)
-    _complete: dict[frozenset[str], "Dataset"] = field(default_factory=dict, init=False)
-    _having: dict[str, "Dataset | None"] = field(default_factory=dict, init=False)
+    _complete: dict[frozenset[str], Dataset] = field(default_factory=dict, init=False)
+    _having: dict[str, Dataset | None] = field(default_factory=dict, init=False)
 
     @cached_property
     def weights(self) -> Weights | None:
@@ -79,18 +80,18 @@ class Dataset:
             raise GcorError(f"{role} takes one column's name, not {name!r}.")
         return names.find(name, self.table.sheet.names, role)
 
-    def where(self, rows: pl.Series) -> "Dataset":
+    def where(self, rows: pl.Series) -> Dataset:
         """Only these rows, in bins of their own."""
         return replace(self, table=self.table.keeping(rows))
 
-    def having(self, name: str) -> "Dataset":
+    def having(self, name: str) -> Dataset:
         """Only the rows in which this column is not missing, if there are any."""
         if name not in self._having:
             [rows] = self.table.map(Column.presence, [name])
             self._having[name] = self.where(rows) if 0 < rows.sum() < len(rows) else None
         return self._having[name] or self
 
-    def for_groups(self, by: str) -> "Dataset":
+    def for_groups(self, by: str) -> Dataset:
         """The rows that `by` cuts into groups. Under casewise deletion, its gaps are no group."""
         return self.having(by) if self.method.missing == "casewise" else self
 
@@ -103,8 +104,6 @@ class Dataset:
     ) -> Binned:
         if not (given := self.given):
             return self.over(wanted)._binned(wanted, ladder or self.ladder, views, self)
-        from gcor_cli.engine.strata import FINEST_K, conditioned
-
         if both := [name for name in wanted if name in given]:
             raise GcorError(f"{both[0]!r} is named by `given`, so it cannot also be scored.")
         # Where a given column is missing it is not held fixed, and would act through those rows.
@@ -116,7 +115,7 @@ class Dataset:
         return conditioned(fine.only(wanted), fine.only(given).levels())
 
     def _binned(
-        self, wanted: Sequence[str], ladder: Ladder, views: Collection[View], whole: "Dataset"
+        self, wanted: Sequence[str], ladder: Ladder, views: Collection[View], whole: Dataset
     ) -> Binned:
         """`whole` is the dataset before any casewise deletion."""
         ks, weights = list(dict.fromkeys(ladder(self.n, self.method))), self.weights
@@ -148,7 +147,7 @@ class Dataset:
             )
         return binned
 
-    def over(self, wanted: Sequence[str]) -> "Dataset":
+    def over(self, wanted: Sequence[str]) -> Dataset:
         """The rows that these columns are analysed on: all of them, unless deletion is casewise."""
         if self.method.missing != "casewise":
             return self
@@ -165,7 +164,7 @@ class Dataset:
             replace(column, forced=True) if column.name in kept else column, weights
         )
 
-    def _complete_rows(self, wanted: Sequence[str]) -> "Dataset":
+    def _complete_rows(self, wanted: Sequence[str]) -> Dataset:
         """What to skip is settled first: a skipped column's gaps drop no row."""
         table, status_of = self.table, self.status_of()
         statuses, gaps, complete = {}, {}, pl.repeat(True, table.rows, eager=True)

@@ -28,7 +28,7 @@ class Links:
     """A matrix of the position of the column that accounts for each pair, or `DIRECT`, or `CHANCE`."""
 
     @classmethod
-    def of(cls, binned: Binned, most: int | None = None) -> "Links":
+    def of(cls, binned: Binned, most: int | None = None) -> Links:
         """`binned` is also cut at `ks_for_triples`. Pairs past the `most` strongest stay `CHANCE`."""
         scores = Scores.joined(list(score(binned, tested=True)))
         varying = scores[~scores.has_constant]

@@ -45,7 +45,7 @@ class Grid:
     def expected(self) -> Floats:
         """The counts under independence."""
         products = np.outer(self.counts.sum(axis=1, dtype=float), self.counts.sum(axis=0))
-        return ratio(products, np.array(self.counts.sum(), float), 0)
+        return ratio(products.astype(float), np.array(self.counts.sum(), float), 0)
 
     @property
     def lift(self) -> Floats:

@@ -74,7 +74,7 @@ class Merged:
     lookup: Ints
 
     @classmethod
-    def of(cls, codes: Stored, level_of_code: Ints) -> "Merged":
+    def of(cls, codes: Stored, level_of_code: Ints) -> Merged:
         return cls(codes, level_of_code.astype(code_type(int(level_of_code.max()) + 1)))
 
     def __len__(self) -> int:

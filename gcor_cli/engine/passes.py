@@ -1,7 +1,6 @@
 """Passes over the pairs. Each tile is reduced as it is counted, so the tables are never all held."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,11 +10,10 @@ from gcor_cli.engine.count import Counter
 from gcor_cli.engine.count.tiles import Tile, all_pairs, pairs_with, some_pairs
 from gcor_cli.engine.ladders import FINE_K
 from gcor_cli.engine.levels import Levels
-from gcor_cli.engine.records import Fields, PerPair
+from gcor_cli.engine.records import PerPair
 from gcor_cli.engine.run import Run
 from gcor_cli.stats.crosstabs import Crosstabs
 
-Reduced = TypeVar("Reduced")
 Rung = tuple[PerPair, Crosstabs]
 """Some pairs of a tile, and their tables at one k."""
 
@@ -25,7 +23,7 @@ SCAN_CELL_ROWS = 5
 TESTED_CELL_ROWS = 2
 
 
-def map_tiles(
+def map_tiles[Reduced](
     binned: Binned,
     reduce: Callable[[Iterator[Rung]], Reduced],
     target: int | None = None,
@@ -76,7 +74,9 @@ def is_tried(
     return (step == 0) | ((cells > before) & ((cells * least <= (rows or run.n)) | (step == 1)))
 
 
-def map_pairs(binned: Binned, reduce: Callable[[Rung], Fields], x: Ints, y: Ints, k: Ints) -> Fields:
+def map_pairs[Fields: PerPair](
+    binned: Binned, reduce: Callable[[Rung], Fields], x: Ints, y: Ints, k: Ints
+) -> Fields:
     """Some pairs, at least one, each at a k of its own. The result is in their order."""
     by_k = {int(own): binned.levels(int(own)) for own in np.unique(k)}
     counter, strata = binned.counter(len(x)), binned.strata.size if binned.strata else 1

@@ -3,15 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.frozen import frozen
-
-Fields = TypeVar("Fields", bound="PerPair")
 
 MIRRORS = {"x": "y", "y": "x", "kx": "ky", "ky": "kx"}
 DIRECTION = re.compile("xy|yx")
@@ -33,7 +31,7 @@ class PerPair:
         return type(self)(**{name: values[chosen] for name, values in vars(self).items()})
 
     @staticmethod
-    def joined(parts: Sequence[Fields]) -> Fields:
+    def joined[Fields: PerPair](parts: Sequence[Fields]) -> Fields:
         names, kind = vars(parts[0]), type(parts[0])
         return kind(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in names})
 
@@ -57,7 +55,7 @@ class PerPair:
         matrix[self.x, self.y], matrix[self.y, self.x] = forward, forward if backward is None else backward
 
 
-def best_of(rungs: Sequence[Fields], key: Callable[[Fields], Floats]) -> Fields:
+def best_of[Fields: PerPair](rungs: Sequence[Fields], key: Callable[[Fields], Floats]) -> Fields:
     """Each pair of a tile at the k where `key` is greatest. The first rung has every pair."""
     best = rungs[0][rungs[0].slot] if len(rungs) > 1 else rungs[0]
     for rung in rungs[1:]:

@@ -24,7 +24,9 @@ def search(tops: NDArray[Any], values: NDArray[Any], dtype: np.dtype[Any]) -> In
     """For each value, the first of the ascending `tops` that is not below it. There must be one."""
     if len(values) < FEWEST_ROWS:
         is_few = len(tops) <= FEW_TOPS
-        return (tops[:, None] < values).sum(axis=0, dtype=dtype) if is_few else tops.searchsorted(values)
+        return np.asarray(
+            (tops[:, None] < values).sum(axis=0, dtype=dtype) if is_few else tops.searchsorted(values)
+        )
     if values.dtype.kind == "i" and 4 * (int(tops[-1]) - (least := int(values.min()))) < len(values):
         # Integers of a small range are their own buckets, which is four times quicker still.
         found = tops.searchsorted(least + np.arange(int(tops[-1]) - least + 1)).astype(dtype)

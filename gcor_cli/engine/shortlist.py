@@ -87,7 +87,7 @@ class _Block(NamedTuple):
     """With a row for each k."""
 
     @classmethod
-    def of(cls, ladder: Rungs, positions: Ints, min_support: int) -> "_Block":
+    def of(cls, ladder: Rungs, positions: Ints, min_support: int) -> _Block:
         rungs, profiles, coarser = list[_Rung](), list[Profile](), np.empty(0)
         for columns in ladder:
             side = side_of(columns, positions, widest(columns, positions), np.arange(len(positions)))
@@ -109,7 +109,7 @@ def _ceilings(
     x, y = both
     cells = x.profile.levels[:, :, None] * y.profile.levels[:, None, :]
     tried = np.array([is_tried(run, step, own, cells[step - 1]) for step, own in enumerate(cells)])
-    steps = np.flatnonzero(tried.any(axis=(1, 2)))[-1] + 1
+    steps = int(np.flatnonzero(tried.any(axis=(1, 2)))[-1]) + 1
     tile, ceilings = every_pair(ladder[steps - 1], x.positions, y.positions), np.ones(cells.shape[1:])
     if tile.is_dense:
         counts = tables(ladder[steps - 1], tile, engine, weights).reshape(*ceilings.shape, *tile.shape[1:])

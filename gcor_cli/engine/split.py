@@ -23,7 +23,7 @@ class Cut:
     """Each once and in order, with missing first."""
 
     @classmethod
-    def of(cls, pieces: Pieces, most: int, role: str, remedy: str = "") -> "Cut":
+    def of(cls, pieces: Pieces, most: int, role: str, remedy: str = "") -> Cut:
         """`role` names the option and the column, for an error."""
         values = pieces.read(0, 1).clear()
         for piece in pieces:

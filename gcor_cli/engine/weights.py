@@ -26,7 +26,7 @@ class Weights:
     are_counts: bool
 
     @classmethod
-    def of(cls, table: Table, name: str, are_counts: bool) -> "Weights":
+    def of(cls, table: Table, name: str, are_counts: bool) -> Weights:
         [(values, pieces)] = table.map(lambda column: (_floats(column), column.again), [name])
         if not are_counts:
             values = values / values.max()

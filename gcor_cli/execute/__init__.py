@@ -11,6 +11,7 @@ from gcor_cli.core.options import Resources
 from gcor_cli.execute.budget import Budget
 from gcor_cli.execute.local import Executor
 from gcor_cli.execute.store import Sorted, Store, Stored, in_pieces, value_ends
+lazy from gcor_cli.execute.remote import ClusterExecutor
 
 __all__ = ["Executor", "Sorted", "Store", "Stored", "in_pieces", "open_executor", "value_ends"]
 
@@ -22,9 +23,8 @@ def open_executor(resources: Resources) -> Iterator[Executor]:
         executor = Executor(budget, Store(budget))
     else:
         try:
-            from gcor_cli.execute.remote import ClusterExecutor
+            executor = ClusterExecutor(budget, resources.scheduler)
         except ImportError as error:
             raise missing_extra("`scheduler`", "cluster") from error
-        executor = ClusterExecutor(budget, resources.scheduler)
     with closing(executor):
         yield executor

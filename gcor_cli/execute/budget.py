@@ -38,7 +38,7 @@ class Budget:
     """Bytes for the whole process."""
 
     @classmethod
-    def of(cls, resources: Resources) -> "Budget":
+    def of(cls, resources: Resources) -> Budget:
         total = (
             max(int(0.8 * available()), LEAST_MEMORY)
             if resources.memory is None
@@ -48,7 +48,7 @@ class Budget:
         workers = max(1, min(resources.threads or cores(), int(usable * WORKING_SHARE / LEAST_WORKER_BYTES)))
         return cls(workers, int(usable * WORKING_SHARE / workers), int(usable * KEPT_SHARE), total)
 
-    def on_workers(self, capacities: Iterable[tuple[int, int]]) -> "Budget":
+    def on_workers(self, capacities: Iterable[tuple[int, int]]) -> Budget:
         """With no more for a task than any thread has, given each worker's bytes and threads."""
         shares = [
             CLUSTER_SHARE * (max(size, LEAST_MEMORY) - FIXED_BYTES) / threads for size, threads in capacities

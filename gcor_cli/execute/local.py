@@ -3,13 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from gcor_cli.execute.budget import Budget
 from gcor_cli.execute.store import Store, Stored
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Executor:
@@ -18,7 +14,7 @@ class Executor:
         self.caller_store = store
         """For arrays that are made outside `map`. On a cluster they stay with the client."""
 
-    def map(
+    def map[Item, Result](
         self,
         work: Callable[[Item], Result],
         items: Iterable[Item],
@@ -39,7 +35,7 @@ class Executor:
         self.caller_store.close()
 
 
-def ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
+def ahead[Item](items: Iterable[Item], count: int) -> Iterator[Item]:
     """Draws `count` items ahead of the consumer: enough to keep workers busy, and few enough to hold."""
     drawn: deque[Item] = deque()
     for item in items:

@@ -4,6 +4,7 @@ A task that stores arrays leaves them in its result on the worker, and the clien
 task names the handles it needs, and Dask moves the arrays to it, or makes them again if a worker has died.
 """
 
+import copyreg
 import logging
 import os
 import sys
@@ -17,6 +18,7 @@ from functools import lru_cache
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
+from types import LazyImportType
 from typing import Any
 from uuid import uuid4
 
@@ -26,7 +28,7 @@ from distributed import Client, KilledWorker
 
 from gcor_cli.core.errors import GcorError, first_line, redacted
 from gcor_cli.execute.budget import Budget, available
-from gcor_cli.execute.local import Executor, Item, Result, ahead
+from gcor_cli.execute.local import Executor, ahead
 from gcor_cli.execute.store import Array, Store, Stored, joined
 
 PATIENCE_SECONDS = 10
@@ -36,6 +38,9 @@ TASKS_BEFORE_GROWING = 24
 LARGEST_BATCH = 8
 PACKAGES = ("gcor-cli", "polars")
 PYTHON = [str(number) for number in sys.version_info[:2]]
+
+# A lambda travels with the global names that it uses, and a lazy one cannot be pickled until it is resolved.
+copyreg.pickle(LazyImportType, lambda name: (itemgetter(0), ([name.resolve()],)))
 
 Outcome = tuple[bytes, bool, list[Array]]
 """A task's results, whether it stored arrays, and those arrays."""
@@ -104,7 +109,7 @@ class ClusterExecutor(Executor):
     def __reduce__(self) -> tuple[Any, ...]:
         return _on_a_worker, (self.budget,)
 
-    def map(
+    def map[Item, Result](
         self,
         work: Callable[[Item], Result],
         items: Iterable[Item],
@@ -197,7 +202,7 @@ class ClusterExecutor(Executor):
             raise GcorError(f"Cannot use the cluster at {self._address}: {first_line(error)}.") from error
 
 
-def _batches(items: Iterable[Item], threads: int) -> Iterator[list[Item]]:
+def _batches[Item](items: Iterable[Item], threads: int) -> Iterator[list[Item]]:
     """A task costs Dask milliseconds. So once every thread has had plenty, each takes more items."""
     rest, done = iter(items), 0
     while batch := list(islice(rest, min(1 + done // (TASKS_BEFORE_GROWING * threads), LARGEST_BATCH))):

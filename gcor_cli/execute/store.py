@@ -50,7 +50,7 @@ class SpillFile:
         self.close = weakref.finalize(self, self.file.close)
         self._size, self._lock = 0, Lock()
 
-    def write(self, pieces: Iterable[Array], most: int, dtype: np.dtype[Any]) -> "Spilled":
+    def write(self, pieces: Iterable[Array], most: int, dtype: np.dtype[Any]) -> Spilled:
         with self._lock:
             start, self._size = self._size, self._size + most * dtype.itemsize
         end = start

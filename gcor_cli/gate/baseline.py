@@ -56,7 +56,7 @@ class Baseline(Result):
             return dataset
         return replace(dataset, table=replace(dataset.table, forced={**forced, **dataset.table.forced}))
 
-    def forgetting(self, patterns: Sequence[str]) -> "Baseline":
+    def forgetting(self, patterns: Sequence[str]) -> Baseline:
         """Without the history of these columns. They are not judged until a batch is appended."""
         past = self._learned()
         forgotten = names.match(as_texts("forget", patterns), list(past.columns), "`forget`")
@@ -114,7 +114,7 @@ def _continuing(before: Baseline, dataset: Dataset) -> Dataset:
 
 def _of_latest(dataset: Dataset, batches: Batches, past: Past) -> tuple[Snapshot, Run]:
     latest = np.flatnonzero(batches.sizes >= FEWEST_ROWS)[-LATEST_BATCHES:][::-1]
-    own = dataset.where(batches.rows_of(latest[batches.sizes[latest].argmax()]))
+    own = dataset.where(batches.rows_of(int(latest[batches.sizes[latest].argmax()])))
     if own.method.k is None:
         own = replace(
             own, method=replace(own.method, k=min(own.ladder(own.table.rows, own.method)[0], MOST_BINS))

@@ -46,7 +46,7 @@ class Exemptions:
     meant: Sequence[tuple[frozenset[str], frozenset[str]]]
 
     @classmethod
-    def of(cls, allow: Sequence[NamePair], known: Sequence[str]) -> "Exemptions":
+    def of(cls, allow: Sequence[NamePair], known: Sequence[str]) -> Exemptions:
         sides = ([frozenset(names.match([side], known, "`allow`")) for side in pair] for pair in allow)
         return cls(allow, [(x, y) for x, y in sides])
 

@@ -125,7 +125,7 @@ class Checklist:
                 scored, self._tried(rows, [rules[at] for at in scored], None, exemptions), strict=True
             ):
                 parts[at].append(_within(rules[at], attempt, groups, group, "group"))
-        return case.paired.run, list(map(_with_groups, outcomes, parts))
+        return case.paired.run, list(map(_with_groups, outcomes, parts, strict=True))
 
 
 def _weighed(parts: Batches, dataset: Dataset) -> Batches:

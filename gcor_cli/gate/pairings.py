@@ -1,7 +1,5 @@
 """The adjusted gCor of every pair that the rules on pairs need."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from gcor_cli.core.arrays import Bools, Floats, Ints
@@ -10,9 +8,7 @@ from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.scoring import score
 from gcor_cli.gate.learned.series import FEWEST_ROWS
 from gcor_cli.gate.results import Finding, Outcome
-
-if TYPE_CHECKING:
-    from gcor_cli.gate.rules.rule import Rule
+lazy from gcor_cli.gate.rules.rule import Rule
 
 
 @frozen
@@ -25,7 +21,7 @@ class Pairings:
     score: Floats
 
     @classmethod
-    def of(cls, binned: Binned) -> "Pairings":
+    def of(cls, binned: Binned) -> Pairings:
         shape = (len(binned.columns),) * 2
         found = cls(binned, np.zeros(shape, np.int64), np.zeros(shape, np.uint32), np.full(shape, np.nan))
         for scores in score(binned):
@@ -43,7 +39,7 @@ class Pairings:
     def is_judged(self) -> Bools:
         return (self.n >= FEWEST_ROWS) & ~np.isnan(self.score)
 
-    def exceeding(self, rule: "Rule", chosen: Bools) -> Outcome:
+    def exceeding(self, rule: Rule, chosen: Bools) -> Outcome:
         chosen = np.triu(chosen, 1)
         scores = np.where(chosen, np.nan_to_num(self.score), -1)
         xs, ys = np.nonzero(scores > rule.limit)
@@ -55,7 +51,7 @@ class Pairings:
             rule, int(chosen.sum()), [], self.finding(rule, *divmod(int(scores.argmax()), len(scores)))
         )
 
-    def finding(self, rule: "Rule", x: int, y: int) -> Finding:
+    def finding(self, rule: Rule, x: int, y: int) -> Finding:
         value, (first, second) = float(self.score[x, y]), (self.binned.columns[at].name for at in (x, y))
         message = f"{first!r} and {second!r} score {against_limit(value, rule.limit)}"
         return Finding(rule, first, second, value, int(self.n[x, y]), message, {"k": int(self.k[x, y])})

@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import polars as pl
 
 from gcor_cli.core.arrays import Ints
 from gcor_cli.core.result import Result
 from gcor_cli.engine.run import Run
-
-if TYPE_CHECKING:
-    from gcor_cli.gate.rules.rule import Rule
+lazy from gcor_cli.gate.rules.rule import Rule
 
 
 @dataclass(frozen=True)
@@ -45,14 +43,14 @@ class History:
 
 @dataclass(frozen=True)
 class Finding:
-    rule: "Rule"
+    rule: Rule
     x: str | None
     """None if the finding is about the rows as a whole."""
     y: str | None
     value: float | None
     n: int
     message: str
-    method: Mapping[str, Any] = field(default_factory=dict)
+    method: Mapping[str, Any] = frozendict()
     """The options, beyond the run's own, under which `explain` shows the same value."""
     changes: Sequence[Change] = ()
     """For drift: every changed pair that x accounts for."""
@@ -86,7 +84,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Outcome:
-    rule: "Rule"
+    rule: Rule
     judged: int
     """How many pairs, or other `unit`s, the rule was held against."""
     findings: Sequence[Finding]

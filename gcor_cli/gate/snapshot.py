@@ -33,7 +33,7 @@ class PairScores(NamedTuple):
     direction: Floats
     """1 or −1 for a pair that clearly rises or falls, else 0."""
 
-    def among(self, columns: Bools | Ints) -> "PairScores":
+    def among(self, columns: Bools | Ints) -> PairScores:
         return PairScores(*(matrix[np.ix_(columns, columns)] for matrix in self))
 
 
@@ -101,11 +101,11 @@ class Snapshot:
                 )
         return replace(method, **self.pinned)
 
-    def selected_by(self, reading: Reading) -> "Snapshot":
+    def selected_by(self, reading: Reading) -> Snapshot:
         """A column that the user leaves out has not vanished."""
         return self.only(lambda name: is_selected(name, reading))
 
-    def only(self, is_kept: Callable[[str], bool]) -> "Snapshot":
+    def only(self, is_kept: Callable[[str], bool]) -> Snapshot:
         kept = np.array([is_kept(name) for name in self.used], bool)
         listed = kept[self.places].all(axis=1)
         return replace(
@@ -115,7 +115,7 @@ class Snapshot:
             numbers=self.numbers[listed],
         )
 
-    def strongest(self) -> "Snapshot":
+    def strongest(self) -> Snapshot:
         """Few enough pairs that the file grows only in step with the columns."""
         order = np.argsort(-np.nan_to_num(self.numbers[:, 0]).round(9), kind="stable")
         kept, rest = np.split(order, [KEPT_FOR_EACH_COLUMN * max(len(self.used), 25)])

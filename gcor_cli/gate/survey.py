@@ -53,7 +53,7 @@ class Survey:
     pairs: PairScores
 
     @classmethod
-    def of(cls, binned: Binned, like: Snapshot | None = None) -> "Survey":
+    def of(cls, binned: Binned, like: Snapshot | None = None) -> Survey:
         shape, version = (len(binned.columns),) * 2, like.version if like else VERSION
         n, k, matrices = np.zeros(shape, np.uint32), np.zeros(shape, np.uint16), np.full((5, *shape), np.nan)
         for pairs in _with_noise(binned, like, version):

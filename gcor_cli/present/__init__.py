@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from typing import Literal
 
 from gcor_cli.core.errors import missing_extra
+lazy from gcor_cli.present import charts, terminal
 
 Format = Literal["table", "csv", "json", "markdown", "junit", "github", "drop", "names", "png", "svg", "html"]
 IMAGE_FORMATS: tuple[Format, ...] = ("png", "svg")
@@ -43,12 +44,8 @@ def require_installed(output_format: Format) -> None:
 
 def render(result: object, output_format: Format, is_terminal: bool = False) -> Iterable[bytes]:
     if output_format in IMAGE_FORMATS:
-        from gcor_cli.present import charts
-
         return charts.render(result, output_format)
     if output_format == "table":
-        from gcor_cli.present import terminal
-
         return terminal.render(result, is_terminal)
     chunks: Iterable[bytes] = import_module(f"{__name__}.as_{output_format}").render(result)
     return chunks

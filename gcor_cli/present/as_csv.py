@@ -3,16 +3,14 @@
 import re
 from collections.abc import Iterator
 from io import BytesIO
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
 from gcor_cli.present import class_of
 from gcor_cli.present.frames import frame_of
 from gcor_cli.present.text import printable
-
-if TYPE_CHECKING:
-    from gcor_cli.analyses.matrix import Matrix
+lazy from gcor_cli.analyses.matrix import Matrix
 
 # Where a spreadsheet would start a formula: in a cell's text, or after a semicolon, at which it splits
 # cells in much of the world. Some take full-width signs too. A signed number is harmless.
@@ -24,7 +22,7 @@ def render(result: Any) -> Iterator[bytes]:
     return _matrix(result) if class_of(result) == "Matrix" else render_table(frame_of(result))
 
 
-def _matrix(matrix: "Matrix") -> Iterator[bytes]:
+def _matrix(matrix: Matrix) -> Iterator[bytes]:
     """Rows are joined from one long column of text. A frame of thousands of columns is slow to write."""
     labels = pl.DataFrame({"name": ["column", *map(_inert, matrix.columns)]})
     corner, *names = _lines(labels, header=False).splitlines()

@@ -1,20 +1,17 @@
 """Each result as one flat table, for the formats that are tables."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
 from gcor_cli.present import class_of
 from gcor_cli.present.notes import columns_table
-
-if TYPE_CHECKING:
-    from gcor_cli.analyses.by_group import ByGroup
-    from gcor_cli.analyses.matrix import Matrix
-    from gcor_cli.engine.grids import Grid
+lazy from gcor_cli.analyses.by_group import ByGroup
+lazy from gcor_cli.analyses.matrix import Matrix
+lazy from gcor_cli.engine.grids import Grid
+lazy from gcor_cli.present.findings import as_frame
 
 
 def frame_of(result: Any) -> pl.DataFrame:
@@ -30,8 +27,6 @@ def frame_of(result: Any) -> pl.DataFrame:
         case "ByGroup":
             table = joined(result, frame_of)
         case "Verdict" | "Diff":
-            from gcor_cli.present.findings import as_frame
-
             table = as_frame(result)
         case other:
             raise NotImplementedError(other)

@@ -1,8 +1,6 @@
 """The sentences that go with a result, in whatever format."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
@@ -12,14 +10,12 @@ from gcor_cli.engine.run import SKIP_REASONS, Run
 from gcor_cli.present import class_of
 from gcor_cli.present.text import counted, in_flags, number, percent, printable
 from gcor_cli.stats.measures import MEASURES
-
-if TYPE_CHECKING:
-    from gcor_cli.analyses.columns import Columns
-    from gcor_cli.analyses.explain import Explanation
-    from gcor_cli.analyses.groups import Groups
-    from gcor_cli.analyses.matrix import Matrix
-    from gcor_cli.analyses.pairs import Pairs
-    from gcor_cli.analyses.select import Selection
+lazy from gcor_cli.analyses.columns import Columns
+lazy from gcor_cli.analyses.explain import Explanation
+lazy from gcor_cli.analyses.groups import Groups
+lazy from gcor_cli.analyses.matrix import Matrix
+lazy from gcor_cli.analyses.pairs import Pairs
+lazy from gcor_cli.analyses.select import Selection
 
 MOST_NOTES = 10
 LABEL_TITLES = ("", "x", "y", "measure")

@@ -22,7 +22,7 @@ class Pieces:
     step: int
 
     @classmethod
-    def of(cls, values: pl.Series, step: int | None = None) -> "Pieces":
+    def of(cls, values: pl.Series, step: int | None = None) -> Pieces:
         def read(start: int, stop: int) -> pl.Series:
             return values if stop - start == len(values) else values.slice(start, stop - start)
 
@@ -37,11 +37,11 @@ class Pieces:
     def whole(self) -> pl.Series:
         return self.read(0, self.length)
 
-    def map(self, convert: Callable[[pl.Series], pl.Series]) -> "Pieces":
+    def map(self, convert: Callable[[pl.Series], pl.Series]) -> Pieces:
         read = self.read
         return replace(self, read=lambda start, stop: convert(read(start, stop)))
 
-    def where(self, mask: pl.Series | None) -> "Pieces":
+    def where(self, mask: pl.Series | None) -> Pieces:
         read = self.read
         if mask is None:
             return self

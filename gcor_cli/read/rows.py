@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from gcor_cli.core import names
-from gcor_cli.core.errors import GcorError, first_line
+from gcor_cli.core.errors import GcorError, NoRowsError, first_line
 from gcor_cli.read.body import POLARS_ERRORS
 from gcor_cli.read.table import Table
 from gcor_cli.read.text.words import is_text
@@ -27,7 +27,7 @@ def choose_rows(table: Table) -> Table:
     if reading.where is not None:
         table = table.keeping(_satisfying(table, reading.where))
         if not table.rows:
-            raise GcorError(f"`where`: none of the {table.sheet.rows:,} rows satisfies {reading.where}")
+            raise NoRowsError(f"`where`: none of the {table.sheet.rows:,} rows satisfies {reading.where}")
     if reading.sample is not None and reading.sample < table.rows:
         table = table.keeping(pl.concat(_drawn(table.rows, reading.sample, reading.seed)))
     return table

@@ -89,13 +89,13 @@ class Sheet:
     notes: Sequence[str] = ()
     sources: Sequence[str] = ()
     """The paths as the user gave them."""
-    reopen: Callable[[], "Sheet"] | None = None
+    reopen: Callable[[], Sheet] | None = None
     parts: Sequence[tuple[str, int]] = ()
     """The label and the row count of each file, in order, if several were stacked."""
     points: Points = None
 
     @classmethod
-    def of(cls, label: str, names: Iterable[str], body: Body) -> "Sheet":
+    def of(cls, label: str, names: Iterable[str], body: Body) -> Sheet:
         return cls(label, distinct_names(names), body)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -110,12 +110,12 @@ class Sheet:
     def files(self) -> Sequence[tuple[str, int]]:
         return self.parts or [(self.label, self.rows)]
 
-    def select(self, positions: Sequence[int]) -> "Sheet":
+    def select(self, positions: Sequence[int]) -> Sheet:
         if list(positions) == list(range(len(self.names))):
             return self
         return replace(self, names=[self.names[at] for at in positions], body=Chosen(self.body, positions))
 
-    def with_constants(self, constants: Mapping[str, str | None]) -> "Sheet":
+    def with_constants(self, constants: Mapping[str, str | None]) -> Sheet:
         present = set(self.names)
         if not (new := {name: value for name, value in constants.items() if name not in present}):
             return self
@@ -129,7 +129,7 @@ def explained(label: str) -> Iterator[None]:
     try:
         with scratch_errors():
             yield
-    except (GcorError, MemoryError):
+    except GcorError, MemoryError:
         raise
     except UnicodeError as error:
         raise GcorError(

@@ -40,7 +40,7 @@ class Stacked:
             part, offset = self._parts[index], self._starts[index]
             frame = part.read(positions, max(start - offset, 0), min(stop - offset, part.rows))
             if frame.dtypes != types:
-                frame = side_by_side(list(map(converted, frame.get_columns(), types)))
+                frame = side_by_side(list(map(converted, frame.get_columns(), types, strict=True)))
             frame.columns = list(map(str, range(len(types))))
             frames.append(frame)
         return pl.concat(frames, rechunk=True)

@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain
-from typing import TypeVar
 
 import polars as pl
 
 from gcor_cli.core import names
 from gcor_cli.core.arrays import runs_within
-from gcor_cli.core.errors import GcorError, first_line
+from gcor_cli.core.errors import GcorError, NoRowsError, first_line
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Kind, Reading
 from gcor_cli.execute import Executor, Stored
@@ -21,8 +20,6 @@ from gcor_cli.read.labels import in_order_of, with_codes
 from gcor_cli.read.pieces import Pieces
 from gcor_cli.read.sheet import Sheet, explained, require_width
 from gcor_cli.read.text.numbers import shows_point
-
-Result = TypeVar("Result")
 
 # Short columns are read together, since each read has a fixed cost. That grows with the source's columns
 # and files. Where it is low, batches are small, so that even a narrow table keeps every thread busy.
@@ -50,10 +47,10 @@ class Table:
     """The typed columns that stay in memory, while the budget lasts. None if none is to be kept."""
 
     @classmethod
-    def of(cls, sheet: Sheet, reading: Reading, executor: Executor) -> "Table":
+    def of(cls, sheet: Sheet, reading: Reading, executor: Executor) -> Table:
         require_width(sheet.label, len(sheet.names))
         if not sheet.rows:
-            raise GcorError(f"{sheet.label} has column names but no rows.")
+            raise NoRowsError(f"{sheet.label} has column names but no rows.")
         wanted = names.match(reading.columns, sheet.names, "`columns`") or sheet.names
         excluded = set(names.match(reading.exclude, sheet.names, "`exclude`"))
         forced: dict[str, Kind] = dict.fromkeys(
@@ -83,7 +80,7 @@ class Table:
         dtype = self.sheet.body.dtypes[self.positions[name]]
         return self.cells(name) <= self.executor.budget.whole_cells and not is_nested(dtype)
 
-    def keeping(self, chosen: pl.Series) -> "Table":
+    def keeping(self, chosen: pl.Series) -> Table:
         """The table with only those of its present rows for which `chosen` is true."""
         if self.mask is None:
             return replace(self, mask=chosen)
@@ -95,11 +92,11 @@ class Table:
             used += count
         return replace(self, mask=pl.concat(pieces))
 
-    def map(self, work: Callable[[Column], Result], wanted: Sequence[str]) -> Iterator[Result]:
+    def map[Result](self, work: Callable[[Column], Result], wanted: Sequence[str]) -> Iterator[Result]:
         """`work` on each wanted column, in order. No more columns are in memory than are being worked on."""
         return self.map_untyped(lambda name, load: work(load()), wanted)
 
-    def map_untyped(
+    def map_untyped[Result](
         self, work: Callable[[str, Callable[[], Column]], Result], wanted: Sequence[str]
     ) -> Iterator[Result]:
         """The same, but `work` does the typing by a call, so that it can catch an error."""

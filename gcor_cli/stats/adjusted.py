@@ -31,7 +31,7 @@ class Profile(NamedTuple):
     """g in the method."""
 
     @classmethod
-    def of(cls, side: Side, weights: Floats, min_support: int, is_stratum: bool = False) -> "Profile":
+    def of(cls, side: Side, weights: Floats, min_support: int, is_stratum: bool = False) -> Profile:
         """`weights` are the `level_weights` of `side`."""
         counts, n = side.counts, side.counts.sum(axis=1)
         baseline = ratio(dot(weights, counts**2), n, 0)
@@ -57,7 +57,7 @@ class Direction(NamedTuple):
     """L in the method."""
 
     @classmethod
-    def of(cls, x: Profile, y: Profile, concentration: Floats) -> "Direction":
+    def of(cls, x: Profile, y: Profile, concentration: Floats) -> Direction:
         """`concentration` is Σᵢⱼ wⱼ nᵢⱼ²/rᵢ."""
         chance = y.most * ratio(x.levels - 1, x.n - 1, 1)
         is_defined = (np.maximum(x.levels, y.levels) < x.n) & ~np.isnan(x.most)
@@ -67,7 +67,7 @@ class Direction(NamedTuple):
             np.fmax(y.most * x.fullness * y.fullness, 1),
         )
 
-    def pooled(self, pool: Callable[[Floats], Floats]) -> "Direction":
+    def pooled(self, pool: Callable[[Floats], Floats]) -> Direction:
         """Over strata. Where they leave y nothing to vary, nothing remains to be predicted."""
         has_room = self.room > 0
         signal, room = (pool(np.where(has_room, values, 0)) for values in (self.signal, self.room))

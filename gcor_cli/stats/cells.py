@@ -6,6 +6,7 @@ at 0, and then take weighted sums.
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -15,22 +16,18 @@ SHORT_ROW = 32
 
 
 class Cells(ABC):
-    # These are cached by hand, since before Python 3.12 `cached_property` makes all threads share one lock.
     def __init__(self, counted: Ints | Floats) -> None:
         self._counted = counted
-        self._squares: Floats | None = None
 
     @property
     def counts(self) -> Floats:
         self._counted = counts = self._counted.astype(np.float64, copy=False)
         return counts
 
-    @property
+    @cached_property
     def squares(self) -> Floats:
         """They are all that the plain scores need."""
-        if self._squares is None:
-            self._squares = np.square(self._counted, dtype=np.float64)
-        return self._squares
+        return np.square(self._counted, dtype=np.float64)
 
     @abstractmethod
     def row_sums(self, terms: Floats, y_weights: Floats) -> Floats:
@@ -49,11 +46,11 @@ class Cells(ABC):
         """Each cell's count plus those before it in its row, in the shape of `counts`."""
 
     @abstractmethod
-    def transposed(self) -> "Cells":
+    def transposed(self) -> Cells:
         """With x and y exchanged."""
 
     @abstractmethod
-    def split(self, parts: int) -> "Cells":
+    def split(self, parts: int) -> Cells:
         """Each table cut across its rows into so many tables."""
 
     @abstractmethod
@@ -90,7 +87,8 @@ class DenseCells(Cells):
     def products(self, x_terms: Sequence[Floats], y_terms: Sequence[Floats]) -> Floats:
         if len(x_terms) == 1:
             return x_terms[0][:, :, None] * y_terms[0][:, None, :]
-        return np.stack(x_terms, axis=2) @ np.stack(y_terms, axis=1)
+        products: Floats = np.stack(x_terms, axis=2) @ np.stack(y_terms, axis=1)
+        return products
 
     def running(self) -> Floats:
         width = self.counts.shape[2]

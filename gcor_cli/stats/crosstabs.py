@@ -46,7 +46,7 @@ class Crosstabs:
         excess = snapped(dot(self.y_concentration, y_weights) - 1)
         self.tables = Estimate.symmetric(np.where(left.n > 0, excess, np.nan), left.levels, right.levels)
         self.plugin = Estimate(*map(self.pool, self.tables))
-        x_predicted, y_predicted = map(Side.by_pair, self.sides, as_predicted)
+        x_predicted, y_predicted = map(Side.by_pair, self.sides, as_predicted, strict=True)
         self.forward = Direction.of(left, right, dot(self.y_concentration, y_predicted))
         self.backward = Direction.of(right, left, cells.total(cells.squares, x_predicted, y_weights))
         if strata:
@@ -68,7 +68,7 @@ class Crosstabs:
     def is_ordered(self) -> Bools:
         return (self.x.is_ordered[self.x.of_pair] & self.y.is_ordered[self.y.of_pair])[:: self.strata]
 
-    def without_missing(self) -> "Crosstabs":
+    def without_missing(self) -> Crosstabs:
         if self.drops_missing or not any(side.is_missing.any() for side in self.sides):
             return self
         return Crosstabs(self.cells, *self.sides, self.min_support, True, self.strata)

@@ -20,7 +20,7 @@ class Estimate(NamedTuple):
     """The same for predicting y, and for predicting x. Only the adjusted estimator tells them apart."""
 
     @classmethod
-    def symmetric(cls, excess: Floats, kx: Floats, ky: Floats) -> "Estimate":
+    def symmetric(cls, excess: Floats, kx: Floats, ky: Floats) -> Estimate:
         return cls(excess, kx, ky, excess, excess)
 
     def gcor(self) -> Floats:

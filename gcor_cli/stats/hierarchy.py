@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.cluster import hierarchy
 
 from gcor_cli.core.arrays import Floats
 
@@ -22,8 +23,6 @@ class Tree:
 
 def tree(names: Sequence[str], gcor: Floats, method: str = "average") -> Tree:
     """`gcor` holds adjusted scores. An undefined one counts as unrelated."""
-    from scipy.cluster import hierarchy
-
     if len(names) < 2:
         return Tree(names, list(range(len(names))), [])
     distances = _distances(gcor)[np.triu_indices(len(names), 1)]

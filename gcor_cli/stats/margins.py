@@ -31,7 +31,7 @@ class Side(NamedTuple):
         """1 / count, and 0 for a level that does not occur."""
         return ratio(self.counts > 0, self.counts, 0)
 
-    def each_pair(self, counts: Floats) -> "Side":
+    def each_pair(self, counts: Floats) -> Side:
         """With counts that differ from pair to pair."""
         return Side(
             counts, self.is_missing[self.of_pair], self.is_ordered[self.of_pair], np.arange(len(counts))
@@ -76,7 +76,7 @@ class Margins(NamedTuple):
     """φ of the column against itself."""
 
     @classmethod
-    def of(cls, counts: Floats, floor: Floats) -> "Margins":
+    def of(cls, counts: Floats, floor: Floats) -> Margins:
         n = counts.sum(axis=1)
         occurs = counts > 0
         floored_weights = ratio(occurs, np.maximum(counts, floor), 0)

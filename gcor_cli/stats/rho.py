@@ -7,6 +7,7 @@ Hermite polynomial over the bin. So ψ is a power series in ρ, and no table nee
 from functools import cache, lru_cache
 
 import numpy as np
+lazy from scipy.special import ndtri
 
 from gcor_cli.core.arrays import Floats, Ints, grouped_by
 from gcor_cli.stats.estimate import contingency
@@ -54,8 +55,6 @@ def _curve(kx: int, ky: int) -> Floats:
 @lru_cache(maxsize=128)
 def _overlaps(k: int) -> Floats:
     """k · Σ over bins of hₘ hₗ, for m and l from 1."""
-    from scipy.special import ndtri
-
     edges = ndtri(np.arange(1, k) / k)
     # Normalized Hermite polynomials times the density, at each edge. They vanish at the outer edges.
     hermite = np.zeros((TERMS, k + 1))

@@ -8,6 +8,7 @@ Lebreton, 1995). Taking the trace out of each first centres φ, and leaves few o
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import chdtrc, erfc, gammaincc
 
 from gcor_cli.core.arrays import Floats, dot, ratio
 from gcor_cli.stats.crosstabs import FEWEST_ROWS, Crosstabs, Statistic
@@ -68,8 +69,6 @@ def null_moments(statistic: Statistic) -> Null:
 
 def p_values(tabs: Crosstabs) -> Floats:
     """The upper tail of the Pearson type III curve with φ's three moments."""
-    from scipy.special import gammaincc
-
     statistic = Statistic(tabs, lambda side: side.fixed_floor(tabs.min_support))
     null = null_moments(statistic)
     deviation = np.sqrt(null.variance)
@@ -101,8 +100,6 @@ def _continuity_corrected(statistic: Statistic) -> Floats:
 
 
 def chi_squared_tail(statistic: Floats, freedom: Floats) -> Floats:
-    from scipy.special import chdtrc, erfc
-
     # With one degree of freedom it is a normal tail, which is ten times quicker.
     p: Floats = erfc(np.sqrt(np.maximum(statistic, 0) / 2))
     p[freedom != 1] = chdtrc(freedom[freedom != 1], statistic[freedom != 1])
@@ -124,7 +121,7 @@ def q_values(all_p: Floats, p: Floats) -> Floats:
     np.divide(all_p, q[:-1], out=q[:-1])
     np.minimum.accumulate(q[-2::-1], out=q[-2::-1])
     q[-1] = np.nan
-    return q[np.searchsorted(all_p, p)] * len(all_p)
+    return np.asarray(q[np.searchsorted(all_p, p)] * len(all_p))
 
 
 def _invariants(margins: Margins) -> Invariants:

@@ -16,6 +16,7 @@ from gcor_cli.stats.cells import Cells, DenseCells, SparseCells
 from gcor_cli.stats.crosstabs import Crosstabs
 from gcor_cli.stats.design import pair_design_effect
 from gcor_cli.stats.margins import Side
+lazy from gcor_cli.engine.count import dense
 
 # Rows times pairs at which the kernel's speed has repaid the time it takes to load.
 KERNEL_BREAK_EVEN = 20_000_000
@@ -40,11 +41,8 @@ def count(columns: Sequence[Levels], tile: Tile, engine: Engine, weights: Floats
 
 def tables(columns: Sequence[Levels], tile: Tile, engine: Engine, weights: Floats | None) -> Ints | Floats:
     """The same as an array in the tile's shape."""
-    if engine == "dense":
-        from gcor_cli.engine.count import dense
-
-        if dense.is_available():
-            return dense.tables(columns, tile, weights)
+    if engine == "dense" and dense.is_available():
+        return dense.tables(columns, tile, weights)
     return grouped.tables(columns, tile, weights)
 
 
@@ -70,7 +68,7 @@ class Counter:
         x, y = side_of(columns, tile.xs, tile.height, tile.i), side_of(columns, tile.ys, tile.width, tile.j)
         shape = len(tile.i) * (strata or 1), tile.height, tile.width
         if strata:
-            x, y = map(_by_stratum, (x, y), cells.margins(shape))
+            x, y = map(_by_stratum, (x, y), cells.margins(shape), strict=True)
         if self.method.weight is not None and self.weights is not None:
             # Each pair's tables shrink to the rows that they are worth.
             squares = self._cells(columns, tile, self.weights**2).margins(shape)
@@ -118,7 +116,7 @@ def _numbered_within(strata: Levels, column: Levels) -> Levels:
     _, firsts, stratum = np.unique(cells // column.size, return_index=True, return_inverse=True)
     # Every other stratum starts from 1, or a column that the strata fix would be taken for a constant.
     numbers = np.arange(len(cells)) - firsts[stratum] + stratum % 2
-    codes = np.full(len(crossed), numbers.max() + 1, code_type(numbers.max() + 2))
+    codes = np.full(len(crossed), numbers.max() + 1, code_type(int(numbers.max()) + 2))
     codes[is_present] = numbers[cell_of_row]
     return Levels(codes, np.bincount(codes), column.has_missing)
 

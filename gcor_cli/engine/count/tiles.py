@@ -57,7 +57,7 @@ class Tile:
     def shape(self) -> tuple[int, int, int]:
         return len(self.i), self.height, self.width
 
-    def part(self, columns: Sequence[Levels], pairs: Ints) -> "Tile":
+    def part(self, columns: Sequence[Levels], pairs: Ints) -> Tile:
         """Some of these pairs, for the same columns at another k."""
         if len(pairs) == len(self.i):
             return _tile(columns, self.xs, self.ys, self.i, self.j)

@@ -35,7 +35,7 @@ class Batches:
     are_files: bool = False
 
     @classmethod
-    def of(cls, table: Table, labels: Sequence[str], ids: Iterable[Ints]) -> "Batches":
+    def of(cls, table: Table, labels: Sequence[str], ids: Iterable[Ints]) -> Batches:
         kept = table.executor.caller_store.keep(ids, table.rows, np.min_scalar_type(len(labels)))
         sizes = sum(np.bincount(piece, minlength=len(labels)) for piece in in_pieces(kept, _step(table)))
         return cls(labels, kept, np.asarray(sizes), conditions=[None] * len(labels))
@@ -46,13 +46,13 @@ class Batches:
     def rows_of(self, batch: int) -> pl.Series:
         return pl.concat(pl.Series(piece == batch) for piece in in_pieces(self.ids))
 
-    def with_short_ends_unfinished(self) -> "Batches":
+    def with_short_ends_unfinished(self) -> Batches:
         """An export seldom starts and ends on a batch's edge, and a stub must not set the usual size."""
         least = self.sizes[1:-1].min() if len(self) > 3 else 0
         ends = {end for end in (0, len(self) - 1) if 2 * self.sizes[end] < least}
         return replace(self, unfinished=self.unfinished | ends)
 
-    def crossed(self, groups: "Batches", table: Table) -> "Batches":
+    def crossed(self, groups: Batches, table: Table) -> Batches:
         """Each group's share of each batch: all the batches of the first group, then those of the next."""
         pieces = zip(*(in_pieces(side.ids, _step(table)) for side in (groups, self)), strict=True)
         ids = (group.astype(np.intp) * len(self) + batch for group, batch in pieces)
@@ -60,7 +60,7 @@ class Batches:
         unfinished = (batch for batch in range(len(crossed)) if batch % len(self) in self.unfinished)
         return replace(crossed, unfinished=frozenset(unfinished))
 
-    def largest(self, count: int, table: Table) -> "Batches":
+    def largest(self, count: int, table: Table) -> Batches:
         """The largest first. If there are more than `count`, one more batch holds the rest."""
         order = np.argsort(-self.sizes, kind="stable")
         place = np.minimum(np.argsort(order), count)

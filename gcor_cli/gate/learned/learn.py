@@ -129,7 +129,7 @@ def _moves(column: Ranked, coarsest: Measuring, is_one_table: bool) -> bool:
     ):
         return True
     # One table does not show how long its batches will be, and a day may be one of them.
-    return is_one_table and distinct.max() <= DAYS_IN_A_YEAR and bool(CALENDAR.search(column.name))
+    return is_one_table and bool(distinct.max() <= DAYS_IN_A_YEAR and CALENDAR.search(column.name))
 
 
 def _is_key(column: Ranked, measuring: Measuring) -> bool:

@@ -1,7 +1,7 @@
 """What a baseline has learned."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from hashlib import pbkdf2_hmac
 from typing import Literal
 
@@ -52,7 +52,7 @@ class Past:
     """How many of the first batches stand in for real ones: a table's consecutive parts, and its whole."""
     window: int
     by: Grouping | None = None
-    groups: Mapping[str, Series] = field(default_factory=dict)
+    groups: Mapping[str, Series] = frozendict()
     """By the digest of the label. Each has the batches of `series`."""
 
     @property
@@ -72,7 +72,7 @@ class Past:
                 f"The baseline was made {theirs}, so it knows no group of {column!r}. Make a new one."
             )
 
-    def within_window(self) -> "Past":
+    def within_window(self) -> Past:
         dropped = max(0, len(self.digests) - self.window)
         kept = slice(dropped, None)
         return replace(
@@ -83,7 +83,7 @@ class Past:
             groups={digest: taken(series, kept) for digest, series in self.groups.items()},
         )
 
-    def forgetting(self, names: Sequence[str]) -> "Past":
+    def forgetting(self, names: Sequence[str]) -> Past:
         """Also drops the history of any other column that is no longer judged."""
         columns = {**self.columns, **{name: Known(name, None, False, "forgotten") for name in names}}
         judged = {name for name, column in columns.items() if column.is_judged}

@@ -36,7 +36,7 @@ class Sample:
     count: int
 
     @classmethod
-    def of(cls, table: Table, batches: Batches, row_hashes: Stored) -> "Sample":
+    def of(cls, table: Table, batches: Batches, row_hashes: Stored) -> Sample:
         most = np.clip(ROWS_IN_ALL // len(batches), *ROWS_OF_EACH)
         share, parts = most / np.maximum(batches.sizes, 1), []
         for rows in positions(table):

@@ -161,7 +161,7 @@ def _search_rows(sample: Sample, columns: int) -> Ints:
 
 def _mean_gap(gaps: Floats, is_ordered: Bools) -> tuple[Floats, Floats]:
     """For each column, and how many gaps it has. A gap between two categories is 1."""
-    count, gaps = len(gaps) - np.isnan(gaps).sum(axis=0), np.fmax(np.abs(gaps), 0)
+    count, gaps = (~np.isnan(gaps)).sum(axis=0).astype(float), np.nan_to_num(np.abs(gaps))
     total = np.where(is_ordered, distance(gaps, True).sum(axis=0), np.count_nonzero(gaps, axis=0))
     return ratio(total, count, 0), count
 

@@ -66,7 +66,7 @@ def _side_by_side(result: ByGroup[Any], width: int) -> Iterator[Text]:
 
     def row(lead: Sequence[str], cells: Sequence[str], mark: str = "", style: str = "") -> Text:
         return line(
-            *map(fit, lead, name_widths),
+            *map(fit, lead, name_widths, strict=True),
             *(fit(cells[part], widths[part], right=True) for part in shown),
             (mark, "bold"),
             style=style,

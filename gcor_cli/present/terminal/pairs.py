@@ -111,11 +111,11 @@ def listing(pairs: Pairs, width: int) -> Iterator[Text]:
         style="dim",
     )
     titles = (title.rjust(SCORE_WIDTH) for title in scores.values())
-    yield line(*map(fit, sides, widths), " " * bar_width, *titles, style="dim")
+    yield line(*map(fit, sides, widths, strict=True), " " * bar_width, *titles, style="dim")
     short = shortened_columns([[row[side] or "" for row in rows] for side in sides], widths)
     for row, row_flags, *names in zip(rows, flags, *short, strict=True):
         yield line(
-            *map(fit, names, widths),
+            *map(fit, names, widths, strict=True),
             (bar(row[ranked], bar_width), ACCENT),
             *((score(row[field]).rjust(SCORE_WIDTH), "bold" if field == ranked else "") for field in scores),
             ARROWS.get(row["direction"], " "),

@@ -3,17 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, takewhile
 from math import isnan
-from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
+lazy from rich.table import Table
 
 from gcor_cli.engine.run import Run
 from gcor_cli.present import notes
 from gcor_cli.present.text import printable
-
-if TYPE_CHECKING:
-    from rich.table import Table
 
 # Each shade sets both colours, so it reads on a light and on a dark terminal.
 SHADES = [
@@ -97,10 +94,8 @@ def line(*cells: str | tuple[str, str], style: str = "") -> Text:
     return text
 
 
-def table(titles: Sequence[str], rows: Iterable[Sequence[str]], is_numeric: Callable[[str], bool]) -> "Table":
+def table(titles: Sequence[str], rows: Iterable[Sequence[str]], is_numeric: Callable[[str], bool]) -> Table:
     # The default view has no table, and need not wait for this.
-    from rich.table import Table
-
     grid = Table(box=None, header_style="dim", pad_edge=False)
     for title in titles:
         grid.add_column(Text(title), justify="right" if is_numeric(title) else "left", overflow="fold")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from gcor_cli.core.errors import GcorError
+from gcor_cli.core.errors import GcorError, NoRowsError
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Reading
 from gcor_cli.read.csv import header
@@ -48,7 +48,7 @@ def find_layout(path: Path, label: str, reading: Reading) -> Layout:
     separator = reading.separator or (declared[1] if declared else _guess_separator(text))
     head = _filled_records(text, separator, start)
     if not head:
-        raise GcorError(f"{label} has no rows{' after `skip_rows`' if reading.skip_rows else ''}.")
+        raise NoRowsError(f"{label} has no rows{' after `skip_rows`' if reading.skip_rows else ''}.")
     require_width(label, max(len(record.cells) for record in head))
 
     top = header.title_length(head) if reading.skip_rows is None else 0

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import polars as pl
 
-from gcor_cli.core.errors import GcorError, redacted_url
+from gcor_cli.core.errors import GcorError, NoRowsError, redacted_url
 from gcor_cli.core.options import Reading
 from gcor_cli.read.sheet import Sheet, Workspace, explained, stack
 from gcor_cli.read.sources import (
@@ -36,7 +36,7 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-Data: TypeAlias = PathName | Sequence[PathName] | pl.DataFrame | pl.LazyFrame | ArrowStream
+type Data = PathName | Sequence[PathName] | pl.DataFrame | pl.LazyFrame | ArrowStream
 
 
 class Source(Protocol):
@@ -85,7 +85,7 @@ def open_files(found: Found, workspace: Workspace, is_shared: bool = False) -> S
     finally:
         pool.shutdown(cancel_futures=True)
     if not (filled := [file for file in files if not file.is_empty]):
-        raise GcorError(f"{files[0].label} is empty, and so has no rows.")
+        raise NoRowsError(f"{files[0].label} is empty, and so has no rows.")
     notes = list(found.notes)
     if empty := [file.label for file in files if file.is_empty]:
         notes.append(f"Passed over {len(empty):,} of {len(files):,} files as empty, first {empty[0]}.")

@@ -1,11 +1,13 @@
 """Arrow IPC, as a file or a stream."""
 
 import polars as pl
+lazy from pyarrow import OSFile, ipc, types
 
 from gcor_cli.read.body import Scan
 from gcor_cli.read.sheet import Sheet, Workspace
 from gcor_cli.read.sources.files import File
 from gcor_cli.read.sources.frames import as_frames, from_batches
+lazy from gcor_cli.read.sources.arrow_types import is_plain
 
 NAME = "Arrow"
 SIGNATURES: tuple[bytes, ...] = (b"ARROW1\0", b"\xff\xff\xff\xff")
@@ -13,10 +15,6 @@ EXTENSIONS: tuple[str, ...] = (".arrow", ".arrows", ".feather", ".ipc")
 
 
 def read(file: File, workspace: Workspace) -> Sheet:
-    from pyarrow import OSFile, ipc, types
-
-    from gcor_cli.read.sources.arrow_types import is_plain
-
     with OSFile(str(file.path)) as content:
         if not file.start.startswith(b"ARROW1"):
             return from_batches(file.label, ipc.open_stream(content), workspace)

@@ -2,6 +2,7 @@
 
 from gcor_cli.read.sheet import Sheet, Workspace
 from gcor_cli.read.sources.files import File
+lazy from gcor_cli.read.sources import drivers
 
 NAME = "a database"
 SIGNATURES: tuple[bytes, ...] = (b"SQLite format 3\0",)
@@ -18,8 +19,6 @@ def is_duckdb(start: bytes) -> bool:
 
 
 def read(file: File, workspace: Workspace) -> Sheet:
-    from gcor_cli.read.sources import drivers
-
     if is_server(file):
         return drivers.read_postgresql(file, workspace)
     return (drivers.read_duckdb if is_duckdb(file.start) else drivers.read_sqlite)(file, workspace)

@@ -37,7 +37,9 @@ POSTGRESQL_TABLES = """
 
 def read_sqlite(file: File, workspace: Workspace) -> Sheet:
     """Through Python's own driver, since a SQLite column may hold values of any mixture of types."""
-    with closing(sqlite3.connect(f"{file.path.as_uri()}?mode=ro", PATIENCE_SECONDS, uri=True)) as connection:
+    with closing(
+        sqlite3.connect(f"{file.path.as_uri()}?mode=ro", timeout=PATIENCE_SECONDS, uri=True)
+    ) as connection:
         # Even a read-only connection could attach another file, or vacuum into one.
         connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
         cursor = connection.execute(_statement(file, workspace, connection.execute(SQLITE_TABLES).fetchall()))

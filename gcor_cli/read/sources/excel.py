@@ -8,17 +8,17 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from xml.etree.ElementTree import fromstring
+lazy from zipfile import ZipFile, is_zipfile
 
-from gcor_cli.core.errors import GcorError, missing_extra
+lazy from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
+
+from gcor_cli.core.errors import GcorError, NoRowsError, missing_extra
 from gcor_cli.core.names import listed
 from gcor_cli.read.sheet import Sheet, Workspace
 from gcor_cli.read.sources.files import File
-
-if TYPE_CHECKING:
-    from zipfile import ZipFile
-
-    from python_calamine import CalamineWorkbook
+lazy from gcor_cli.read.csv.parse import parse_csv
 
 NAME = "Excel"
 SIGNATURES: tuple[bytes, ...] = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -35,16 +35,12 @@ Merged = Sequence[tuple[tuple[int, int], tuple[int, int]]]
 
 
 def read(file: File, workspace: Workspace) -> Sheet:
-    from gcor_cli.read.csv.parse import parse_csv
-
     reading, label = workspace.reading, file.label
     try:
-        from python_calamine import CalamineWorkbook, MergedCellsNotSupported
+        with file.path.open("rb") as content:
+            workbook = CalamineWorkbook.from_filelike(content)
     except ImportError as error:
         raise missing_extra("Reading a workbook", "xlsx") from error
-
-    with file.path.open("rb") as content:
-        workbook = CalamineWorkbook.from_filelike(content)
     name, notes = _choose_sheet(workbook, reading.sheet, label)
     _require_room(file.path, name, f"the sheet {name!r} of {label}", workspace)
     try:
@@ -53,7 +49,7 @@ def read(file: File, workspace: Workspace) -> Sheet:
     except MergedCellsNotSupported:
         cells, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), []
     if cells.start is None:
-        raise GcorError(" ".join([f"The sheet {name!r} of {label} is empty.", *notes]))
+        raise NoRowsError(" ".join([f"The sheet {name!r} of {label} is empty.", *notes]))
     text = workspace.scratch.new_path()
     with text.open("w", encoding="utf-8", newline="") as copy:
         rows = _unmerged(cells.iter_rows(), merged, left=cells.start[1])
@@ -62,10 +58,8 @@ def read(file: File, workspace: Workspace) -> Sheet:
     return replace(sheet, notes=[*(f"Read the sheet {name!r}. {note}" for note in notes), *sheet.notes])
 
 
-def _choose_sheet(workbook: "CalamineWorkbook", wanted: str | None, label: str) -> tuple[str, list[str]]:
+def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None, label: str) -> tuple[str, list[str]]:
     """The one that was asked for, or else the first that shows cells; and a note if there are others."""
-    from python_calamine import SheetTypeEnum, SheetVisibleEnum
-
     with_cells = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in with_cells]
     tabs = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
@@ -83,8 +77,6 @@ def _choose_sheet(workbook: "CalamineWorkbook", wanted: str | None, label: str) 
 
 
 def _require_room(path: Path, name: str, title: str, workspace: Workspace) -> None:
-    from zipfile import ZipFile, is_zipfile
-
     if not is_zipfile(path):
         return
     rows: list[int] = []
@@ -109,10 +101,8 @@ def _require_room(path: Path, name: str, title: str, workspace: Workspace) -> No
     workspace.executor.budget.require(size, f"Reading {title}", "save it as CSV")
 
 
-def _filled_cells(archive: "ZipFile", name: str) -> Iterator[list[tuple[bytes, bytes]]]:
+def _filled_cells(archive: ZipFile, name: str) -> Iterator[list[tuple[bytes, bytes]]]:
     """The column and row of each, in blocks. A sheet's own record of its size also counts blank cells."""
-    from xml.etree.ElementTree import fromstring
-
     if "xl/workbook.xml" not in archive.namelist():
         return
     sheets = fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet")

@@ -13,6 +13,7 @@ from typing import IO
 
 from gcor_cli.core.options import Reading
 from gcor_cli.core.scratch import Scratch
+lazy from gcor_cli.read.sources.remote import download
 
 COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\xfd7zXZ\0": "lzma"} | {
     b"BZh%d1AY" % level: "bz2" for level in range(1, 10)
@@ -60,12 +61,10 @@ class File:
             return False
         return self.size < START_BYTES and not self.start.removeprefix(BOM_UTF8).strip()
 
-    def readable(self, scratch: Scratch) -> "File":
+    def readable(self, scratch: Scratch) -> File:
         """The same bytes in a local file that can be read more than once, and is not compressed."""
         file = self
         if self.is_url:
-            from gcor_cli.read.sources.remote import download
-
             download(self.location, copy := scratch.new_path())
             file = replace(self, location=str(copy))
         elif self.location == "-":
@@ -90,7 +89,7 @@ class File:
             shutil.copyfileobj(text, copy)
         return path
 
-    def _copy(self, stream: IO[bytes], scratch: Scratch) -> "File":
+    def _copy(self, stream: IO[bytes], scratch: Scratch) -> File:
         path = scratch.new_path()
         with path.open("wb") as copy:
             shutil.copyfileobj(stream, copy, 2**20)
@@ -108,10 +107,5 @@ def plain_file(name: str, scratch: Scratch) -> Path:
 
 
 def _decompressed(path: Path, codec: str) -> IO[bytes]:
-    # The standard library has no zstd before Python 3.14.
-    stream: IO[bytes] = (
-        import_module("pyarrow").input_stream(path, codec)
-        if codec == "zstd"
-        else import_module(codec).open(path)
-    )
+    stream: IO[bytes] = import_module(f"compression.{codec}").open(path)
     return stream

@@ -6,16 +6,18 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import Protocol
 from urllib.parse import unquote
 
-from gcor_cli.core.errors import GcorError, redacted_url
+from gcor_cli.core.errors import GcorError, NoRowsError, redacted_url
 from gcor_cli.read.sheet import explained
 from gcor_cli.read.sources import database, lakes
 from gcor_cli.read.sources.files import File, extension
+lazy from gcor_cli.read.sources.remote import Buckets
 
-PathName: TypeAlias = str | os.PathLike[str]
+type PathName = str | os.PathLike[str]
 
 WILDCARD = re.compile(r"[*?[]")
 # What Spark, Hive and their kin leave beside the data, and their unfinished work.
@@ -94,7 +96,7 @@ def find_files(paths: Sequence[PathName], extensions: Collection[str]) -> Found:
             with explained(redacted_url(name)):
                 files += finder.files(name, is_alone=shared is None)
     if not files:
-        raise GcorError(
+        raise NoRowsError(
             f"{redacted_url(named[0])} holds no table. Name the files, or use one of: {' '.join(extensions)}"
         )
     notes = []
@@ -125,7 +127,7 @@ class _Finder:
         if is_literal and is_alone and not storage.is_folder(name):
             return [file]
         if not (matches := [name] if is_literal else sorted(storage.matching(name))):
-            raise GcorError(f"{name}: no such file.")
+            raise NoRowsError(f"{name}: no such file.")
         root = name if is_literal else fixed_folder(name)
         found = (
             file
@@ -142,8 +144,6 @@ class _Finder:
 
     def _storage(self, file: File) -> Storage:
         if file.scheme == "s3" and "s3" not in self._storages:
-            from gcor_cli.read.sources.remote import Buckets
-
             self._storages["s3"] = Buckets()
         if file.scheme not in self._storages:
             raise GcorError(f"gcor reads s3://, https:// and postgresql:// URLs, and not {file.scheme}://.")
@@ -175,7 +175,10 @@ def fixed_folder(pattern: str) -> str:
 
 
 def _shared_folder(names: Sequence[str]) -> str:
-    return fixed_folder(os.path.commonprefix([name.rstrip("/") for name in names]))  # noqa: RUF071 - cut back to a slash
+    """By the text of the names, since `commonpath` would fold the two slashes of a URL."""
+    levels = zip(*(name.rstrip("/").split("/")[:-1] for name in names), strict=False)
+    shared = takewhile(lambda level: len(set(level)) == 1, levels)
+    return fixed_folder("".join(f"{level[0]}/" for level in shared))
 
 
 def _below(path: str, folder: str) -> list[str]:

@@ -8,11 +8,13 @@ from datetime import date, datetime
 from typing import Any
 
 import polars as pl
+lazy import pyarrow as pa
 
 from gcor_cli.core.errors import GcorError, first_line
 from gcor_cli.read.batches import batch_bytes, batch_rows
 from gcor_cli.read.body import POLARS_ERRORS, Scan, hollow, is_nested, side_by_side
 from gcor_cli.read.sheet import Sheet, Workspace
+lazy from gcor_cli.read.sources.arrow_types import to_series
 
 # Without this, polars panics on a fixed offset such as +05:30. Only the instants are used.
 os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
@@ -34,8 +36,6 @@ def read(data: Any, workspace: Workspace) -> Sheet:
         )
     if not hasattr(data, "__arrow_c_stream__"):
         raise GcorError(f"Expected paths, or a polars, pandas or Arrow table, not {type(data).__name__}.")
-    import pyarrow as pa
-
     if isinstance(data, pa.Table):
         return _held(data.column_names, to_polars(LABEL, data.column_names, data.columns, workspace))
     return from_batches(LABEL, pa.RecordBatchReader.from_stream(data), workspace)
@@ -61,8 +61,6 @@ def from_batches(label: str, reader: Any, workspace: Workspace) -> Sheet:
 
 def as_frames(label: str, batches: Iterable[Any], workspace: Workspace) -> Iterator[pl.DataFrame]:
     """Arrow's record batches, joined or cut to the size that the budget suits."""
-    import pyarrow as pa
-
     limit = batch_bytes(workspace.executor)
     waiting: list[Any] = []
     size = 0
@@ -80,10 +78,6 @@ def as_frames(label: str, batches: Iterable[Any], workspace: Workspace) -> Itera
 
 
 def to_polars(label: str, names: Iterable[str], columns: Iterable[Any], workspace: Workspace) -> pl.DataFrame:
-    import pyarrow as pa
-
-    from gcor_cli.read.sources.arrow_types import to_series
-
     series = []
     for name, values in zip(names, columns, strict=True):
         try:
@@ -94,8 +88,6 @@ def to_polars(label: str, names: Iterable[str], columns: Iterable[Any], workspac
 
 
 def _joined(label: str, batches: list[Any], workspace: Workspace) -> pl.DataFrame:
-    import pyarrow as pa
-
     table = pa.Table.from_batches(batches)
     return to_polars(label, table.column_names, table.columns, workspace)
 
@@ -105,8 +97,6 @@ def _held(names: Iterable[str], frame: pl.DataFrame) -> Sheet:
 
 
 def _from_pandas(values: Any) -> Any:
-    import pyarrow as pa
-
     if values.dtype.name == "category":
         # By their labels, since categories may be intervals or other objects.
         codes = values.cat.codes.to_numpy()

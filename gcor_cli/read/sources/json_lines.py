@@ -6,10 +6,13 @@ pyarrow's is four times as fast. It reads each block that holds only the keys an
 from collections.abc import Iterable, Iterator, Mapping
 from io import BytesIO
 from typing import Any
+lazy from json import JSONDecodeError, loads
 
 import polars as pl
+lazy import pyarrow as pa
+lazy from pyarrow import json
 
-from gcor_cli.core.errors import GcorError
+from gcor_cli.core.errors import GcorError, NoRowsError
 from gcor_cli.core.limits import MAX_LINE_BYTES
 from gcor_cli.read.batches import CELL_BYTES, OBJECT_BYTES, Batch, batch_bytes, from_objects
 from gcor_cli.read.body import Chosen, is_nested, side_by_side
@@ -45,7 +48,7 @@ def read(file: File, workspace: Workspace) -> Sheet:
             parts.append(({key: at for at, key in enumerate(keys)}, Batch(frame, workspace.executor)))
         lines_above += block.count("\n")
     if not types:
-        raise GcorError(f"{file.label} is empty.")
+        raise NoRowsError(f"{file.label} is empty.")
     bodies = [Chosen(batch, [positions.get(name) for name in types]) for positions, batch in parts]
     return Sheet.of(file.label, types, stacked(bodies))
 
@@ -66,9 +69,6 @@ def _as_before(block: str, types: Mapping[str, pl.DataType], limit: int) -> pl.D
     rows = block.count("\n", 0, -1) + 1
     if block[0] != "{" or block.count("\n{") + 1 < rows or CELL_BYTES * rows * len(types) > limit:
         return None
-    import pyarrow as pa
-    from pyarrow import json
-
     schema = pl.DataFrame(schema=types).to_arrow(compat_level=pl.CompatLevel.oldest()).schema
     options = json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
     try:
@@ -82,8 +82,6 @@ def _as_before(block: str, types: Mapping[str, pl.DataType], limit: int) -> pl.D
 
 def _records(file: File, lines: Iterable[str], lines_above: int) -> Iterator[tuple[Record, int]]:
     """Each with the length of its line."""
-    from json import JSONDecodeError, loads
-
     for number, text in enumerate(lines, start=lines_above + 1):
         if not (line := text.lstrip("\ufeff").strip()):
             continue

@@ -3,7 +3,6 @@
 import os
 from glob import escape
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -11,9 +10,7 @@ from gcor_cli.core.errors import GcorError, missing_extra
 from gcor_cli.read.sheet import Sheet, Workspace
 from gcor_cli.read.sources.files import File
 from gcor_cli.read.sources.frames import from_query
-
-if TYPE_CHECKING:
-    from gcor_cli.read.sources.finding import Storage
+lazy from gcor_cli.read.sources.finding import Storage
 
 NAME = "a lake table"
 SIGNATURES: tuple[bytes, ...] = ()
@@ -35,7 +32,7 @@ def read(file: File, workspace: Workspace) -> Sheet:
     return from_query(file.label, query, workspace)
 
 
-def format_of(folder: str, storage: "Storage") -> str | None:
+def format_of(folder: str, storage: Storage) -> str | None:
     def inside(name: str) -> str:
         return f"{folder.rstrip('/' + os.sep)}/{name}"
 
@@ -50,7 +47,7 @@ def format_of(folder: str, storage: "Storage") -> str | None:
     return None
 
 
-def refuse_parts_of(folder: str, storage: "Storage") -> None:
+def refuse_parts_of(folder: str, storage: Storage) -> None:
     if lake := format_of(folder, storage):
         raise GcorError(
             f"The files in {folder} belong to {'an' if lake == 'Iceberg' else 'a'} {lake} table, "

@@ -11,6 +11,8 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 import polars as pl
+lazy import pyarrow as pa
+lazy from pyarrow import OSFile, parquet
 
 from gcor_cli.core.errors import GcorError, first_line
 from gcor_cli.core.names import distinct_names
@@ -20,6 +22,8 @@ from gcor_cli.read.sheet import Sheet, Workspace
 from gcor_cli.read.sources.files import File, extension
 from gcor_cli.read.sources.frames import as_frames, to_polars
 from gcor_cli.read.sources.small import Joined
+lazy from gcor_cli.read.sources.arrow_types import fields_of, is_plain
+lazy from gcor_cli.read.sources.remote import open_object
 
 NAME = "Parquet"
 SIGNATURES: tuple[bytes, ...] = (b"PAR1\x15",)
@@ -122,8 +126,6 @@ class ParquetBody:
 
     @cached_property
     def _footer(self) -> Any:
-        from pyarrow import parquet
-
         with _opened(self._file) as content:
             return parquet.read_metadata(content)
 
@@ -144,9 +146,6 @@ class ParquetBody:
         ]
 
     def _batches(self, position: int) -> Iterator[Any]:
-        import pyarrow as pa
-        from pyarrow import parquet
-
         rows = batch_rows(self._workspace.executor, 1, self.sizes([position])[0] / self.rows)
         try:
             with _opened(self._file) as content:
@@ -183,10 +182,6 @@ def _polars_reads(file: File, dtypes: Callable[[], Sequence[pl.DataType]]) -> bo
 
 
 def _is_plain(file: File) -> bool:
-    from pyarrow import parquet
-
-    from gcor_cli.read.sources.arrow_types import is_plain
-
     return all(map(is_plain, parquet.read_schema(file.path).types))
 
 
@@ -199,14 +194,8 @@ def _footer_bytes(file: File) -> bytes:
 
 
 def _opened(file: File) -> Any:
-    from pyarrow import OSFile
-
-    from gcor_cli.read.sources.remote import open_object
-
     return open_object(file.location) if file.is_url else OSFile(str(file.path))
 
 
 def _count_leaves(dtype: Any) -> int:
-    from gcor_cli.read.sources.arrow_types import fields_of
-
     return sum(_count_leaves(field.type) for field in fields_of(dtype)) or 1

@@ -12,6 +12,9 @@ from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import quote, urlsplit
 
+lazy from pyarrow import fs
+lazy from pyarrow.fs import FileSelector
+
 from gcor_cli.core.errors import GcorError, split_credentials
 from gcor_cli.read.sources.finding import WILDCARD, fixed_folder
 
@@ -64,8 +67,6 @@ class Buckets:
         return [path for path in self._files | self._folders if _fits(path.split("/"), wanted)]
 
     def files_under(self, folder: str) -> list[str]:
-        from pyarrow.fs import FileSelector
-
         prefix = folder.rstrip("/") + "/"
         if not self._is_listed(prefix):
             system, key = _locate(folder)
@@ -107,8 +108,6 @@ def _locate(url: str) -> tuple[Any, str]:
 
 @lru_cache(maxsize=8)
 def _bucket(name: str, settings: frozenset[tuple[str, str]]) -> Any:
-    from pyarrow import fs
-
     aws = dict(settings)
     endpoint = aws.get("AWS_ENDPOINT_URL_S3") or aws.get("AWS_ENDPOINT_URL")
     region = aws.get("AWS_REGION") or aws.get("AWS_DEFAULT_REGION")

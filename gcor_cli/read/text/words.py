@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -19,8 +19,6 @@ WIDTH_FORMS = "[\u00a0\u3000\uff01-\uff9f]"
 PROBE_ROWS = 4096
 # Up to this many, Python is done with them before polars has planned a query.
 FEW_WORDS = 200
-
-Parsed = TypeVar("Parsed")
 
 
 def is_text(values: pl.Series) -> bool:
@@ -142,7 +140,7 @@ class Words:
     def counts(self) -> Ints:
         return np.ones(len(self.text), np.int64) if self._counts is None else self._counts
 
-    def parsed(self, parse: Callable[[pl.Series], Parsed]) -> Parsed:
+    def parsed[Parsed](self, parse: Callable[[pl.Series], Parsed]) -> Parsed:
         if parse not in self._parsed:
             self._parsed[parse] = parse(self.text)
         parsed: Parsed = self._parsed[parse]
