@@ -155,7 +155,7 @@ def test_bad_arguments(gcor, arguments, phrase):
 
 
 def test_an_internal_error_is_exit_2_with_a_traceback_only_on_request(gcor, monkeypatch):
-    monkeypatch.setattr("gcor_cli.analyses.matrix.make_matrix", lambda *_: 1 / 0)
+    monkeypatch.setattr("gcor_cli.api.make_matrix", lambda *_: 1 / 0)
     outcome = gcor(IRIS)
     assert outcome.code == 2 and "Internal error" in outcome.err and "Traceback" not in outcome.err
     assert "Traceback" in gcor(IRIS, "--debug").err
