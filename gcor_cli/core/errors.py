@@ -11,6 +11,11 @@ URL = re.compile(r"[a-z][a-z0-9+]*://\S*", re.IGNORECASE)
 CREDENTIALS = re.compile(r"(?s)([^/]*//)([^/:?#[]*)(?::(?!\d*[/?])((?:(?![?&]\w+=).)*))?@(.*)")
 # polars also quotes a URL without its scheme.
 QUERY = re.compile(r"(?<=\w)(\?|%3F)[\w-]+(=|%3D)\S*")
+# A setting of a connection string. Its value may be in quotes or braces, or hold escaped spaces.
+SECRET = re.compile(
+    r"""(?is)((?:password|passwd|pwd|secret|token|(?:account|access|api)_?key)\s*=\s*)"""
+    r"""(?:'(?:\\.|[^'])*'|"[^"]*"|\{[^}]*\}|\\.|\S)+"""
+)
 NO_ROOM = re.compile("No space left|quota exceeded|File too large|No usable temporary")
 
 
@@ -68,14 +73,18 @@ def redacted_url(name: str) -> str:
         return name
     address = split_credentials(name).address
     # A bucket has no query, and its ? is a wildcard. What is left of a doubtful password goes too.
-    return (
-        address if address.startswith("s3:") else re.sub(r"(?s)(?<=//)[^/]*:[^?]*(?<!/)@|[?#].*", "", address)
-    )
+    if address.startswith("s3:"):
+        return address
+    return _without_secrets(re.sub(r"(?s)(?<=//)[^/]*:[^?]*(?<!/)@|[?#].*", "", address))
 
 
 def redacted(text: str) -> str:
-    """With every URL in it redacted."""
-    return QUERY.sub("", URL.sub(lambda url: redacted_url(url[0]), text))
+    """With every URL and connection string in it redacted."""
+    return _without_secrets(QUERY.sub("", URL.sub(lambda url: redacted_url(url[0]), text)))
+
+
+def _without_secrets(text: str) -> str:
+    return SECRET.sub(r"\1***", text)
 
 
 def first_line(error: BaseException) -> str:

@@ -11,6 +11,7 @@ from gcor_cli.core.errors import GcorError
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Kind, Reading
 from gcor_cli.execute import Store, value_ends
+from gcor_cli.read.binary import spelt, uuids
 from gcor_cli.read.pieces import Pieces, nan_as_null
 from gcor_cli.read.text.infer import TextReader
 from gcor_cli.read.text.words import PROBE_ROWS, Words, is_text
@@ -76,7 +77,17 @@ def typed(
     def plain(values: pl.Series) -> pl.Series:
         return _without_markers(_unwrapped(values), reading.null)
 
-    sample = _unwrapped(raw.read(0, 1))
+    def verbatim(values: pl.Series) -> pl.Series:
+        text = _unwrapped(values)
+        return text.set(text.is_in(reading.null).fill_null(False), None) if reading.null else text
+
+    stored = _stored(raw.read(0, 1))
+    if stored.dtype == pl.Binary and forced != "numeric":
+        # Bytes are not trimmed, and spell no number, date or marker of their own accord.
+        labels, labels_again = raw.map(verbatim), raw_again.map(verbatim)
+        return Column(name, "categorical", pl.String(), labels, labels_again, store, bool(forced))
+
+    sample = _unwrapped(stored)
     if not is_text(sample):
         kind = _kind_of(sample.dtype)
         if forced and kind == "nested":
@@ -133,26 +144,23 @@ def _near_duplicates(name: str, dtype: pl.DataType) -> list[str]:
     return []
 
 
+def _stored(values: pl.Series) -> pl.Series:
+    if not isinstance(dtype := values.dtype, pl.BaseExtension):
+        return values
+    return uuids(values.ext.storage()) if dtype.ext_name() == "arrow.uuid" else values.ext.storage()
+
+
 def _unwrapped(values: pl.Series) -> pl.Series:
     """The values that a column holds, in one of the few types that later stages know."""
-    if isinstance(values.dtype, pl.BaseExtension):
-        values = values.ext.storage()
+    values = _stored(values)
     dtype = values.dtype
     if dtype.is_float():
         return nan_as_null(values.cast(pl.Float32) if dtype == pl.Float16 else values)
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
         return values.to_physical().cast(pl.Datetime(dtype.time_unit))
-    if dtype in (pl.Binary, pl.Null):
-        try:
-            return values.cast(pl.String)
-        except pl.exceptions.PolarsError:
-            # Value by value, so that every piece of the column spells a value alike.
-            spelt = [
-                None if value is None else value.decode(errors="backslashreplace")
-                for value in values.to_list()
-            ]
-            return pl.Series(values.name, spelt, pl.String)
-    return values
+    if dtype == pl.Binary:
+        return spelt(values)
+    return values.cast(pl.String) if dtype == pl.Null else values
 
 
 def _without_markers(values: pl.Series, markers: Sequence[str]) -> pl.Series:

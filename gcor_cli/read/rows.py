@@ -69,12 +69,16 @@ def _require_no_query(condition: str) -> None:
         ) from error
 
 
+def _for_sql(values: pl.Series) -> pl.Series:
+    """Arithmetic keeps the type of its column, and so would wrap in a narrow or unsigned one."""
+    if values.dtype.is_integer() and values.dtype not in (pl.Int128, pl.UInt128):
+        return values.cast(pl.Int128 if values.dtype == pl.UInt64 else pl.Int64)
+    return values.cast(pl.String) if is_text(values) else values
+
+
 def _satisfying(table: Table, condition: str) -> pl.Series:
     def on_rows(span: tuple[int, int]) -> pl.Series:
-        pieces = {name: column.read(*span) for name, column in columns.items()}
-        frame = pl.DataFrame(
-            {name: piece.cast(pl.String) if is_text(piece) else piece for name, piece in pieces.items()}
-        )
+        frame = pl.DataFrame({name: _for_sql(column.read(*span)) for name, column in columns.items()})
         # Through a query, not an expression: only there does '2024-01-31' compare with a date.
         return frame.sql(f'SELECT *, ({condition}\n) AS "\0" FROM self')["\0"]
 

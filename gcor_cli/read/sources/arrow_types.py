@@ -7,6 +7,7 @@ import polars as pl
 import pyarrow as pa
 from pyarrow import compute, types
 
+from gcor_cli.read.binary import uuids
 from gcor_cli.read.body import hollowed
 
 MOST_DIGITS = 38
@@ -16,7 +17,7 @@ DAY_MICROSECONDS = 86_400 * 10**6
 def is_plain(dtype: Any) -> bool:
     """Whether polars reads this type from a file, and loses nothing."""
     if isinstance(dtype, pa.BaseExtensionType):
-        return is_plain(dtype.storage_type)
+        return not isinstance(dtype, pa.UuidType) and is_plain(dtype.storage_type)
     if types.is_dictionary(dtype):
         return not dtype.ordered and is_plain(dtype.value_type)
     odd = (types.is_decimal256, types.is_interval, types.is_run_end_encoded, types.is_union)
@@ -37,6 +38,8 @@ def to_series(values: Any, keeps_nested: bool = False) -> pl.Series:
     dtype = values.type
     if isinstance(dtype, pa.BaseExtensionType):
         stored = pa.chunked_array([chunk.storage for chunk in values.chunks], dtype.storage_type)
+        if isinstance(dtype, pa.UuidType):
+            return uuids(pl.Series(stored))
         # PostgreSQL's numeric has no fixed scale, and so comes as text.
         is_number = getattr(dtype, "type_name", None) == "numeric"
         return _numbers(pl.Series(stored)) if is_number else to_series(stored, keeps_nested)

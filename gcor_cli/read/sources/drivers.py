@@ -4,7 +4,7 @@ import os
 import sqlite3
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib import import_module
 from typing import Any
 from urllib.parse import quote, unquote
@@ -16,6 +16,8 @@ from gcor_cli.core.names import listed, quoted
 from gcor_cli.read.batches import batch_bytes, from_objects
 from gcor_cli.read.body import side_by_side
 from gcor_cli.read.sheet import Sheet, Workspace
+from gcor_cli.read.since import Cutoff
+from gcor_cli.read.sources import sql
 from gcor_cli.read.sources.files import File
 from gcor_cli.read.sources.frames import from_batches
 
@@ -35,21 +37,27 @@ POSTGRESQL_TABLES = """
 """
 
 
-def read_sqlite(file: File, workspace: Workspace) -> Sheet:
+def read_sqlite(file: File, workspace: Workspace, cutoff: Cutoff | None) -> Sheet:
     """Through Python's own driver, since a SQLite column may hold values of any mixture of types."""
     with closing(
         sqlite3.connect(f"{file.path.as_uri()}?mode=ro", timeout=PATIENCE_SECONDS, uri=True)
     ) as connection:
         # Even a read-only connection could attach another file, or vacuum into one.
         connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-        cursor = connection.execute(_statement(file, workspace, connection.execute(SQLITE_TABLES).fetchall()))
+        statement = _statement(file, workspace, connection.execute(SQLITE_TABLES).fetchall())
+        if cutoff:
+            # A statement that cannot go in brackets, such as a PRAGMA, is run as it is.
+            with suppress(sqlite3.OperationalError):
+                columns = connection.execute(f"SELECT * FROM ({statement}) LIMIT 0").description
+                statement = sql.for_sqlite(statement, [column[0] for column in columns], cutoff)
+        cursor = connection.execute(statement)
         names = [column[0] for column in cursor.description or ()]
         return Sheet.of(
             file.label, names, workspace.gathered(_frames(cursor, batch_bytes(workspace.executor)))
         )
 
 
-def read_duckdb(file: File, workspace: Workspace) -> Sheet:
+def read_duckdb(file: File, workspace: Workspace, cutoff: Cutoff | None) -> Sheet:
     budget = workspace.executor.budget
     settings = {
         "memory_limit": f"{max(budget.working * budget.workers // 2, DUCKDB_LEAST_BYTES)}B",
@@ -63,15 +71,18 @@ def read_duckdb(file: File, workspace: Workspace) -> Sheet:
         statement = _statement(file, workspace, connection.execute(DUCKDB_TABLES).fetchall())
         if (result := connection.sql(statement)) is None:
             raise GcorError("`query` must be a statement that gives rows, such as SELECT.")
-        return from_batches(file.label, result.to_arrow_reader(DUCKDB_ROWS), workspace)
+        return from_batches(
+            file.label, sql.for_duckdb(result, cutoff).to_arrow_reader(DUCKDB_ROWS), workspace
+        )
 
 
-def read_postgresql(file: File, workspace: Workspace) -> Sheet:
+def read_postgresql(file: File, workspace: Workspace, cutoff: Cutoff | None) -> Sheet:
     driver = _driver("adbc_driver_postgresql.dbapi")
     with driver.connect(_libpq_url(file.location)) as connection, connection.cursor() as cursor:
         cursor.execute("SET TRANSACTION READ ONLY")
         cursor.execute(POSTGRESQL_TABLES)
         statement = _statement(file, workspace, cursor.fetchall())
+        statement = sql.for_postgresql(statement, cursor.adbc_execute_schema(statement), cutoff)
         size = {"adbc.postgresql.batch_size_hint_bytes": str(batch_bytes(workspace.executor))}
         cursor.adbc_statement.set_options(**size)
         cursor.execute(statement)
@@ -89,7 +100,7 @@ def _statement(file: File, workspace: Workspace, tables: Sequence[tuple[str, str
     """The user's query; or all of the named table, or of the only one. A name is looked up, and never run."""
     wanted = workspace.reading.table
     if workspace.reading.query:
-        return workspace.reading.query.rstrip("; \t\r\n")
+        return sql.enclosable(workspace.reading.query)
     found = [
         (schema, name)
         for schema, name, is_visible in tables

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Protocol
 from urllib.parse import unquote
 
-from gcor_cli.core.errors import GcorError, NoRowsError, redacted_url
+from gcor_cli.core.errors import SECRET, GcorError, NoRowsError, redacted_url
 from gcor_cli.read.sheet import explained
 from gcor_cli.read.sources import database, lakes
 from gcor_cli.read.sources.files import File, extension
@@ -20,6 +20,8 @@ lazy from gcor_cli.read.sources.remote import Buckets
 type PathName = str | os.PathLike[str]
 
 WILDCARD = re.compile(r"[*?[]")
+# Settings such as host=db, a URL within other text, or user:password@host.
+CONNECTION = re.compile(r"(?i)(^|[\s;])(host|hostaddr|dbname|server|driver|dsn)\s*=[^/]*$|://|^[^/:]+:.*@")
 # What Spark, Hive and their kin leave beside the data, and their unfinished work.
 MARKER = re.compile(
     r"_(SUCCESS|temporary|(common_|spark_)?metadata|(committed|started)_\w+|impala_insert_staging)"
@@ -87,7 +89,7 @@ def find_files(paths: Sequence[PathName], extensions: Collection[str]) -> Found:
     """In a folder, the files that count are those with one of the `extensions`, and numbered parts."""
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise GcorError("Expected paths, or a polars, pandas or Arrow table.")
-    named = tuple(os.fspath(path) for path in paths)
+    named = tuple(_without_file_scheme(os.fspath(path)) for path in paths)
     finder, files = _Finder(extensions), []
     # Several names are most often a glob that the shell has expanded, so they follow a glob's rules.
     shared = _shared_folder(named) if len(named) > 1 else None
@@ -107,6 +109,11 @@ def find_files(paths: Sequence[PathName], extensions: Collection[str]) -> Found:
     )
 
 
+def _without_file_scheme(name: str) -> str:
+    with explained(redacted_url(name)):
+        return str(Path.from_uri(name)) if name.lower().startswith("file:/") else name
+
+
 class _Finder:
     def __init__(self, extensions: Collection[str]) -> None:
         self._extensions = extensions
@@ -122,12 +129,17 @@ class _Finder:
             return [replace(file, label=redacted_url(name))]
         storage = self._storage(file)
         is_literal = bool(name) and storage.exists(name)
-        if is_literal and name.endswith(lakes.ICEBERG_METADATA):
+        if is_literal and name.removesuffix(".gz").endswith(lakes.ICEBERG_METADATA):
             return [replace(file, lake="Iceberg")]
         if is_literal and is_alone and not storage.is_folder(name):
             return [file]
         if not (matches := [name] if is_literal else sorted(storage.matching(name))):
-            raise NoRowsError(f"{name}: no such file.")
+            if not file.is_url and (CONNECTION.search(name) or SECRET.search(name)):
+                raise GcorError(
+                    "The source is no file. It looks like a connection string, and so is not shown. "
+                    "Name a server as postgresql://user@host/database, with the password in PGPASSWORD."
+                )
+            raise NoRowsError(f"{redacted_url(name)}: no such file.")
         root = name if is_literal else fixed_folder(name)
         found = (
             file

@@ -4,12 +4,11 @@ import os
 from glob import escape
 from importlib.util import find_spec
 
-import polars as pl
-
 from gcor_cli.core.errors import GcorError, missing_extra
 from gcor_cli.read.sheet import Sheet, Workspace
+from gcor_cli.read.since import Cutoff
 from gcor_cli.read.sources.files import File
-from gcor_cli.read.sources.frames import from_query
+lazy from gcor_cli.read.sources import delta, iceberg
 lazy from gcor_cli.read.sources.finding import Storage
 
 NAME = "a lake table"
@@ -23,13 +22,11 @@ REMEDIES = {
 }
 
 
-def read(file: File, workspace: Workspace) -> Sheet:
+def read(file: File, workspace: Workspace, cutoff: Cutoff | None = None) -> Sheet:
     package, extra = ("deltalake", "delta") if file.lake == "Delta" else ("pyiceberg", "iceberg")
     if find_spec(package) is None:
         raise missing_extra(f"The {file.lake} table {file.label}", extra)
-    location = file.location if file.is_url else str(file.path)
-    query = pl.scan_delta(location) if file.lake == "Delta" else pl.scan_iceberg(location)
-    return from_query(file.label, query, workspace)
+    return (delta.read if file.lake == "Delta" else iceberg.read)(file, workspace, cutoff)
 
 
 def format_of(folder: str, storage: Storage) -> str | None:

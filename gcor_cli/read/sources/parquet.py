@@ -3,26 +3,28 @@
 So any column can instead be streamed by pyarrow, once, when it is first asked for.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby
 from typing import Any
 
 import polars as pl
 lazy import pyarrow as pa
-lazy from pyarrow import OSFile, parquet
+lazy from pyarrow import OSFile
 
 from gcor_cli.core.errors import GcorError, first_line
 from gcor_cli.core.names import distinct_names
 from gcor_cli.read.batches import batch_bytes, batch_rows
 from gcor_cli.read.body import POLARS_ERRORS, Body, Scan, is_nested, side_by_side
 from gcor_cli.read.sheet import Sheet, Workspace
+from gcor_cli.read.since import Cutoff
 from gcor_cli.read.sources.files import File, extension
 from gcor_cli.read.sources.frames import as_frames, to_polars
 from gcor_cli.read.sources.small import Joined
-lazy from gcor_cli.read.sources.arrow_types import fields_of, is_plain
+lazy from gcor_cli.read.sources.parquet_footer import Footer, opened
 lazy from gcor_cli.read.sources.remote import open_object
 
 NAME = "Parquet"
@@ -36,10 +38,12 @@ BUFFER_BYTES = 2**22
 USUAL_RATIO, UTMOST_RATIO, LONG_ROW_BYTES = 4, 1000, 2**12
 # A name that no file is likely to use.
 PATH_COLUMN = "\0path"
+# How a footer opens the entry of a list, of an INT96, and of 12 bytes, which may be an interval.
+DOUBTFUL_TYPE = re.compile(rb"\x04list|\x15\x06(\x15.\x15|\x25)[\0\2\4]\x18|\x15\x0e\x15\x18", re.DOTALL)
 
 
-def read(file: File, workspace: Workspace) -> Sheet:
-    body = ParquetBody(file, workspace)
+def read(file: File, workspace: Workspace, cutoff: Cutoff | None = None) -> Sheet:
+    body = ParquetBody(file, workspace, cutoff)
     return Sheet.of(file.label, body.names, body)
 
 
@@ -69,19 +73,34 @@ def is_read_in_ranges(file: File, always: bool) -> bool:
         return bool(content.size() > (0 if always else RANGED_BYTES))
 
 
+def is_all_before(file: File, cutoff: Cutoff) -> bool:
+    """Whether this is Parquet whose footer shows that no row is wanted. A pipe is left untouched."""
+    if file.is_url:
+        is_parquet = file.scheme == "s3" and extension(file.label) in EXTENSIONS and not file.lake
+    else:
+        is_parquet = file.location != "-" and file.path.is_file() and file.start.startswith(SIGNATURES)
+    # Whatever is wrong with a file is reported when it is read.
+    with suppress(OSError, pa.ArrowException):
+        return is_parquet and not _footer_of(file).wanted_groups(cutoff)
+    return False
+
+
 class ParquetBody:
-    def __init__(self, file: File, workspace: Workspace) -> None:
-        self._file, self._workspace = file, workspace
+    def __init__(self, file: File, workspace: Workspace, cutoff: Cutoff | None = None) -> None:
+        self._file, self._workspace, self._cutoff = file, workspace, cutoff
         self._streamed: dict[int, Body] = {}
         self._scan = None if file.is_url else _scanned(file)
         self.dtypes: Sequence[pl.DataType]
         if self._scan:
-            self.names, self.rows = self._scan.frame.collect_schema().names(), self._scan.rows
-            self.dtypes = self._scan.dtypes
+            self.names, self.dtypes = self._scan.frame.collect_schema().names(), self._scan.dtypes
+            self._scan = self._within_groups(self._scan) if cutoff else self._scan
+            self.rows = self._scan.rows
         else:
-            empty = self._footer.schema.to_arrow_schema().empty_table()
-            self.names, self.rows = empty.column_names, self._footer.num_rows
-            self.dtypes = to_polars(file.label, self.names, empty.columns, workspace).dtypes
+            footer = self._footer
+            self.names = footer.schema.names
+            self.rows = sum(footer.metadata.row_group(group).num_rows for group in self._groups)
+            empty = [footer.as_meant(at, pa.nulls(0, dtype)) for at, dtype in enumerate(footer.schema.types)]
+            self.dtypes = to_polars(file.label, self.names, empty, workspace).dtypes
         self._varying = {
             position
             for position, dtype in enumerate(self.dtypes)
@@ -125,21 +144,26 @@ class ParquetBody:
         }
 
     @cached_property
-    def _footer(self) -> Any:
-        with _opened(self._file) as content:
-            return parquet.read_metadata(content)
+    def _footer(self) -> Footer:
+        return _footer_of(self._file)
 
     @cached_property
-    def _leaves(self) -> list[range]:
-        """For each column, those in the file that make it up: a record has one for each field."""
-        counts = map(_count_leaves, self._footer.schema.to_arrow_schema().types)
-        return [range(*ends) for ends in pairwise([0, *accumulate(counts)])]
+    def _groups(self) -> list[int]:
+        return self._footer.wanted_groups(self._cutoff)
+
+    def _within_groups(self, scan: Scan) -> Scan:
+        metadata, wanted = self._footer.metadata, set(self._groups)
+        groups = range(metadata.num_row_groups)
+        starts = [0, *accumulate(metadata.row_group(group).num_rows for group in groups)]
+        runs = [list(run) for is_wanted, run in groupby(groups, wanted.__contains__) if is_wanted]
+        spans = [(starts[run[0]], starts[run[-1] + 1] - starts[run[0]]) for run in runs] or [(0, 0)]
+        return Scan(pl.concat(scan.frame.slice(*span) for span in spans), sum(rows for _, rows in spans))
 
     def _chunk_sizes(self, position: int) -> list[int]:
         if position not in self._varying:
             return []
-        groups = map(self._footer.row_group, range(self._footer.num_row_groups))
-        chunks = ([group.column(leaf) for leaf in self._leaves[position]] for group in groups)
+        groups = map(self._footer.metadata.row_group, self._groups)
+        chunks = ([group.column(leaf) for leaf in self._footer.leaves[position]] for group in groups)
         # A list of few distinct numbers is small in the file, and not in memory.
         return [
             sum(max(leaf.total_uncompressed_size, 8 * leaf.num_values) for leaf in chunk) for chunk in chunks
@@ -149,11 +173,15 @@ class ParquetBody:
         rows = batch_rows(self._workspace.executor, 1, self.sizes([position])[0] / self.rows)
         try:
             with _opened(self._file) as content:
-                file = parquet.ParquetFile(
-                    content, metadata=self._footer, buffer_size=BUFFER_BYTES, pre_buffer=False
-                )
-                for group in range(file.num_row_groups):
-                    yield from file.reader.iter_batches(rows, [group], list(self._leaves[position]), False)
+                footer = self._footer
+                file = opened(content, metadata=footer.metadata, buffer_size=BUFFER_BYTES, pre_buffer=False)
+                for group in self._groups:
+                    for batch in file.reader.iter_batches(
+                        rows, [group], list(footer.leaves[position]), False
+                    ):
+                        yield pa.record_batch(
+                            [footer.as_meant(position, batch.column(0))], batch.schema.names
+                        )
         except (pa.ArrowException, OSError) as error:
             raise GcorError(
                 f"Cannot read the column {self.names[position]!r} of {self._file.label}: {first_line(error)}."
@@ -171,18 +199,21 @@ def _scanned(file: File) -> Scan | None:
 
 def _polars_reads(file: File, dtypes: Callable[[], Sequence[pl.DataType]]) -> bool:
     footer = _footer_bytes(file)
-    # A list may be a list view, on whose very schema polars panics.
-    if b"\x04list" in footer and not _is_plain(file):
+    # polars panics on the very schema of a list view or an interval, and wraps an INT96.
+    if DOUBTFUL_TYPE.search(footer) and not _footer_of(file).suits_polars:
         return False
     if any(type(dtype) is pl.Decimal and dtype.precision > 38 for dtype in dtypes()):
         return False
     # polars drops the order of categories, unless it wrote them. pandas says whether there is one.
     may_have_order = b'"ordered": true' in footer if b"pandas_version" in footer else b"parquet-cpp" in footer
-    return not (may_have_order and pl.Categorical in map(type, dtypes())) or _is_plain(file)
+    # It also gives UUIDs and JSON as mere bytes.
+    may_lose = pl.Binary in dtypes() or (may_have_order and pl.Categorical in map(type, dtypes()))
+    return not may_lose or _footer_of(file).suits_polars
 
 
-def _is_plain(file: File) -> bool:
-    return all(map(is_plain, parquet.read_schema(file.path).types))
+def _footer_of(file: File) -> Footer:
+    with _opened(file) as content:
+        return Footer(content)
 
 
 def _footer_bytes(file: File) -> bytes:
@@ -195,7 +226,3 @@ def _footer_bytes(file: File) -> bytes:
 
 def _opened(file: File) -> Any:
     return open_object(file.location) if file.is_url else OSFile(str(file.path))
-
-
-def _count_leaves(dtype: Any) -> int:
-    return sum(_count_leaves(field.type) for field in fields_of(dtype)) or 1

@@ -8,18 +8,24 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.error import HTTPError
 from urllib.parse import quote, urlsplit
 
 lazy from pyarrow import fs
 lazy from pyarrow.fs import FileSelector
 
-from gcor_cli.core.errors import GcorError, split_credentials
+from gcor_cli.core.errors import GcorError, NoRowsError, redacted_url, split_credentials
 from gcor_cli.read.sources.finding import WILDCARD, fixed_folder
 
 PATIENCE_SECONDS = 30
 BLOCK_BYTES = 2**20
+
+
+class BucketSettings(NamedTuple):
+    endpoint: str | None
+    region: str
+    is_public: bool
 
 
 def download(url: str, target: Path) -> None:
@@ -37,7 +43,10 @@ def download(url: str, target: Path) -> None:
 def open_object(url: str) -> Any:
     """A file in a bucket, which is fetched in ranges as it is read."""
     system, key = _locate(url)
-    return system.open_input_file(key)
+    try:
+        return system.open_input_file(key)
+    except FileNotFoundError as error:
+        raise NoRowsError(f"{url}: no such file.") from error
 
 
 class Buckets:
@@ -102,19 +111,36 @@ def _locate(url: str) -> tuple[Any, str]:
     if split_credentials(url).password is not None:
         raise GcorError("An s3:// URL takes no credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
     key = url[len("s3://") :].rstrip("/")
-    settings = frozenset(item for item in os.environ.items() if item[0].startswith("AWS_"))
-    return _bucket(key.partition("/")[0], settings), key
+    return _bucket(bucket_settings(url), _aws_variables()), key
+
+
+def bucket_settings(url: str) -> BucketSettings:
+    return _settings(url[len("s3://") :].partition("/")[0], _aws_variables())
+
+
+def _aws_variables() -> frozenset[tuple[str, str]]:
+    return frozenset(item for item in os.environ.items() if item[0].startswith("AWS_"))
 
 
 @lru_cache(maxsize=8)
-def _bucket(name: str, settings: frozenset[tuple[str, str]]) -> Any:
-    aws = dict(settings)
+def _settings(bucket: str, variables: frozenset[tuple[str, str]]) -> BucketSettings:
+    aws = dict(variables)
     endpoint = aws.get("AWS_ENDPOINT_URL_S3") or aws.get("AWS_ENDPOINT_URL")
     region = aws.get("AWS_REGION") or aws.get("AWS_DEFAULT_REGION")
+    return BucketSettings(
+        endpoint,
+        region or ("us-east-1" if endpoint else fs.resolve_s3_region(bucket)),
+        aws.get("AWS_SKIP_SIGNATURE", "").lower() in ("1", "true"),
+    )
+
+
+@lru_cache(maxsize=8)
+def _bucket(settings: BucketSettings, variables: frozenset[tuple[str, str]]) -> Any:
+    """It takes its credentials from the variables, and so is made anew when they change."""
     return fs.S3FileSystem(
-        endpoint_override=endpoint,
-        region=region or ("us-east-1" if endpoint else fs.resolve_s3_region(name)),
-        anonymous=aws.get("AWS_SKIP_SIGNATURE", "").lower() in ("1", "true"),
+        endpoint_override=settings.endpoint,
+        region=settings.region,
+        anonymous=settings.is_public,
         connect_timeout=PATIENCE_SECONDS,
         request_timeout=PATIENCE_SECONDS,
     )
@@ -135,4 +161,6 @@ def _open_page(url: str) -> Any:
     except HTTPError as error:
         # It is the response too, and holds the connection.
         error.close()
+        if error.code in (404, 410):
+            raise NoRowsError(f"{redacted_url(url)}: no such file (HTTP {error.code}).") from error
         raise
