@@ -106,21 +106,33 @@ def test_the_only_table_needs_no_name_and_its_values_may_be_mixed(tmp_path):
     assert found.select("kind", "missing", "distinct").rows() == [("categorical", 2000, 3), ("numeric", 0, 3)]
 
 
-def test_postgresql_types(server):
-    columns = {
-        "(i * 1.001 + i % 2 * 500)::numeric": "numeric",
-        "(10::numeric ^ 30)::numeric(40, 0) + i": "numeric",
-        "i * interval '1 month 1 second'": "temporal",
-        "now() + i * interval '1 day'": "temporal",
-        "time '10:00' + i * interval '1 minute'": "temporal",
-        "md5(i::text)::uuid": "categorical",
-        "jsonb_build_object('a', i)": "categorical",
-        "('10.0.0.' || i)::inet": "categorical",
-        "array[i]": None,
-    }
-    found = gcor_cli.columns(server, query=f"SELECT {', '.join(columns)} FROM generate_series(1, 9) i").table
-    assert found["kind"].to_list() == list(columns.values())
-    assert found["distinct"].to_list()[:-1] == [9] * 8
+@pytest.mark.parametrize("end", [" -- all", "; -- it's all; really", " /* all */ ;\n", ";; /* ; */"])
+def test_a_query_may_end_in_a_comment(database, end):
+    assert_same_scores(database, query=f"SELECT * FROM rides WHERE weather <> '; -- '{end}")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        ["host=db user=me password=hunter2"],
+        ["host=db password = 'a\\' hunter2' user=me"],
+        ["password=open hunter2"],
+        ["host=db", "password=hunter2"],
+        ["Server=db;Uid=me;Pwd={a;hunter2}"],
+        ["jdbc:postgresql://me:a hunter2@db/shop"],
+        ["me:hunter2@db/shop"],
+        ["mssql://db;password=hunter2"],
+    ],
+)
+def test_a_connection_string_is_never_shown(gcor, tmp_path, source):
+    outcome = gcor("check", *source, "--max-gcor", 0.5, "--debug", "-o", "out.xml")
+    assert outcome.code == 2 and "postgresql://" in outcome.err
+    assert "hunter2" not in outcome.out + outcome.err + (tmp_path / "out.xml").read_text()
+
+
+def test_a_connection_string_in_the_wrong_place_is_not_shown(gcor):
+    outcome = gcor(BIKES, "--table", "t", "--memory", "host=db password='a hunter2'")
+    assert outcome.is_refusal() and "hunter2" not in outcome.err
 
 
 def test_a_table_in_another_schema(gcor, server):

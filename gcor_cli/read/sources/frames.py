@@ -11,9 +11,10 @@ import polars as pl
 lazy import pyarrow as pa
 
 from gcor_cli.core.errors import GcorError, first_line
-from gcor_cli.read.batches import batch_bytes, batch_rows
+from gcor_cli.read.batches import Batch, batch_bytes, batch_rows
 from gcor_cli.read.body import POLARS_ERRORS, Scan, hollow, is_nested, side_by_side
 from gcor_cli.read.sheet import Sheet, Workspace
+from gcor_cli.read.stacked import stacked
 lazy from gcor_cli.read.sources.arrow_types import to_series
 
 # Without this, polars panics on a fixed offset such as +05:30. Only the instants are used.
@@ -50,8 +51,15 @@ def from_query(label: str, query: pl.LazyFrame, workspace: Workspace) -> Sheet:
         if is_nested(dtype) and not workspace.looks_inside(name)
     ]
     rows = batch_rows(workspace.executor, len(schema), TEXT_BYTES * schema.dtypes().count(pl.String()))
-    batches = query.with_columns(unwanted).collect_batches(chunk_size=rows)
-    return Sheet.of(label, schema.names(), workspace.gathered(batches))
+    batches: list[Batch] = []
+
+    def keep(frame: pl.DataFrame) -> None:
+        if frame.height:
+            batches.append(Batch(frame, workspace.executor))
+
+    # Not collect_batches, which takes a panic over a damaged file for the end of the rows.
+    query.with_columns(unwanted).sink_batches(keep, chunk_size=rows)
+    return Sheet.of(label, schema.names(), stacked(batches) if batches else workspace.gathered([]))
 
 
 def from_batches(label: str, reader: Any, workspace: Workspace) -> Sheet:

@@ -40,14 +40,14 @@ class Footer:
             not self._bytes_are_text
             and all(map(is_plain, self.schema.types))
             and not any(
-                leaf.physical_type == "INT96" or leaf.logical_type.type in ("INTERVAL", "JSON")
+                leaf.physical_type == "INT96" or leaf.converted_type in ("INTERVAL", "JSON")
                 for leaf in leaves
             )
         )
 
     def as_meant(self, position: int, values: Any) -> Any:
         """pyarrow leaves some types as bytes."""
-        if values.type == pa.binary(12) and self._leaf(position).logical_type.type == "INTERVAL":
+        if values.type == pa.binary(12) and self._leaf(position).converted_type == "INTERVAL":
             return _durations(values)
         if values.type == pa.binary() and self._bytes_are_text:
             return spelt(pl.Series(values)).to_arrow()

@@ -34,12 +34,15 @@ POSTGRESQL_CASTS = {
     "bytea": "chr(92) || 'x' || encode({0}, 'hex')",
     "_aclitem": "{0}::text[]",
 }
+# These travel as numbers or text, but do not compare with them.
+POSTGRESQL_INCOMPARABLE = ("money", "oid", "regproc", "char", "refcursor")
 DUCKDB_CASTS = {
     **dict.fromkeys(["date", "timestamp", "timestamp with time zone"], FINITE),
     **dict.fromkeys(["timestamp_s", "timestamp_ms"], FINITE.format("{0}::timestamp")),
     **dict.fromkeys(["hugeint", "uhugeint", "bignum", "variant"], "{0}::varchar"),
     **dict.fromkeys(["bit", "geometry"], "encode({0}::varchar)"),
     "time": WITHIN_DAY,
+    "time_ns": WITHIN_DAY.replace(".999999", ".999999999"),
     "time with time zone": IN_UTC,
 }
 
@@ -56,25 +59,18 @@ def enclosable(query: str) -> str:
 
 
 def for_postgresql(statement: str, schema: Any, cutoff: Cutoff | None) -> str:
-    def cast(field: Any) -> str:
-        name = (field.metadata or {}).get(b"POSTGRESQL:type", b"").decode()
-        is_opaque = getattr(field.type, "extension_name", None) == "arrow.opaque"
-        return POSTGRESQL_CASTS.get(name, POSTGRESQL_PRINTED if is_opaque else "{0}")
-
-    casts, columns = list(map(cast, schema)), [f"t.c{at}" for at in range(len(schema))]
-    if not columns:
+    if not schema.names:
         return statement
-    aliases = ", ".join(column.removeprefix("t.") for column in columns)
-    # These travel as numbers or text, but do not compare with them.
-    dtypes = [
-        pl.Null()
-        if kind in (b"money", b"regproc", b"oid", b"char", b"refcursor")
-        else _compared_as(field.type)
-        for field in schema
-        for kind in [(field.metadata or {}).get(b"POSTGRESQL:type")]
-    ]
-    wanted = _condition(cutoff, schema.names, columns, dtypes, 'COLLATE "C"') or "true"
-    return f"SELECT {_listed(casts, columns, schema.names)} FROM ({statement}) t({aliases}) WHERE {wanted}"
+    aliases = [f"c{at}" for at in range(len(schema))]
+    casts, dtypes = [], []
+    for field in schema:
+        kind = (field.metadata or {}).get(b"POSTGRESQL:type", b"").decode()
+        is_opaque = getattr(field.type, "extension_name", None) == "arrow.opaque"
+        casts.append(POSTGRESQL_CASTS.get(kind, POSTGRESQL_PRINTED if is_opaque else "{0}"))
+        dtypes.append(pl.Null() if kind in POSTGRESQL_INCOMPARABLE else _compared_as(field.type))
+    wanted = _condition(cutoff, schema.names, aliases, dtypes, 'COLLATE "C"') or "true"
+    listed = _listed(casts, aliases, schema.names)
+    return f"SELECT {listed} FROM ({statement}) t({', '.join(aliases)}) WHERE {wanted}"
 
 
 def for_duckdb(relation: Any, cutoff: Cutoff | None) -> Any:
