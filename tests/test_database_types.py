@@ -173,9 +173,16 @@ def test_the_extremes_of_every_duckdb_type(gcor, duck):
 
 
 def test_arrays_are_nested(server):  # noqa: F811
-    arrays = ", ".join(f"'{{}}'::{name}[]" for name in POSTGRESQL_ORDERED | POSTGRESQL_LABELS)
-    found = gcor_cli.columns(server, query=f"SELECT {arrays}").table
-    assert found.filter(found["status"] != "nested")["name"].to_list() == []
+    # The driver does not know arrays of these as arrays, and so they come as their text.
+    names = [
+        name for name in POSTGRESQL_ORDERED | POSTGRESQL_LABELS if not name.endswith(("range", "aclitem"))
+    ]
+    arrays = ", ".join(f"'{{}}'::{name}[]" for name in names)
+    assert set(gcor_cli.columns(server, query=f"SELECT {arrays}").table["status"]) == {"nested"}
+
+
+def test_a_record_comes_as_its_text(server):  # noqa: F811
+    assert values_of(server, "x", query="SELECT (1, NULL) AS x").to_list() == ["(1,)"]
 
 
 @pytest.mark.parametrize("key", ["md5(i::text)::uuid", "('10.0.0.' || i)::inet", "int4send(i)"])

@@ -1,5 +1,6 @@
 """The hint on old rows. What is old is made unreadable, so a source that reads it fails."""
 
+import pickle
 import sqlite3
 from contextlib import closing
 from datetime import UTC, date, datetime
@@ -16,8 +17,10 @@ from test_lakes import iceberg_table
 from test_places import bucket, web  # noqa: F401
 from test_stored_types import values_of
 
+from benchmarks.cluster import cluster
 from gcor_cli.core.errors import GcorError, NoRowsError
-from gcor_cli.read import Since
+from gcor_cli.core.options import Reading, Resources
+from gcor_cli.read import Since, open_table
 
 START = date(2026, 3, 2)
 DAYS = [date(2025, 12, 31), date(2026, 3, 1), START, date(2027, 1, 1)]
@@ -88,6 +91,18 @@ def test_old_partitions_are_not_opened(tmp_path, write, kind):
     for row, value in enumerate([*values, "__HIVE_DEFAULT_PARTITION__"]):
         write(f"i,x\n{row},1\n" if row in (2, 3) else b"\x1f\x8b spoilt", f"day={value}/0.csv")
     assert rows_of(tmp_path, start, "day") == [2, 3]
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+def test_workers_skip_the_same_row_groups(tmp_path):
+    parquet.write_table(table_of(DAYS), path := tmp_path / "t.parquet", row_group_size=1)
+    spoil_groups(path, [0, 1])
+    with (
+        cluster(workers=1) as (address, _),
+        open_table(path, Reading(), Resources(scheduler=address), since=Since(NAME, START)) as table,
+    ):
+        assert list(table.map(lambda column: column.values.to_list(), ["i"])) == [[2, 3]]
+        assert pickle.loads(pickle.dumps(table.sheet)).rows == 2
 
 
 def test_seen_files_are_not_opened(tmp_path, write):

@@ -43,6 +43,13 @@ def test_int96_does_not_wrap(tmp_path, copies, others):
     assert values_of(tmp_path, "x").to_list() == MOMENTS * copies
 
 
+def test_int96_among_files_of_nanoseconds(tmp_path):
+    for copy in range(20):
+        parquet.write_table(pa.table({"x": pa.array([0], pa.timestamp("ns"))}), tmp_path / f"{copy}.parquet")
+    write_int96(tmp_path / "last.parquet")
+    assert values_of(tmp_path, "x").tail(4).to_list() == MOMENTS
+
+
 def test_a_parquet_interval_is_a_duration(gcor, tmp_path):
     spans = "('1 month'), ('29 days 1 second'), (NULL), ('25 hours')"
     query = f"SELECT s::interval AS x, [s::interval] AS list, s FROM (VALUES {spans}) t(s)"
@@ -56,12 +63,14 @@ def test_a_parquet_interval_is_a_duration(gcor, tmp_path):
     "values",
     [
         [b"a", b"a ", b" a", b"\ta", b"", b" ", b"NA"],
+        [b"%d " % number for number in range(70_000)],
+        [],
         [b"1", b"01", b"1.0", b"?"],
         [b"\xff", b"\\xff", b"\\\xff", "é".encode(), "e\u0301".encode()],
     ],
 )
 def test_bytes_stay_apart(values):
-    found = values_of(pl.DataFrame({"x": [*values, None]}), "x")
+    found = values_of(pl.DataFrame({"x": [*values, None]}, {"x": pl.Binary}), "x")
     assert (found.null_count(), found.drop_nulls().n_unique()) == (1, len(values))
 
 

@@ -9,6 +9,7 @@ from pyiceberg.table import StaticTable
 from pyiceberg.table.metadata import TableMetadataUtil
 from pyiceberg.types import UUIDType
 
+from gcor_cli.core.names import quoted
 from gcor_cli.read.binary import as_uuid
 from gcor_cli.read.sheet import Sheet, Workspace
 from gcor_cli.read.since import Cutoff
@@ -26,10 +27,8 @@ def read(file: File, workspace: Workspace, cutoff: Cutoff | None) -> Sheet:
     schema = query.collect_schema()
     if cutoff and (at := cutoff.position_in(schema)) is not None:
         name = schema.names()[at]
-        if wanted := cutoff.as_sql("wanted", schema[name]):
-            marked = query.select(pl.all().name.prefix("_"), wanted=pl.nth(at))
-            query = marked.sql(f"SELECT * FROM self WHERE {wanted}").drop("wanted")
-            query = query.rename(lambda name: name.removeprefix("_"))
+        if wanted := cutoff.as_sql(quoted(name, '"'), schema[name]):
+            query = query.sql(f"SELECT * FROM self WHERE {wanted}")
     fields = enumerate(table.schema().fields)
     query = query.with_columns(as_uuid(pl.nth(at)) for at, field in fields if field.field_type == UUIDType())
     return from_query(file.label, query, workspace)

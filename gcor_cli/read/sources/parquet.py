@@ -5,7 +5,7 @@ So any column can instead be streamed by pyarrow, once, when it is first asked f
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, groupby
@@ -38,8 +38,9 @@ BUFFER_BYTES = 2**22
 USUAL_RATIO, UTMOST_RATIO, LONG_ROW_BYTES = 4, 1000, 2**12
 # A name that no file is likely to use.
 PATH_COLUMN = "\0path"
-# How a footer opens the entry of a list, of an INT96, and of 12 bytes, which may be an interval.
-DOUBTFUL_TYPE = re.compile(rb"\x04list|\x15\x06(\x15.\x15|\x25)[\0\2\4]\x18|\x15\x0e\x15\x18", re.DOTALL)
+# How a footer opens the entry of an INT96, of a list, and of 12 bytes, which may be an interval.
+INT96 = re.compile(rb"(?s)\x15\x06(\x15.\x15|\x25)[\0\2\4]\x18")
+DOUBTFUL_TYPE = re.compile(INT96.pattern + rb"|\x04list|\x15\x0e\x15\x18")
 
 
 def read(file: File, workspace: Workspace, cutoff: Cutoff | None = None) -> Sheet:
@@ -55,11 +56,14 @@ def join(files: Sequence[File], workspace: Workspace) -> Joined | None:
     with suppress(OSError, *POLARS_ERRORS):
         if not (first := _scanned(files[0])) or any(map(is_nested, first.dtypes)):
             return None
-        if not all(_polars_reads(file, lambda: first.dtypes) for file in files):
+        int96 = _int96_names(files[0])
+        if not all(
+            _polars_reads(file, lambda: first.dtypes) and _int96_names(file) == int96 for file in files
+        ):
             return None
         # A small file can hold any number of rows, if they repeat.
         most = batch_rows(workspace.executor, len(first.dtypes))
-        scan = pl.scan_parquet(paths, glob=False, hive_partitioning=False, include_file_paths=PATH_COLUMN)
+        scan = _scan(paths, first.frame.collect_schema() if int96 else None, PATH_COLUMN)
         if 0 < (frame := scan.head(most).collect()).height < most:
             counts = Counter(dict(frame.drop_in_place(PATH_COLUMN).value_counts().iter_rows()))
             return Joined(distinct_names(frame.columns), frame, [counts[path] for path in paths])
@@ -190,16 +194,32 @@ class ParquetBody:
 
 def _scanned(file: File) -> Scan | None:
     """None if polars cannot read the file's schema, or would lose part of it."""
-    frame = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
+    frame = _scan([str(file.path)])
     with suppress(*POLARS_ERRORS):
         if _polars_reads(file, lambda: frame.collect_schema().dtypes()):
+            if int96 := _int96_names(file):
+                # In nanoseconds, a time after 2262 would wrap.
+                schema = frame.collect_schema() | dict.fromkeys(int96, pl.Datetime("us"))
+                frame = _scan([str(file.path)], schema)
             return Scan(frame, frame.select(pl.len()).collect().item())
     return None
 
 
+def _scan(
+    paths: list[str], schema: Mapping[str, pl.DataType] | None = None, path_column: str | None = None
+) -> pl.LazyFrame:
+    return pl.scan_parquet(
+        paths, schema=schema, glob=False, hive_partitioning=False, include_file_paths=path_column
+    )
+
+
+def _int96_names(file: File) -> list[str]:
+    return _footer_of(file).int96_names if INT96.search(_footer_bytes(file)) else []
+
+
 def _polars_reads(file: File, dtypes: Callable[[], Sequence[pl.DataType]]) -> bool:
     footer = _footer_bytes(file)
-    # polars panics on the very schema of a list view or an interval, and wraps an INT96.
+    # polars panics on the very schema of a list view or an interval, and wraps an INT96 in a record.
     if DOUBTFUL_TYPE.search(footer) and not _footer_of(file).suits_polars:
         return False
     if any(type(dtype) is pl.Decimal and dtype.precision > 38 for dtype in dtypes()):

@@ -34,15 +34,17 @@ class Footer:
         self._bytes_are_text = (self.metadata.created_by or "").startswith("impala")
 
     @property
+    def int96_names(self) -> list[str]:
+        """A field of a record goes by its whole path."""
+        return [leaf.path for leaf in self.metadata.schema if leaf.physical_type == "INT96"]
+
+    @property
     def suits_polars(self) -> bool:
-        leaves = map(self.metadata.schema.column, range(self.metadata.num_columns))
         return (
             not self._bytes_are_text
             and all(map(is_plain, self.schema.types))
-            and not any(
-                leaf.physical_type == "INT96" or leaf.converted_type in ("INTERVAL", "JSON")
-                for leaf in leaves
-            )
+            and set(self.int96_names) <= set(self.schema.names)
+            and not any(leaf.converted_type in ("INTERVAL", "JSON") for leaf in self.metadata.schema)
         )
 
     def as_meant(self, position: int, values: Any) -> Any:

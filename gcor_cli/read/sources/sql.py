@@ -30,9 +30,8 @@ POSTGRESQL_CASTS = {
     "money": "{0}::numeric",
     "numeric": "{0}",
     "oid": "{0}::int8",
-    "regproc": POSTGRESQL_PRINTED,
+    **dict.fromkeys(["regproc", "record"], POSTGRESQL_PRINTED),
     "bytea": "chr(92) || 'x' || encode({0}, 'hex')",
-    "_aclitem": "{0}::text[]",
 }
 # These travel as numbers or text, but do not compare with them.
 POSTGRESQL_INCOMPARABLE = ("money", "oid", "regproc", "char", "refcursor")
