@@ -32,7 +32,7 @@ SHARED = {
 }
 POSTGRESQL_ORDERED = SHARED | {
     "numeric": "1.001|1.002|-1000|infinity",
-    "money": "12.34|5.5|-1000",
+    "money": "12.34|5.5|1|-1000",
     **dict.fromkeys(["oid", "xid8"], "4000000000|100|9"),
 }
 SHARED_LABELS = {"bool": "true|false", "varchar": "a|b|A", "uuid": UUIDS, "json": JSON}
