@@ -80,6 +80,8 @@ class Wishes:
 
 def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -> Report:
     dataset.method.refuse("`report()`", "given")
+    if not wishes.with_values:
+        dataset.table.require_sure_names("A report without values")
     target = None if wishes.target is None else dataset.find(wishes.target, "`target`")
     by = None if wishes.by is None else dataset.find(wishes.by, "`by`")
     wanted = dataset.selected() if target is None else dataset.selected(target)

@@ -132,18 +132,15 @@ class Dataset:
 
     def for_pairs(self, wanted: Sequence[str], ladder: Ladder | None = None) -> Binned:
         """Refuses a table that has no pair."""
-        label = self.table.sheet.label
+        label, remedy = self.table.sheet.label, self.table.sheet.remedy
         if len(self.table.sheet.names) == 1:
-            raise GcorError(
-                f"{label} has only one column, and a pair needs two. "
-                "If it is CSV with an unusual separator, use `separator`."
-            )
+            raise GcorError(f"{label} has only one column, and a pair needs two. {remedy}".strip())
         binned = self.binned(wanted, ladder)
         if len(binned.columns) < 2:
             why = " ".join(skipped.sentence for skipped in binned.run.skipped[:2])
             raise GcorError(
                 f"A pair needs two usable columns, and {label} has {len(binned.columns)}. "
-                f"{why or 'Check `columns` and `exclude`.'}"
+                f"{why or 'Check `columns` and `exclude`.'} {remedy}".strip()
             )
         return binned
 

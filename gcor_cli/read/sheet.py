@@ -93,6 +93,12 @@ class Sheet:
     parts: Sequence[tuple[str, int]] = ()
     """The label and the row count of each file, in order, if several were stacked."""
     points: Points = None
+    doubt: str | None = None
+    """Where the names were found, if they could be a row of data."""
+    remedy: str = ""
+    """What to try if the table turns out to have too few rows or columns."""
+    written: Callable[[], Body] | None = None
+    """The body as text, if its reader parsed some of that as numbers."""
 
     @classmethod
     def of(cls, label: str, names: Iterable[str], body: Body) -> Sheet:
@@ -113,14 +119,18 @@ class Sheet:
     def select(self, positions: Sequence[int]) -> Sheet:
         if list(positions) == list(range(len(self.names))):
             return self
-        return replace(self, names=[self.names[at] for at in positions], body=Chosen(self.body, positions))
+        return self._with([self.names[at] for at in positions], positions)
 
     def with_constants(self, constants: Mapping[str, str | None]) -> Sheet:
         present = set(self.names)
         if not (new := {name: value for name, value in constants.items() if name not in present}):
             return self
-        body = Chosen(self.body, [*range(len(self.names)), *new.values()])
-        return replace(self, names=[*self.names, *new], body=body)
+        return self._with([*self.names, *new], [*range(len(self.names)), *new.values()])
+
+    def _with(self, names: Sequence[str], columns: Sequence[int | str | None]) -> Sheet:
+        text = self.written
+        written = (lambda: Chosen(text(), columns)) if text else None
+        return replace(self, names=names, body=Chosen(self.body, columns), written=written)
 
 
 @contextmanager
@@ -164,6 +174,9 @@ def stack(sheets: Sequence[Sheet], packing: Executor | None) -> Sheet:
         notes=[note if sheet.parts else f"{sheet.label}: {note}" for sheet in sheets for note in sheet.notes],
         parts=parts,
         points=first.points if all(sheet.points for sheet in filled) else None,
+        # The names are the same in all, so one file that is sure of them is enough.
+        doubt=first.doubt if all(sheet.doubt for sheet in filled) else None,
+        remedy=first.remedy,
     )
 
 

@@ -20,6 +20,7 @@ from gcor_cli.read.labels import in_order_of, with_codes
 from gcor_cli.read.pieces import Pieces
 from gcor_cli.read.sheet import Sheet, explained, require_width
 from gcor_cli.read.text.numbers import shows_point
+lazy from gcor_cli.read.wall_clock import on_the_wall
 
 # Short columns are read together, since each read has a fixed cost. That grows with the source's columns
 # and files. Where it is low, batches are small, so that even a narrow table keeps every thread busy.
@@ -50,7 +51,7 @@ class Table:
     def of(cls, sheet: Sheet, reading: Reading, executor: Executor) -> Table:
         require_width(sheet.label, len(sheet.names))
         if not sheet.rows:
-            raise NoRowsError(f"{sheet.label} has column names but no rows.")
+            raise NoRowsError(f"{sheet.label} has column names but no rows. {sheet.remedy}".strip())
         wanted = names.match(reading.columns, sheet.names, "`columns`") or sheet.names
         excluded = set(names.match(reading.exclude, sheet.names, "`exclude`"))
         forced: dict[str, Kind] = dict.fromkeys(
@@ -79,6 +80,32 @@ class Table:
         """Whether a column is read whole, and not in pieces. A nested one is seldom read at all."""
         dtype = self.sheet.body.dtypes[self.positions[name]]
         return self.cells(name) <= self.executor.budget.whole_cells and not is_nested(dtype)
+
+    def require_sure_names(self, job: str) -> None:
+        """For a job that promises to show no values, and would show a row of them if it were the header."""
+        if self.sheet.doubt:
+            raise GcorError(
+                f"{job} shows the column names, and those on {self.sheet.doubt} may be data. "
+                "Use `header=True` if they are the names, `skip_rows` if another line has them, "
+                "or `header=False` if none does."
+            )
+
+    def as_written(self) -> Table:
+        """The same table, in which a column that is forced to be categorical tells 1.1 from 1.10."""
+        if self.sheet.written is None:
+            return self
+        sheet = replace(self.sheet, body=self.sheet.written(), written=None)
+        return replace(self, sheet=sheet, hefts=_hefts(sheet, self.executor), kept=None)
+
+    def wall_clock(self, name: str) -> Pieces:
+        """The typed column's rows, with each time as its own zone's clock showed it, and not in UTC."""
+        raw = self.raw(name)
+        [times] = replace(self, mask=None).map(lambda column: column.again, [name])
+
+        def read(start: int, stop: int) -> pl.Series:
+            return on_the_wall(times.read(start, stop), raw.read(start, stop), self.reading.date_format)
+
+        return replace(raw, read=read).where(self.mask)
 
     def keeping(self, chosen: pl.Series) -> Table:
         """The table with only those of its present rows for which `chosen` is true."""

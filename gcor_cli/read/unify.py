@@ -11,6 +11,7 @@ from gcor_cli.read.text.words import new_categorical
 
 HOLLOW = pl.Struct({"nested": pl.Boolean})
 EXACT_FLOATS = 2**53
+TRUTHS = {"true": True, "false": False, "": None}
 PER_SECOND: dict[Literal["ns", "us", "ms"], int] = {"ns": 10**9, "us": 10**6, "ms": 10**3}
 
 
@@ -36,6 +37,8 @@ def common_type(parts: Sequence[Part]) -> pl.DataType:
         return pl.Duration(_finest_unit(parts))
     if all(dtype in (pl.Date, pl.Datetime) for dtype in types):
         return pl.Datetime(_finest_unit(parts))
+    if set(types) == {pl.Boolean(), pl.String()} and all(map(_are_truths, parts)):
+        return pl.Boolean()
     orders = [dtype.categories.to_list() for dtype in types if isinstance(dtype, pl.Enum)]
     if len(orders) == len(types):
         return pl.Enum(list(dict.fromkeys(chain(*sorted(orders, key=len, reverse=True)))))
@@ -53,6 +56,8 @@ def converted(values: pl.Series, dtype: pl.DataType) -> pl.Series:
         return pl.Series(dtype=dtype).clear(len(values))
     if values.dtype.is_float():
         values = values.fill_nan(None)
+    if dtype == pl.Boolean:
+        return values.str.to_lowercase().replace_strict(TRUTHS, return_dtype=dtype)
     if dtype == HOLLOW:
         return hollowed(values.is_not_null())
     if isinstance(values.dtype, pl.Datetime):
@@ -64,6 +69,12 @@ def converted(values: pl.Series, dtype: pl.DataType) -> pl.Series:
 
 def _has_values(values: pl.Series) -> bool:
     return bool((values.drop_nans() if values.dtype.is_float() else values).count())
+
+
+def _are_truths(part: Part) -> bool:
+    return part.dtype == pl.Boolean or all(
+        piece.str.to_lowercase().is_in(list(TRUTHS)).all() for piece in part.pieces()
+    )
 
 
 def _as_text(values: pl.Series) -> pl.Series:

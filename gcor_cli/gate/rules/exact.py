@@ -55,6 +55,8 @@ class ExactRule(Rule):
             size, f"{self.role} on {table.sheet.rows:,} rows", "check a smaller table"
         )
         as_text: dict[str, Kind] = dict.fromkeys(wanted, "categorical")
+        if any(table.sheet.body.dtypes[table.positions[name]].is_float() for name in wanted):
+            table = table.as_written()
         columns = replace(table, forced={**as_text, **table.forced}).map(_values, wanted)
         rows = np.arange(table.rows) if table.mask is None else np.flatnonzero(table.mask.to_numpy())
         return pl.DataFrame({str(at): values for at, values in enumerate(columns)}).with_columns(row=rows + 1)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gcor_cli.read.csv.cells import amounts, is_value, is_word
 
-TOTAL = r"(grand |sub-?)?totals?|sum(me)?|gesamt|all|overall|итого|合計|総計|合计|总计|합계"
+TOTAL = r"(.* |sub-?)?totals?|sum(me)?|gesamt|all|overall|итого|合計|総計|合计|总计|합계"
 MEAN = r"mean|average|avg|平均"
 SUMMARY = re.compile(rf"(?:{TOTAL}|(?P<mean>{MEAN}))(?![a-z])", re.IGNORECASE)
 # Totals are often sums of figures that were rounded afterwards.
@@ -57,9 +57,8 @@ def _is_sparse(tail: Tail, row: int) -> bool:
 def _as_footnote(tail: Tail, row: int, above: Sequence[int]) -> Verdict | None:
     cells, is_short = tail.rows[row], row in tail.short
     text, *others = filter(None, cells)
-    if not (SOURCE.match(text) or _is_sparse(tail, row)):
-        return None
-    if not (full := [other for other in above if not _is_sparse(tail, other)]):
+    is_sparse = SOURCE.match(text) or _is_sparse(tail, row)
+    if not (is_sparse and (full := [other for other in above if not _is_sparse(tail, other)])):
         return None
     labels = [tail.rows[other][cells.index(text)] for other in full]
     # A blank line sets a footnote apart, unless every row has one above it.
@@ -70,20 +69,23 @@ def _as_footnote(tail: Tail, row: int, above: Sequence[int]) -> Verdict | None:
         return Verdict("a footnote", is_apart or is_short or not has_values)
     if has_values or not is_word(text) or text in labels:
         return None
+    # Without a mark, any two of these signs are proof.
     is_long = len(text) > 2 * max(map(len, labels)) + 4
-    if (is_long and (is_apart or is_short)) or (is_apart and (is_short or (" " in text and not others))):
+    if is_long + is_short + is_apart > 1 or (is_apart and " " in text and not others):
         return Verdict("a footnote", True)
-    if others or (tail.is_cut_off and row == max(tail.rows)):
+    if others or (tail.is_cut_off and row == max(tail.rows)) or not (is_short or is_long):
         return None
-    has_words = any(map(is_word, labels))
+    return _as_lone_text(text, labels, is_short, is_first=bool(cells[0]))
+
+
+def _as_lone_text(text: str, labels: Sequence[str], is_short: bool, is_first: bool) -> Verdict | None:
+    """In a column of words it may be one more of them, in a row whose other values are missing."""
+    has_words, spaces = any(map(is_word, labels)), len(text.split()) - 1 if is_first else 0
     has_own_labels = has_words and 2 * len(set(labels)) > len(labels)
-    if is_short or (
-        is_long and (SENTENCE.fullmatch(text) or (cells[0] and " " in text and not has_own_labels))
-    ):
-        # In a column of words it may be one more of them, in a row whose other values are missing.
-        is_no_label = bool(cells[0]) and len(text.split()) > MOST_LABEL_WORDS and is_long
-        return Verdict("a footnote", is_no_label or not (has_words and any(map(str.isalnum, text))))
-    return None
+    if not (is_short or SENTENCE.fullmatch(text) or (spaces and not has_own_labels)):
+        return None
+    is_no_label = spaces >= MOST_LABEL_WORDS and not is_short
+    return Verdict("a footnote", is_no_label or not (has_words and any(map(str.isalnum, text))))
 
 
 def _as_totals(tail: Tail, cells: list[str], above: Sequence[int]) -> Verdict | None:

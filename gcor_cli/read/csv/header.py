@@ -4,45 +4,89 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
+from typing import Literal
 
 from gcor_cli.read.csv.cells import YEAR, column_of, is_date, is_value, is_word, value_columns
 from gcor_cli.read.csv.records import Record
 
 PREAMBLE = re.compile(r"#+ \w+ |.*:$")
+UNIT = re.compile(r"[(\[{%°?=$€£]|\w/\w|^(?:[kcmµ]?[gmlsW]|h|min|yr|deg.?|[Uu]nits?)$")
+SAMPLE_ROWS = 30
+NEAR_ROWS = 10
 
 
-def title_length(head: Sequence[Record]) -> int:
-    """How many leading records are too narrow or too empty to belong to the table."""
-    width = Counter(len(record.cells) for record in reversed(head) if len(record.cells) > 1).most_common(1)
-    usual = [record.cells for record in head if width and len(record.cells) == width[0][0]]
-    is_used = [any(column) for column in zip(*usual, strict=True)]
-    used = sum(is_used)
-    for index, record in enumerate(head):
+def title_length(head: Sequence[Record], separator: str) -> int:
+    """How many leading records do not belong to the table."""
+    widths = Counter(len(record.cells) for record in reversed(head) if len(record.cells) > 1)
+    width = max(widths, key=widths.__getitem__, default=0)
+    usual = [record for record in head if len(record.cells) == width]
+    is_used = [any(column) for column in zip(*(record.cells for record in usual), strict=True)]
+    start, used = 0, sum(is_used)
+    if separator == " ":
+        # Every word of prose is a field, so the names start the last run of lines that fit above the data.
+        columns = list(value_columns(usual[-SAMPLE_ROWS:], width))
+        above = takewhile(lambda row: any(is_word(row.cells[at]) for at in columns), usual)
+        runs = [head.index(row) for row in above]
+        start = max((index for index in runs if index - 1 not in runs), default=0)
+    for index, record in enumerate(head[start:], start):
         # pandas leaves the name of its index column empty.
         filled = record.filled + (any(is_used[:1]) and not record.cells[0])
         if (2 * filled > used or (filled > 1 and 2 * filled == used)) and not (
             index + 1 < len(head) and PREAMBLE.match(record.cells[0]) and not record.cells[-1].endswith(":")
         ):
-            return index
+            return index + _wide_title_length(head[index : index + SAMPLE_ROWS])
     return 0
 
 
-def first_table_row(head: Sequence[Record], top: int) -> int:
-    """A wide title at `top` is told by a row of names after it that is fuller, or set apart."""
-    first = head[top]
-    for index in range(top + 1, min(len(head) - 2, top + 10)):
-        row = head[index]
-        if not any(map(is_value, row.cells)):
-            columns = list(value_columns(head[top:], max(len(record.cells) for record in head[top:])))
-            has_names = all(column < len(row.cells) and is_word(row.cells[column]) for column in columns)
-            is_fuller = row.filled > first.filled + (not first.cells[0])
+def _wide_title_length(head: Sequence[Record]) -> int:
+    """A wide title is told by a row of names after it that is fuller, or set apart."""
+    first = head[0]
+    for index, row in enumerate(head[1:-2][:NEAR_ROWS], 1):
+        if _names_values(row, head):
+            # A title stops short of the last column. A header that lacks a name or two does not.
+            has_gaps = len(first.cells) == len(row.cells) <= 1.5 * first.filled and first.cells[-1]
+            is_fuller = row.filled > first.filled + (not first.cells[0]) and not has_gaps
             is_apart = row.line > head[index - 1].last_line + 1 and head[index + 1].line == row.last_line + 1
-            is_dated = any(map(is_value, first.cells)) and row.filled >= first.filled
-            if columns and has_names and (is_fuller or is_apart or is_dated):
+            if is_fuller or is_apart or (any(map(is_value, first.cells)) and row.filled >= first.filled):
                 return index
         if row.filled > first.filled or row.filled == len(row.cells) > 2:
             break
-    return top
+    return 0
+
+
+def _names_values(row: Record, rows: Sequence[Record]) -> set[str]:
+    """Its words above the columns of values, if it has one for each of them and no value itself."""
+    if any(map(is_value, row.cells)):
+        return set()
+    columns = value_columns(rows, max(len(other.cells) for other in rows))
+    words = {row.cells[at] if at < len(row.cells) else "" for at in columns}
+    return words if all(map(is_word, words)) else set()
+
+
+def later_names(above: Sequence[Record], body: Sequence[Record]) -> Record | None:
+    """A row of names among the first rows of data, which may make those above it a table of their own."""
+    rows = (row for row in body[1:-2][:NEAR_ROWS] if all(row.cells != other.cells for other in above))
+    return next((row for row in rows if len(_names_values(row, body)) > 2), None)
+
+
+def may_be_data(names: Sequence[str], body: Sequence[Record]) -> bool:
+    """Whether a column's name could be one of its values, or none of them shows that it could not."""
+    body, is_shown = [row for row in body if row.cells != names], False
+    valued = set(value_columns(body[:SAMPLE_ROWS], len(names)))
+    if _is_numbered(names):
+        return False
+    for at, name in enumerate(names):
+        cells = column_of(body, at)
+        if name and (name in cells or (at in valued and is_value(name) and not _is_period(name, cells))):
+            return True
+        is_shown |= bool(name) and (at in valued or 2 * len(set(cells)) <= len(cells))
+    return not is_shown
+
+
+def may_be_names(title: Record, width: int) -> bool:
+    """Whether a record that was taken for a title could be the header, even one that is a field short."""
+    fits = title.filled > 1 and 0 <= width - len(title.cells) <= 1
+    return fits and not (PREAMBLE.match(title.cells[0]) or any(map(is_value, title.cells)))
 
 
 def lacks_names(row: Record, below: Sequence[Record]) -> bool:
@@ -72,7 +116,9 @@ def joined_with_next(first: Record, body: Sequence[Record]) -> tuple[list[str], 
     if len(body) < 2 or len(first.cells) != len(body[0].cells):
         return None
     second, third, below = body[0], body[1], body[1:]
-    if not lacks_names(_with_index_named(first.cells, second.cells), below):
+    # Rows that share the names need each other. One that is whole by itself may be data.
+    is_whole = not (lacks_names(second, below) or any(map(is_value, second.cells)))
+    if is_whole or not lacks_names(_with_index_named(first.cells, second.cells), below):
         return None
     if not (names := joined_names(first, second, below)) or not _cannot_be_data(second, below):
         return None
@@ -100,37 +146,38 @@ def _cannot_be_data(row: Record, below: Sequence[Record]) -> bool:
     return len(set(new)) < len(new) or (bool(new) and not cells[0] and "" not in levels[0])
 
 
-def describes_columns(row: Record, below: Sequence[Record]) -> bool:
-    """Whether the row holds units or descriptions: words above numbers, and nothing that the data has."""
+def role_of(row: Record, below: Sequence[Record]) -> Literal["data", "units", "either"]:
+    """Units and descriptions are words above numbers, and have nothing that the data has."""
     if any(is_value(cell) or cell.startswith(("<", ">")) for cell in row.cells):
-        return False
+        return "data"
     columns = set(value_columns(below, len(row.cells)))
-    if columns and not "".join(row.cells).strip("-–—"):
-        # Dashes alone say "no unit", unless they mean a missing value in this file.
-        return not any(cell and cell in other.cells for cell in set(row.cells) for other in below)
-    words = {column: cell for column, cell in enumerate(row.cells) if is_word(cell)}
-    above_values = [cell for column, cell in words.items() if column in columns]
-    if not above_values or any(cell in column_of(below, column) for column, cell in words.items()):
-        return False
-    # Beside a label, one word in the columns of numbers is someone who was absent.
-    return len(above_values) == len(words) or (
-        len(set(above_values)) > 1 and 3 * len(above_values) >= len(columns)
-    )
+    # Dashes alone say "no unit", unless they mean a missing value in this file.
+    is_dashed = not "".join(row.cells).strip("-–—")
+    words = {at: cell for at, cell in enumerate(row.cells) if (cell if is_dashed else is_word(cell))}
+    above_values = [cell for at, cell in words.items() if at in columns]
+    if not above_values or any(cell in column_of(below, at) for at, cell in words.items()):
+        return "data"
+    if is_dashed or len(above_values) == len(words):
+        return "units"
+    # Beside a label, words in the columns of numbers may say why someone has none.
+    if len(set(above_values)) < 2 or 3 * len(above_values) < len(columns):
+        return "data"
+    if sum(bool(UNIT.search(cell)) for cell in words.values()) > 1:
+        return "units"
+    return "data" if all(cell.isalpha() and cell.islower() for cell in above_values) else "either"
 
 
 def looks_like_data(header: list[str], body: Sequence[Record]) -> bool:
     # A header that is repeated below, as in files joined with cat, is no evidence.
     body = [row for row in body if row.cells != header]
-    if header == [str(number) for number in range(len(header))] or not body:
-        return False
-    if any(is_word(header[column]) for column in value_columns(body, len(header))):
+    if _is_numbered(header) or not body:
         return False
     columns = [column for column in value_columns(body, len(header)) if header[column]]
+    if any(is_word(header[column]) for column in columns):
+        return False
     if not columns:
         recurring = sum(bool(name) and name in column_of(body, column) for column, name in enumerate(header))
         return 2 * recurring >= len(header)
-    if not header[0] and header[1:] == [str(number) for number in range(len(header) - 1)]:
-        return False
     return any(not _is_period(header[column], column_of(body, column)) for column in columns) or (
         len(columns) > 1 and any(header[left] == header[right] for left, right in pairwise(columns))
     )
@@ -148,6 +195,11 @@ def has_row_names(header: Record, body: Sequence[Record], separator: str) -> boo
     )
     is_named = len({cells[0] for cells in rows} - {""}) == len(rows)
     return is_named and any(cells[-1] for cells in rows) and not is_split_number
+
+
+def _is_numbered(names: Sequence[str]) -> bool:
+    """As pandas names columns that have no names, perhaps after its index."""
+    return all(name == str(number) for number, name in enumerate(names[not names[0] :]))
 
 
 def _can_name(cells: Sequence[str], below: Sequence[Record]) -> bool:

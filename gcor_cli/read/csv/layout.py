@@ -3,15 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import replace
+from itertools import islice, takewhile
 from pathlib import Path
 
 from gcor_cli.core.errors import GcorError, NoRowsError
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Reading
 from gcor_cli.read.csv import header
-from gcor_cli.read.csv.cells import value_columns
+from gcor_cli.read.csv.cells import is_value, value_columns
+from gcor_cli.read.csv.header import SAMPLE_ROWS
 from gcor_cli.read.csv.records import Record, line_end, open_lines, records
 from gcor_cli.read.sheet import require_width
 
@@ -19,7 +20,6 @@ from gcor_cli.read.sheet import require_width
 SEPARATORS = "\t;|,"
 HEAD_LINES = 300
 HEAD_CHARACTERS = 2**18
-SAMPLE_ROWS = 30
 MOST_DESCRIBING_ROWS = 3
 INDEX_NAMES = ("", "Unnamed: 0")
 QUOTED = re.compile(rf'(?<![^{SEPARATORS}\r\n ])"(?:[^"]++|"")*+"')
@@ -36,6 +36,8 @@ class Layout:
     sample: list[list[str]]
     """The first rows that are not blank."""
     notes: list[str]
+    doubt: str | None
+    """Where the names are, if they could be a row of data."""
 
 
 def find_layout(path: Path, label: str, reading: Reading) -> Layout:
@@ -51,59 +53,82 @@ def find_layout(path: Path, label: str, reading: Reading) -> Layout:
         raise NoRowsError(f"{label} has no rows{' after `skip_rows`' if reading.skip_rows else ''}.")
     require_width(label, max(len(record.cells) for record in head))
 
-    top = header.title_length(head) if reading.skip_rows is None else 0
-    top = header.first_table_row(head[: top + SAMPLE_ROWS], top) if reading.skip_rows is None else 0
+    top = header.title_length(head, separator) if reading.skip_rows is None else 0
     if reading.header is False:
         # With no names to find, a row that has gaps is still a row.
-        top = min(top, next((index for index, record in enumerate(head) if record.filled > 1), top))
-        found = _Names([""] * len(head[top].cells), top, top, [])
-        above = head[top].line - 1
+        first = stop = min(top, next((index for index, record in enumerate(head) if record.filled > 1), top))
+        names, notes, is_sure, above = [""] * len(head[first].cells), list[str](), True, head[first].line - 1
     else:
-        found = _find_names(head, top, separator, label, reading)
-        above = head[found.stop - 1].last_line
-    title = [f"Skipped {_lines(head[: found.start])} above the table."] if found.start else []
-    sample = [record.cells for record in head[found.stop : found.stop + SAMPLE_ROWS]]
+        names, first, stop, notes = _find_names(head, top, separator, reading)
+        is_sure = reading.header or not (
+            stop - first > 1
+            or header.may_be_data(names, head[stop:])
+            or any(header.may_be_names(title, len(names)) for title in head[:first])
+        )
+        if reading.header is None and header.looks_like_data(names, head[stop : top + SAMPLE_ROWS]):
+            raise GcorError(
+                f"{label}: line {head[top].line} looks like data, not like column names. "
+                "Use `header=False` if it is data, or `header=True` if these are the names."
+            )
+    doubt = None if is_sure else f"{_lines(head[first:stop])} of {label}"
+    if reading.header is not False:
+        if units := describing_rows(head[first:stop], head[stop:], label, reading):
+            notes.append(f"Skipped {_lines(units)}, as units or descriptions. `keep_rows` keeps such rows.")
+        stop += len(units)
+        above = head[stop - 1].last_line
+    title = [f"Skipped {_lines(head[:first])} above the table."] if first else []
+    sample = [record.cells for record in head[stop : stop + SAMPLE_ROWS]]
     size = len("".join(lines[:above]).encode())
-    return Layout(separator, end, found.names, above, size, sample, title + found.notes)
+    return Layout(separator, end, names, above, size, sample, title + notes, doubt)
 
 
-@dataclass(frozen=True)
-class _Names:
-    names: list[str]
-    start: int
-    stop: int
-    """Which records are neither title nor data."""
-    notes: list[str]
-
-
-def _find_names(head: Sequence[Record], top: int, separator: str, label: str, reading: Reading) -> _Names:
+def _find_names(
+    head: Sequence[Record], top: int, separator: str, reading: Reading
+) -> tuple[list[str], int, int, list[str]]:
+    """The names, the span of the records that hold them, and notes."""
     first, body = head[top], head[top + 1 : top + SAMPLE_ROWS]
-    names, start, stop, notes = first.cells, top, top + 1, []
+    if top and head[top - 1].cells[0].startswith("#") and header.looks_like_data(first.cells, body):
+        name, *others = head[top - 1].cells
+        names = [name.lstrip("# "), *others][separator == " " and name == "#" :]
+        if len(names) == len(first.cells) and not any(map(is_value, names)):
+            return names, top - 1, top, []
     if header.has_row_names(first, body, separator):
-        names = ["", *names]
-        notes.append("The header is one field short, so each row is taken to start with its name.")
-    elif header.lacks_names(first, body):
+        note = "The header is one field short, so each row is taken to start with its name."
+        return ["", *first.cells], top, top + 1, [note]
+    if header.lacks_names(first, body):
         if top and (joined := header.joined_names(head[top - 1], first, body)):
-            names, start = joined, top - 1
-            notes.append(f"Joined the names on {_lines(head[start:stop])}.")
-        elif not reading.keep_rows and (with_next := header.joined_with_next(first, body)):
-            names, stop = with_next[0], stop + with_next[1]
-            notes.append(f"Joined the names on {_lines(head[start:stop])}. `keep_rows` takes only the first.")
-    if reading.header is None and header.looks_like_data(names, head[stop : top + SAMPLE_ROWS]):
+            return joined, top - 1, top + 1, [f"Joined the names on {_lines(head[top - 1 : top + 1])}."]
+        if not reading.keep_rows and (with_next := header.joined_with_next(first, body)):
+            stop = top + 1 + with_next[1]
+            note = f"Joined the names on {_lines(head[top:stop])}. `keep_rows` takes only the first."
+            return with_next[0], top, stop, [note]
+    return first.cells, top, top + 1, []
+
+
+def describing_rows(
+    names: Sequence[Record], body: Sequence[Record], label: str, reading: Reading
+) -> Sequence[Record]:
+    """The units and descriptions at the top of the body. Raises where a row may or may not be data."""
+    top = [] if reading.keep_rows else body[:MOST_DESCRIBING_ROWS]
+    roles = list(takewhile("data".__ne__, (header.role_of(row, body[at:]) for at, row in enumerate(top, 1))))
+    units = body[: len(roles)]
+    # Data does not come before units, so only the last of these rows needs to be certain.
+    if roles[-1:] == ["either"]:
+        raise doubtful(label, units[-1].line, "units")
+    is_open = reading.skip_rows is None and not (reading.header or reading.keep_rows)
+    if is_open and (later := header.later_names([*names, *units], body[len(units) : SAMPLE_ROWS])):
         raise GcorError(
-            f"{label}: line {first.line} looks like data, not like column names. "
-            "Use `header=False` if it is data, or `header=True` if these are the names."
+            f"{label}: line {later.line} can be the column names or a row of data. "
+            f"Use `skip_rows={later.line - 1}` if it has the names, and else `keep_rows`."
         )
-    count, most = 0, 0 if reading.keep_rows else min(MOST_DESCRIBING_ROWS, len(head) - stop)
-    while count < most and header.describes_columns(head[stop + count], head[stop + count + 1 :]):
-        count += 1
-    if count:
-        looks, them = ("looks", "it") if count == 1 else ("look", "them")
-        notes.append(
-            f"Skipped {_lines(head[stop : stop + count])}, which {looks} like units or descriptions. "
-            f"`keep_rows` keeps {them}."
-        )
-    return _Names(names, start, stop + count, notes)
+    return units
+
+
+def doubtful(label: str, line: int, what: str) -> GcorError:
+    return GcorError(
+        f"{label}: line {line:,} can be {what} or a row of data. "
+        "Use `keep_rows` if it is data, and else delete it."
+    )
 
 
 def _head(path: Path, end: str, label: str, skip: int) -> list[str]:
@@ -121,11 +146,8 @@ def _head(path: Path, end: str, label: str, skip: int) -> list[str]:
 
 
 def _filled_records(lines: Sequence[str], separator: str, lines_above: int = 0) -> list[Record]:
-    stripped = (
-        Record(record.line, record.last_line, list(map(str.strip, record.cells)))
-        for record in records(lines, separator, lines_above)
-    )
-    return [record for record in stripped if record.filled]
+    found = records(lines, separator, lines_above)
+    return [replace(row, cells=cells) for row in found if any(cells := list(map(str.strip, row.cells)))]
 
 
 def _guess_separator(lines: Sequence[str]) -> str:

@@ -1,6 +1,8 @@
 """From a delimited file to a sheet: find its layout, parse its rows, and trim what is not data."""
 
 import os
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import polars as pl
@@ -39,8 +41,15 @@ def parse_csv(path: Path, label: str, workspace: Workspace) -> Sheet:
     kept, column_notes = data_columns(frame, layout.header, may_have_index=reading.header is not False)
     body = Scan(frame, rows, text_bytes=PARSED_BYTES * path.stat().st_size)
     points: Points = None if layout.separator != "," else "shown" if parsed.has_fractions else "likely"
-    notes = [*layout.notes, *notes, *column_notes]
-    return Sheet(label, distinct_names(layout.header), body, notes, points=points).select(kept)
+    notes = [*layout.notes, *parsed.notes, *notes, *column_notes]
+    remedy = "If it has an unusual separator, use `separator`." * (len(kept) == 1)
+    sheet = Sheet(
+        label, distinct_names(layout.header), body, notes, points=points, doubt=layout.doubt, remedy=remedy
+    )
+    if pl.Float64 not in body.dtypes:
+        return sheet.select(kept)
+    as_text = cache(lambda: parse_csv(path, label, replace(workspace, is_part=True)).body)
+    return replace(sheet.select(kept), written=as_text)
 
 
 def _lacks_line_end(path: Path) -> bool:

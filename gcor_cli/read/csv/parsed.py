@@ -22,6 +22,7 @@ class Parsed:
     """The rows at the end that lack fields. They are footnotes, or else errors."""
     has_fractions: bool = False
     """Whether a column was parsed as fractions."""
+    notes: Sequence[str] = ()
 
 
 def is_blank(name: str, dtype: pl.DataType) -> pl.Expr:

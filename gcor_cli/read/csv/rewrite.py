@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from gcor_cli.core.errors import GcorError
+from gcor_cli.read.csv.cells import is_value, is_word
 from gcor_cli.read.csv.direct import Plan, scan
 from gcor_cli.read.csv.layout import Layout
 from gcor_cli.read.csv.parsed import Parsed, RunOnce
@@ -22,11 +23,15 @@ def read_rewritten(
     width = len(layout.header)
     widths = {width, _width_without_trailing_separator(layout)}
     short: dict[int, Record] = {}
-    blank_lines, blank_rows = 0, []
+    blank_lines, blank_rows, remarks = 0, [], 0
+    # Words after the last number are a remark. A value with a space in it would push a number there.
+    takes_remarks = layout.separator == " " and any(is_value(cells[-1]) for cells in layout.sample)
     with open_lines(path, layout.line_end) as file, copy.open("w", encoding="utf-8", newline="") as out:
         writer = csv.writer(out)
         for row, record in enumerate(_checked_records(islice(file, layout.lines_above, None), label, layout)):
-            cells = record.cells
+            cells, extra = record.cells, record.cells[width:]
+            if takes_remarks and extra and all(map(is_word, extra)) and not is_word(cells[width - 1]):
+                cells, remarks = cells[:width], remarks + 1
             if (len(cells) != width or short) and any(map(str.strip, cells)):
                 is_whole = len(cells) in widths and not any(map(str.strip, cells[width:]))
                 if not is_whole and len(cells) < width and len(short) < MOST_SHORT_ROWS:
@@ -38,7 +43,8 @@ def read_rewritten(
                 blank_rows += [row] * keep_rows
             writer.writerow(cells if len(cells) == width else (cells + [""] * width)[:width])
     frame = run_once(scan(copy, replace(layout, separator=",", lines_above=0), Plan()))
-    return Parsed(frame, blank_lines, blank_rows, short)
+    notes = [f"Skipped the words after the last column, in {remarks:,} of the rows."] * bool(remarks)
+    return Parsed(frame, blank_lines, blank_rows, short, notes=notes)
 
 
 def ragged(label: str, record: Record, layout: Layout) -> GcorError:

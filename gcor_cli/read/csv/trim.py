@@ -5,10 +5,9 @@ from functools import partial
 
 import polars as pl
 
-from gcor_cli.core.errors import GcorError
 from gcor_cli.read.csv.cells import amounts, is_word
 from gcor_cli.read.csv.footer import Tail, Verdict, footer
-from gcor_cli.read.csv.layout import INDEX_NAMES, Layout
+from gcor_cli.read.csv.layout import INDEX_NAMES, Layout, doubtful
 from gcor_cli.read.csv.parsed import Parsed, blank_rows, is_blank, rows_where
 
 TAIL_ROWS = 150
@@ -32,10 +31,7 @@ def trim_rows(
     frame, notes = parsed.frame, []
     for row, (what, is_certain) in footer.items():
         if not is_certain:
-            raise GcorError(
-                f"{label}: line {_line(frame, layout, row):,} can be {what} or a row of data. "
-                "Use `keep_rows` if it is data, and else delete it."
-            )
+            raise doubtful(label, _line(frame, layout, row), what)
     blank = blank_rows(frame)
     if (empty := len(blank) - parsed.blank_lines) > 0:
         what, them = ("1 row that is", "it") if empty == 1 else (f"{empty:,} rows that are", "them")
@@ -52,6 +48,10 @@ def trim_rows(
     ]
     dropped = pl.concat([blank, repeated, pl.Series(list(footer), dtype=blank.dtype)]).unique()
     return without_rows(frame, rows, dropped), rows - len(dropped), notes
+
+
+def is_all_data(frame: pl.LazyFrame, header: Sequence[str]) -> bool:
+    return not (len(blank_rows(frame)) or len(_repeated_headers(frame, header)))
 
 
 def without_rows(frame: pl.LazyFrame, rows: int, dropped: pl.Series) -> pl.LazyFrame:

@@ -2,10 +2,10 @@
 
 import csv
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, datetime, time, timedelta
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,13 @@ FILLED_CELL_BYTES = 64
 SMALL_RECTANGLE = 2**21
 LEAST_FILLED_SHARE = 0.01
 FILLED_CELL = rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>(?!</)'
+# A formula's cell, and the start of its result. One of the type str has been calculated, if only to nothing.
+FORMULA = (
+    rb'<(?:\w+:)?c (?![^>]*t="str")[^>]*?\br="(\w+)"[^>]*>'
+    rb"<(?:\w+:)?f\b(?:[^>]*/>|[^<]*</[^>]*>)(?:<[\w:]*v>([^<]*))?"
+)
+# The day that counts as 0, in either of a workbook's calendars. The older one has a 29 February 1900.
+DAY_ZERO = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
 
 Merged = Sequence[tuple[tuple[int, int], tuple[int, int]]]
 
@@ -43,19 +50,28 @@ def read(file: File, workspace: Workspace) -> Sheet:
         raise missing_extra("Reading a workbook", "xlsx") from error
     name, notes = _choose_sheet(workbook, reading.sheet, label)
     _require_room(file.path, name, f"the sheet {name!r} of {label}", workspace)
+    uncalculated = _uncalculated(file.path, name)
     try:
         cells = workbook.get_sheet_by_name(name, load_merged_cells=True)
         merged = cells.merged_cell_ranges
     except MergedCellsNotSupported:
         cells, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), []
     if cells.start is None:
-        raise NoRowsError(" ".join([f"The sheet {name!r} of {label} is empty.", *notes]))
+        raise NoRowsError(" ".join([f"The sheet {name!r} of {label} is empty.", *notes, *uncalculated]))
+    notes = [*(f"Read the sheet {name!r}. {note}" for note in notes), *uncalculated]
     text = workspace.scratch.new_path()
     with text.open("w", encoding="utf-8", newline="") as copy:
-        rows = _unmerged(cells.iter_rows(), merged, left=cells.start[1])
-        csv.writer(copy).writerows(map(_text, row) for row in rows)
-    sheet = parse_csv(text, label, replace(workspace, reading=replace(reading, separator=",")))
-    return replace(sheet, notes=[*(f"Read the sheet {name!r}. {note}" for note in notes), *sheet.notes])
+        writer, rows = csv.writer(copy), _unmerged(cells.iter_rows(), merged, left=cells.start[1])
+        lengths = _columns_of_lengths(cells.iter_rows())
+        for row in rows:
+            for at in lengths:
+                row[at] = _as_length(row[at])
+            writer.writerow(map(_text, row))
+    try:
+        sheet = parse_csv(text, label, replace(workspace, reading=replace(reading, separator=",")))
+    except GcorError as error:
+        raise type(error)(" ".join([str(error), *notes])) from error
+    return replace(sheet, notes=[*notes, *sheet.notes], remedy=" ".join(notes))
 
 
 def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None, label: str) -> tuple[str, list[str]]:
@@ -77,17 +93,15 @@ def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None, label: str) ->
 
 
 def _require_room(path: Path, name: str, title: str, workspace: Workspace) -> None:
-    if not is_zipfile(path):
-        return
     rows: list[int] = []
     columns: set[bytes] = set()
     filled, last = 0, (b"A", b"1")
-    with ZipFile(path) as archive:
-        for found in filter(None, _filled_cells(archive, name)):
-            filled, last = filled + len(found), found[-1]
-            letters, numbers = zip(*found, strict=True)
-            columns.update(letters)
-            rows += [min(map(int, set(numbers))), max(map(int, set(numbers)))]
+    # A sheet's own record of its size also counts blank cells.
+    for found in filter(None, (re.findall(FILLED_CELL, block) for block in _xml_blocks(path, name))):
+        filled, last = filled + len(found), found[-1]
+        letters, numbers = zip(*found, strict=True)
+        columns.update(letters)
+        rows += [min(map(int, set(numbers))), max(map(int, set(numbers)))]
     if not filled:
         return
     left, right = (pick(columns, key=_column_number) for pick in (min, max))
@@ -101,8 +115,32 @@ def _require_room(path: Path, name: str, title: str, workspace: Workspace) -> No
     workspace.executor.budget.require(size, f"Reading {title}", "save it as CSV")
 
 
-def _filled_cells(archive: ZipFile, name: str) -> Iterator[list[tuple[bytes, bytes]]]:
-    """The column and row of each, in blocks. A sheet's own record of its size also counts blank cells."""
+def _uncalculated(path: Path, name: str) -> list[str]:
+    """A note on formulas without a result. Programs that write them leave that out, or put 0 for all."""
+    first, are_zero = dict[bytes, bytes](), True
+    for block in _xml_blocks(path, name):
+        for cell, result in re.findall(FORMULA, block) if re.search(rb"[<:]f[ >]", block) else ():
+            if result in (b"", b"0"):
+                first.setdefault(result, cell)
+            else:
+                are_zero = False
+    if b"" in first:
+        what = f"Formulas such as {first[b''].decode()} were never calculated, and so are missing."
+    elif first and are_zero:
+        what = f"Every formula, such as {first[b'0'].decode()}, gives 0, as if it was never calculated."
+    else:
+        return []
+    return [f"{what} Open the workbook in a spreadsheet program, and save it."]
+
+
+def _xml_blocks(path: Path, name: str) -> Iterator[bytes]:
+    """A sheet's XML, some whole rows at a time. Nothing, for a workbook of another format."""
+    if is_zipfile(path):
+        with ZipFile(path) as archive:
+            yield from _blocks_in(archive, name)
+
+
+def _blocks_in(archive: ZipFile, name: str) -> Iterator[bytes]:
     if "xl/workbook.xml" not in archive.namelist():
         return
     sheets = fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet")
@@ -120,8 +158,8 @@ def _filled_cells(archive: ZipFile, name: str) -> Iterator[list[tuple[bytes, byt
     with archive.open(next(known for known in archive.namelist() if known.lower() == part)) as xml:
         rest = b""
         while block := xml.read(2**20):
-            whole, mark, rest = (rest + block).rpartition(b"</")
-            yield re.findall(FILLED_CELL, whole + mark)
+            whole, mark, rest = (rest + block).rpartition(b"row>")
+            yield whole + mark
 
 
 def _column_number(letters: bytes) -> int:
@@ -147,6 +185,27 @@ def _unmerged(rows: Iterable[list[Any]], merged: Merged, left: int) -> Iterator[
         for _, first, stop, value in running:
             row[first:stop] = [value] * (stop - first)
         yield row
+
+
+def _columns_of_lengths(rows: Iterable[list[Any]]) -> list[int]:
+    """Formatted as h:mm, a length comes as a time of day, and from 24 hours on as one of the first dates."""
+    with_times, early = set[int](), Counter[int]()
+    for row in rows:
+        for at, cell in enumerate(row):
+            if isinstance(cell, time):
+                with_times.add(at)
+            elif isinstance(cell, date):
+                early[at] += 1 if cell.year in DAY_ZERO else -1
+    return [at for at in with_times if early[at] > 0]
+
+
+def _as_length(cell: object) -> object:
+    if isinstance(cell, time):
+        return datetime.combine(date.min, cell) - datetime.min
+    if not (isinstance(cell, date) and cell.year in DAY_ZERO):
+        return cell
+    moment = cell if isinstance(cell, datetime) else datetime.combine(cell, time())
+    return moment - DAY_ZERO[cell.year] + timedelta(days=cell.year == 1900 and cell.month > 2)
 
 
 def _text(cell: object) -> object:

@@ -25,6 +25,7 @@ class Joined(NamedTuple):
     counts: Sequence[int]
     notes: Sequence[str] = ()
     points: Points = None
+    doubt: str | None = None
 
 
 Join = Callable[[Sequence[File], Workspace], Joined | None]
@@ -59,4 +60,5 @@ def _sheet(files: Sequence[File], joined: Joined, workspace: Workspace) -> Sheet
     parts = [(file.label, count) for file, count in zip(files, joined.counts, strict=True)]
     # Like any stack, it goes by the name of its first file that has rows.
     label = next((label for label, count in parts if count), files[0].label)
-    return Sheet(label, [*joined.names, *added], body, joined.notes, parts=parts, points=joined.points)
+    names = [*joined.names, *added]
+    return Sheet(label, names, body, joined.notes, parts=parts, points=joined.points, doubt=joined.doubt)

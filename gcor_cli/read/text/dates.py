@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from itertools import pairwise
 
 import polars as pl
 
 from gcor_cli.core.errors import AmbiguousColumnError
 from gcor_cli.read.text.formats import INSTANT, ZONES, instants, shape_of
-from gcor_cli.read.text.rivals import Readings, Rivals
+from gcor_cli.read.text.rivals import Readings, Rivals, order_is_shared
 from gcor_cli.read.text.words import Words, on_some, to_ascii
 
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
@@ -41,24 +42,32 @@ RESPELLINGS = {
     rf"^{WEEKDAY}": "",
     "(sep)t([^e])": "$1$2",
     "([0-9])(?:st|nd|rd|th)([ ,])": "$1$2",
-    rf"(:[0-9]{{2}}(?:\.[0-9]+)? ?)(?:gmt|utc)({OFFSET})": "$1$2",
+    rf"^({YEAR})([01][0-9])([0-3][0-9])[t: ]([0-2][0-9]):?([0-5][0-9])": "$1-$2-$3 $4:$5",
+    "^([-0-9]{10} [0-9]{2}:[0-9]{2})([0-5][0-9])": "$1:$2",
+    r"((?:gmt|utc)[-+])([0-9](?::?[0-9]{2})?\b)": "${1}0$2",
+    rf"(:[0-9]{{2}}(?:\.[0-9]+)? ?(?:[ap]m ?)?)(?:gmt|utc)({OFFSET})": "$1$2",
     rf"(:.*{OFFSET}) ?(?:[a-z]{{3,5}}|\([a-z ]+\)|\[[a-z_/]+\])$": "$1",
     rf"^({MONTH}) +({SMALL}) ({CLOCK}(?:{ZONE})?) ({YEAR})$": "$1 $2 $4 $3",
 }
 SEAM_YEARS = 10
+# Hours east of UTC for the names that several zones share. The first is the one in ZONES.
+SHARED_NAMES = {"CST": (-6, 8), "IST": (5.5, 1, 2)}
+# In place of a format, this says which zone a name stands for.
+NAMED_OFFSET = re.compile(f"[A-Za-z]+={OFFSET}")
 
 
 class Dates:
     """The case for reading a column as dates, in the given formats or in those that its words suggest."""
 
-    def __init__(self, formats: Sequence[str] = ()) -> None:
+    def __init__(self, formats: Sequence[str] = (), offsets: Sequence[str] = ()) -> None:
         self.rivals = Rivals(
             ("the day first", "the month first"),
             "Choose with `date_format`, such as '%d/%m/%Y' or '%m/%d/%Y'.",
         )
         self.rows = 0
         self.dtype: pl.DataType = pl.Time()
-        self._formats = formats
+        self._formats, self._offsets = formats, offsets
+        self._zones = dict.fromkeys([*SHARED_NAMES, "CDT"], 0)
         self._short_years: set[int] = set()
         self._may_be_days = True
 
@@ -68,6 +77,9 @@ class Dates:
             return values
         is_date = values.is_not_null()
         self.rows += words.count(is_date)
+        if not self._formats and words.text.str.contains("(?i)[sd]t").any():
+            for zone in self._zones:
+                self._zones[zone] += words.count(is_date & self._is_in(zone, words))
         if self.dtype == pl.Time and (values.dt.date().to_physical() != 0).any():
             self.dtype = INSTANT
         if (is_short := is_date & ~words.text.str.contains("[0-9]{4}")).any():
@@ -78,6 +90,15 @@ class Dates:
     def settle(self, name: str, pieces: Iterable[Words]) -> tuple[list[str], list[str]]:
         style, warnings = self.rivals.settle(name, map(self._readings, pieces))
         guesses = [f"dates with {style}"] if style else []
+        for zone, (usual, *others) in SHARED_NAMES.items():
+            # Of the zones called CST, only the American one has CDT in summer.
+            if 0 < self._zones[zone] < self.rows and not (zone == "CST" and self._zones["CDT"]):
+                for hours in others:
+                    if not order_is_shared(self._moved(words, zone, hours - usual) for words in pieces):
+                        raise AmbiguousColumnError(
+                            f"Column {name!r}: several zones are called {zone}, and the order of the rows "
+                            f"depends on which is meant. Give `date_format` one, as '{zone}={ZONES[zone]}'."
+                        )
         if self._may_be_days and not self._formats and self._short_years <= set(range(2001, 2032)):
             if len(self._short_years) >= 28:
                 raise AmbiguousColumnError(
@@ -92,7 +113,17 @@ class Dates:
         return values.dt.time() if self.dtype == pl.Time else values
 
     def _readings(self, words: Words) -> Readings:
-        return words.parsed(self._as_given if self._formats else _as_guessed)
+        return words.parsed(self._as_given if self._formats else self._as_guessed)
+
+    def _as_guessed(self, text: pl.Series) -> Readings:
+        return _as_guessed(respelt(text, self._offsets))
+
+    def _is_in(self, zone: str, words: Words) -> pl.Series:
+        return respelt(words.text, self._offsets).str.contains(f"(?i)[^a-z]{zone}$")
+
+    def _moved(self, words: Words, zone: str, hours: float) -> Readings:
+        values = self.rivals.choose(self._readings(words))
+        return values, (values - timedelta(hours=hours)).zip_with(self._is_in(zone, words), values)
 
     def _as_given(self, text: pl.Series) -> Readings:
         values = instants(text, self._formats[0])
@@ -116,8 +147,6 @@ def _all_like(text: pl.Series, pattern: str) -> bool:
 
 def _as_guessed(text: pl.Series) -> Readings:
     """With the day first and with the month first. Each word is read by its own shape alone."""
-    text = to_ascii(text)
-    text = on_some(text, text.str.contains(f"(?i){'|'.join(RESPELLINGS)}"), _respelt)
     day_first = month_first = pl.repeat(None, len(text), dtype=INSTANT, eager=True)
     unread = text.str.contains(PATTERN).arg_true()
     while len(unread):
@@ -135,6 +164,14 @@ def _as_guessed(text: pl.Series) -> Readings:
                 at, values if format_ == swapped else instants(words, swapped)
             )
     return day_first, month_first
+
+
+def respelt(text: pl.Series, formats: Sequence[str]) -> pl.Series:
+    text = to_ascii(text)
+    text = on_some(text, text.str.contains(f"(?i){'|'.join(RESPELLINGS)}"), _respelt)
+    for zone, offset in (entry.split("=") for entry in filter(NAMED_OFFSET.fullmatch, formats)):
+        text = text.str.replace(f"(?i)([^a-z]){zone}$", f"${{1}}{offset}")
+    return text
 
 
 def _respelt(text: pl.Series) -> pl.Series:

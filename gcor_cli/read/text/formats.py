@@ -7,28 +7,12 @@ import polars as pl
 from gcor_cli.core.errors import GcorError, first_line
 
 INSTANT = pl.Datetime("us")
-_NAMES_BY_OFFSET = {
-    "-1000": "HST",
-    "-0900": "AKST",
-    "-0800": "PST AKDT",
-    "-0700": "MST PDT",
-    "-0600": "CST MDT",
-    "-0500": "EST CDT",
-    "-0400": "EDT",
-    "-0300": "BRT",
-    "+0000": "UTC GMT WET",
-    "+0100": "CET BST WEST",
-    "+0200": "EET CEST SAST",
-    "+0300": "EEST MSK",
-    "+0530": "IST",
-    "+0800": "HKT SGT AWST",
-    "+0900": "JST KST",
-    "+1000": "AEST",
-    "+1100": "AEDT",
-    "+1200": "NZST",
-    "+1300": "NZDT",
-}
-ZONES = {name: offset for offset, names in _NAMES_BY_OFFSET.items() for name in names.split()}
+_NAMES_BY_OFFSET = """
+    -1000 HST, -0900 AKST, -0800 PST AKDT, -0700 MST PDT, -0600 CST MDT, -0500 EST CDT, -0400 EDT, -0300 BRT,
+    +0000 UTC GMT WET, +0100 CET BST WEST, +0200 EET CEST SAST, +0300 EEST MSK, +0530 IST,
+    +0800 HKT SGT AWST, +0900 JST KST, +1000 AEST, +1100 AEDT, +1200 NZST, +1300 NZDT
+"""
+ZONES = {name: offset for offset, *names in map(str.split, _NAMES_BY_OFFSET.split(",")) for name in names}
 FIELD_SHAPES = {
     **dict.fromkeys(["%d", "%m", "%V", "%H", "%I"], "[0-9]{1,2}"),
     **dict.fromkeys(["%y", "%M", "%S"], "[0-9]{2}"),

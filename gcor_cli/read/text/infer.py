@@ -11,7 +11,7 @@ import polars as pl
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.names import listed
 from gcor_cli.core.options import Kind, Reading
-from gcor_cli.read.text.dates import MONTH, MONTH_DOT_YEAR, WEEKDAY, Dates
+from gcor_cli.read.text.dates import MONTH, MONTH_DOT_YEAR, NAMED_OFFSET, WEEKDAY, Dates
 from gcor_cli.read.text.durations import Durations
 from gcor_cli.read.text.notation import CURRENCY
 from gcor_cli.read.text.numbers import Numbers, split
@@ -27,7 +27,11 @@ from gcor_cli.read.text.words import (
 
 # A quick way past plain text: every number, date and duration starts like this.
 VALUE_START = rf"^[^a-zA-Z]*(?:[\d²³¹①-⑳]|{CURRENCY}|P[-T0-9]|(?i:inf|q[1-4]|{MONTH}[^a-z]|{WEEKDAY}))"
+DATE_LIKE = r"^.{0,12}(?:(?:19|20)\d\d\W?[01]\d\W?[0-3]\d|\d\W\w{1,3}\W(?:19|20)\d\d|\d:\d\d)"
 STRAY_SHARE = 0.05
+TRUTHS = {"true", "false"}
+# More than the spellings of true, false and missing.
+MANY_WORDS = 16
 
 Parser = Numbers | Dates | Durations
 
@@ -41,8 +45,10 @@ class TextReader:
         self.dtype: pl.DataType = pl.String()
         self.guesses: list[str] = []
         self.warnings: list[str] = []
-        self._numbers, self._dates, self._durations = Numbers(name, reading.decimal), Dates(), Durations()
-        self._given = Dates(reading.date_format)
+        offsets = list(filter(NAMED_OFFSET.fullmatch, reading.date_format))
+        self._formats = [entry for entry in reading.date_format if entry not in offsets]
+        self._numbers, self._durations = Numbers(name, reading.decimal), Durations()
+        self._dates, self._given = Dates(offsets=offsets), Dates(self._formats)
         self._parser: Parser | None = None
         self._strays: dict[Parser, dict[str, None]] = {
             parser: {} for parser in (self._numbers, self._dates, self._durations, self._given)
@@ -51,7 +57,8 @@ class TextReader:
         self._labels: list[pl.Series] = []
         self._cleaned: dict[int, pl.Series] = {}
         self._has_empty = False
-        self._filled = 0
+        self._filled = self._date_like = 0
+        self._some_words: set[str] = set()
 
     def add(self, words: Words, is_whole: bool) -> None:
         text = words.text
@@ -62,9 +69,12 @@ class TextReader:
             self._labels.append(text)
         if self.forced == "categorical":
             return
+        for some in (text.head(2 * MANY_WORDS), text):
+            if len(self._some_words) < MANY_WORDS:
+                self._some_words.update(some.unique().head(MANY_WORDS))
         may_be_value = starts_like(text, VALUE_START)
         has_values = may_be_value.any()
-        is_free = is_whole and not (self.forced or self.reading.date_format)
+        is_free = is_whole and not (self.forced or self._formats)
         if is_free and (not has_values or self._is_mostly_text(words, may_be_value)):
             return
         values: dict[Parser, pl.Series] = {self._numbers: self._numbers.add(words)} if has_values else {}
@@ -73,10 +83,11 @@ class TextReader:
             is_marker = self._is_marker(text.filter(unread))
             is_filled = is_filled.scatter(unread.arg_true(), ~is_marker)
         self._filled += words.count(is_filled)
-        if self.reading.date_format:
+        if self._formats:
             values[self._given] = self._given.add(words)
         if has_values and self._may_hold_times(words, is_filled & unread):
             values |= {parser: parser.add(words) for parser in (self._dates, self._durations)}
+            self._date_like += words.count(may_be_value & text.str.contains(DATE_LIKE))
         for parser, strays in self._strays.items():
             if len(strays) < 2:
                 odd = text.filter(is_filled & values[parser].is_null() if parser in values else is_filled)
@@ -88,7 +99,10 @@ class TextReader:
         self._strays[self._numbers].update(dict.fromkeys(self._numbers.strays))
         self._parser = parser = self._choose()
         if parser is None:
-            if self._repeats:
+            self.warnings = self.warnings or self._why_text()
+            if self._are_truths():
+                self.dtype = pl.Boolean()
+            elif self._repeats:
                 self.dtype = new_categorical()
                 # Its categories are known from here on, before any row is parsed.
                 self._cleaned = {id(text): self._clean(text) for text in self._labels}
@@ -126,7 +140,29 @@ class TextReader:
     def _clean(self, text: pl.Series) -> pl.Series:
         text = normalized(text)
         missing = self.reading.null or ([] if self._has_empty else MISSING_IN_TEXT)
-        return text.set(is_among(text, {"", *missing}), None).cast(self.dtype)
+        text = text.set(is_among(text, {"", *missing}), None)
+        return text.str.to_lowercase() == "true" if self.dtype == pl.Boolean else text.cast(self.dtype)
+
+    def _are_truths(self) -> bool:
+        if not (len(self._some_words) < MANY_WORDS and TRUTHS & set(map(str.lower, self._some_words))):
+            return False
+        return TRUTHS.issuperset(
+            self._clean(pl.Series(list(self._some_words))).drop_nulls().str.to_lowercase()
+        )
+
+    def _why_text(self) -> list[str]:
+        """A column that looks like numbers or times does not become categories without a word."""
+        if 2 * self._numbers.rows > self._filled:
+            why = [*self.guesses, *(f"words such as {word[:40]!r}" for word in self._strays[self._numbers])]
+            return [
+                f"{self.name!r} is mostly numbers, but is read as categories: {why[0]}. "
+                "`numeric` or `categorical` settles it."
+            ]
+        if 2 * self._date_like > self._filled:
+            return [
+                f"{self.name!r} is read as text. If it holds times, give their spelling with `date_format`."
+            ]
+        return []
 
     @staticmethod
     def _may_hold_times(words: Words, is_word: pl.Series) -> bool:

@@ -1,6 +1,6 @@
 """What stands around a number's digits: signs, currencies, units, multipliers, flags and limits.
 
-A word's notation is the word with `#` for its digits, such as `($#M)`. A column has few of them, and
+A word's notation is the word with `0` for its digits, such as `($0M)`. A column has few of them, and
 what each one means depends on the others: `K` is a unit if every value has it, and else a thousand.
 """
 
@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 
 from gcor_cli.core.names import listed
 
-PLAIN = "#"
+PLAIN = "0"
 CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿₫]|USD|EUR|GBP|JPY|CHF|kr|zł|円)"
-MARK = r"\*{1,3}|[†‡]|[(\[][a-z][)\]]"
+MARK = r"\*{1,3}|[†‡#]|[(\[][a-z][)\]]"
 BEFORE = rf"(?P<limit>[<>]=?|[≤≥])? ?(?P<sign>\(?[-+]? ?(?:(?P<before>{CURRENCY}) ?)?[-+(]?)"
 SUFFIX = rf"%|{MARK}|[a-z/]{{0,4}}m[23]|(?:[^\W\d_]|[°/]){{1,8}}"
 AFTER = rf"\)?(?P<suffix> ?(?:{SUFFIX}))?? ?(?P<after>{CURRENCY})?(?P<end>[-+)]?)"
@@ -47,7 +47,7 @@ def conventions_of(rows: Mapping[str, int], name: str) -> Conventions:
     found = Conventions({PLAIN: Meaning()})
     if rows.keys() <= {PLAIN}:
         return found
-    parts = {notation: match for notation in rows if (match := re.fullmatch(f"{BEFORE}#{AFTER}", notation))}
+    parts = {notation: match for notation in rows if (match := re.fullmatch(f"{BEFORE}0{AFTER}", notation))}
     # With no exact value beside them, `<=50K` and `>50K`, or `24-` and `25+`, are the names of classes.
     if any(map(_side, parts.values())) and all(_side(part) or part["end"] == "-" for part in parts.values()):
         return found

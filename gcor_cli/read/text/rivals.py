@@ -50,7 +50,7 @@ class Rivals:
     def settle(self, name: str, pieces: Iterable[Readings]) -> tuple[str, list[str]]:
         """The style that was guessed, and any warning. Raises if a guess would change scores."""
         doubt = f"{self.contested!r} can be read with {self.styles[0]} or with {self.styles[1]}"
-        if self.contested and (all(self.alone) or not (any(self.alone) or _order_is_shared(pieces))):
+        if self.contested and (all(self.alone) or not (any(self.alone) or order_is_shared(pieces))):
             cause = "the column has both" if all(self.alone) else "the two orders differ"
             raise AmbiguousColumnError(f"Column {name!r}: {doubt}, and {cause}. {self.remedy}")
         if self.is_open:
@@ -66,7 +66,7 @@ def _filled(values: pl.Series, others: pl.Series) -> pl.Series:
     return values.zip_with(values.is_not_null(), others) if values.has_nulls() else values
 
 
-def _order_is_shared(pieces: Iterable[Readings]) -> bool:
+def order_is_shared(pieces: Iterable[Readings]) -> bool:
     seen = pl.DataFrame()
     for first, second in pieces:
         seen = seen.vstack(pl.DataFrame({"first": first, "second": second}).drop_nulls()).unique()

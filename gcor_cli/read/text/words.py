@@ -12,7 +12,7 @@ from gcor_cli.core.arrays import Ints
 MISSING_IN_TEXT = ["NA", "N/A", "NULL", "?", "\\N"]
 MISSING_AMONG_VALUES = {
     *("", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "\\n"),
-    *("?", "-", "--", "–", "—", ".", ".."),
+    *("?", "-", "--", "---", "----", "–", "—", ".", "..", "...", "…"),
     *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 }
 WIDTH_FORMS = "[\u00a0\u3000\uff01-\uff9f]"
