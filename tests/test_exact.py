@@ -66,6 +66,14 @@ def test_values_are_exact(write):
     assert broken(pl.DataFrame({"a,b": [2**60, 2**60 + 1, 2**60]}), Unique("a,b")) == [3]
 
 
+@pytest.mark.parametrize("options", [{}, {"categorical": "v"}, {"where": "k <> 'z'"}])
+@pytest.mark.parametrize("name", ["versions.csv", "day=1/versions.csv"])
+def test_text_is_compared_as_written(write, tmp_path, name, options):
+    write(",k,v\n0,a,1.1\n1,a,1.10\n2,b,3.0\n3,b,3.0\n", f"data/{name}")
+    assert broken(tmp_path / "data", Determines("k", "v"), **options) == [2]
+    assert broken(tmp_path / "data", Unique("v"), **options) == [4]
+
+
 def test_in_the_configuration(gcor, write):
     rules = '[rules.a]\ndetermines = ["zip", "city"]\nmax-violations = 0.5\n[rules.b]\nunique = ["id", "zip"]'
     write(rules, "gcor.toml")

@@ -2,8 +2,9 @@
 
 import csv
 import io
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+import polars as pl
 import pytest
 import xlsxwriter
 from conftest import ROOT
@@ -37,12 +38,45 @@ def test_every_column_rises_with_the_order(name):
         ("merged_rows.xlsx", (90, 3), "Staff", ""),
         ("r_write_table.txt", (90, 3), "plot", "one field short"),
         ("spaces.txt", (90, 3), "plot", ""),
+        ("commented_header.csv", (100, 4), "Cloud cover", "lines 1 to 5"),
+        ("aligned_prose.txt", (120, 5), "rain", "in 4 of the rows"),
+        ("short_total_line.csv", (60, 5), "Amount", "line 63, which looks like totals"),
+        ("office_table.csv", (96, 5), "Change on a month before", "line 104"),
     ],
 )
 def test_layouts(name, shape, last_name, note):
     names, rows, notes = read(MESSY / name)
     assert ((len(rows), len(names)), names[-1]) == (shape, last_name)
     assert note in notes if note else not notes
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "values"),
+    [
+        ("aligned_prose.txt", -1, (2019, 12, 6.1, 0.7, 67.3)),
+        ("hash_flag.csv", 0, (2005, 1, 4.5, None)),
+        ("hash_flag.csv", -1, (2024, 12, 6.0, 75.5)),
+        ("office_table.csv", -1, (2022, "December", None, None, None)),
+        ("compact_stamp.csv", 1, (datetime(2023, 4, 1, 1), 9.5, 0)),
+        ("half_hour_zone.csv", 1, (datetime(2024, 3, 8, 19, 36), 1)),
+    ],
+)
+def test_values(name, row, values):
+    assert read(MESSY / name)[1][row] == values
+
+
+def test_hours_that_run_past_a_day_are_durations():
+    lengths = [row[1] for row in read(MESSY / "long_hours.xlsx")[1]]
+    assert lengths == [timedelta(seconds=432 * step) for step in range(300)]
+
+
+@pytest.mark.parametrize("name", ["flag.xlsx", "flag_pd.csv"])
+def test_a_boolean_is_one_from_every_source(name, tmp_path):
+    assert [row[1] for row in read(MESSY / name, where="flag <> true")[1]] == [False] * 100
+    stored = tmp_path / "flag.parquet"
+    pl.DataFrame({"x": [1, 2], "flag": [True, False], "v": [1, 2]}).write_parquet(stored)
+    for options in ({}, {"categorical": "flag"}):
+        assert [row[1] for row in read([MESSY / name, stored], **options)[1]] == [True, False] * 101
 
 
 def test_merged_rows_are_filled():
@@ -89,6 +123,36 @@ def test_the_default_sheet_is_the_first_that_shows_cells(book):
     assert read(book.filename, sheet="3")[0] == ["a", "b", "c"]
     with pytest.raises(GcorError, match="no sheet of cells named 'Chart'"):
         read(book.filename, sheet="Chart")
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        [["About"]],
+        [["About"], ["Made by us"], ["In May"]],
+        [["Author", "Ann"], ["Unit", None]],
+        [[1, 2], [3, 4]],
+    ],
+)
+def test_a_first_sheet_of_notes_gets_advice_on_sheets(gcor, book, notes):
+    with book:
+        sheet = book.add_worksheet("Notes")
+        for row, cells in enumerate(notes):
+            sheet.write_row(row, 0, cells)
+        add_table(book.add_worksheet("Data"))
+    outcome = gcor(book.filename)
+    assert outcome.is_refusal("--sheet", "'Data'") and "separator" not in outcome.err
+
+
+@pytest.mark.parametrize(("results", "has_note"), [(("", ""), True), ((0, 0), True), ((0, 9), False)])
+def test_formulas_that_were_never_calculated_are_pointed_out(book, results, has_note):
+    with book:
+        sheet = add_table(book.add_worksheet())
+        sheet.write("D1", "sum")
+        for row, result in enumerate(results, 2):
+            sheet.write_formula(f"D{row}", f"=A{row}+B{row}", None, result)
+    notes = read(book.filename)[2]
+    assert "D2" in notes and "never calculated" in notes if has_note else not notes
 
 
 @pytest.mark.parametrize("cell", ["Z1048576", "XFD1048576"])

@@ -91,6 +91,8 @@ def test_numbers(words, values, repeats):
             ],
             [datetime(2024, 7, 1, 12)] * 9,
         ),
+        (["20240131T103005Z", "20240131 10:30:05"], [datetime(2024, 1, 31, 10, 30, 5)] * 2),
+        (["2024-01-31 7:00 AM GMT-3", "2024-01-31 15:30 UTC+5:30"], [datetime(2024, 1, 31, 10)] * 2),
         (["10:15", "09:15:30"], [time(10, 15), time(9, 15, 30)]),
         (["13:04", "9:05:30", "1:00 am"], [time(13, 4), time(9, 5, 30), time(1)]),
     ],
@@ -200,6 +202,7 @@ FAMILIES = [
     ["03/04/2024", "04/03/2024", "13/04/2024", "1/2/24", "2024-01-31", "25/01/68", "25/01/70"],
     ["01.2017", "10.2017", "Jan-17", "2024-Q1", "Mon, 01 Jul 2024 14:00 EST"],
     ["18:48", "1:29:40", "40:13", "09:00:01", "1:20.5", "PT5S"],
+    ["True", "false", "NA", ""],
     ["", "NA", "-", "unknown", "oops", "²"],
 ]
 
@@ -245,6 +248,25 @@ def test_a_file_is_typed_like_its_text_whatever_its_first_rows(write, words, oth
     except GcorError as error:
         found = type(error)
     assert found == typed_in_pieces(words, len(words), Reading())
+
+
+@pytest.mark.parametrize(
+    ("words", "note"),
+    [
+        ([*map(str, range(30)), *["low", "high"] * 5], "mostly numbers"),
+        (["$5", "€5", "$6"], "units differ"),
+        (["2024|01|31", "2024|02|01"], "`date_format`"),
+    ],
+)
+def test_numbers_and_times_do_not_become_categories_in_silence(words, note):
+    column = read(words)
+    assert column.kind == "categorical" and note in column.warnings[0]
+
+
+def test_booleans():
+    assert read(["True", "FALSE", " true", "NA"]).values.to_list() == [True, False, True, None]
+    assert read(["True", "False", "Maybe"]).values.to_list() == ["True", "False", "Maybe"]
+    assert read(["True", "true"], categorical="x").values.to_list() == ["True", "true"]
 
 
 def test_spellings_of_one_value():

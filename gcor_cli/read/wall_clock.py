@@ -23,7 +23,7 @@ def on_the_wall(times: pl.Series, raw: pl.Series, formats: Sequence[str]) -> pl.
     # Unless a format says that there is an offset, only a time of day tells one from the end of a date.
     has_offset = any(re.search("%[#:]*z", entry) for entry in formats)
     anywhere = r"|^.*[0-9 ]([-+][0-9]{2}:?[0-9]{2})\b" * has_offset
-    text = respelt(raw.str.strip_chars().set(times.is_null(), None), formats)
+    text = respelt(raw.str.strip_chars().set(times.is_null(), ""), formats)
     found = text.str.extract_groups(f"(?i){CLOCK} ?({OFFSET})$|{NAME}{anywhere}").struct.unnest()
     zones = found.select(pl.coalesce(pl.all())).to_series()
     for zone in zones.drop_nulls().unique():

@@ -27,7 +27,8 @@ def title_length(head: Sequence[Record], separator: str) -> int:
         columns = list(value_columns(usual[-SAMPLE_ROWS:], width))
         above = takewhile(lambda row: any(is_word(row.cells[at]) for at in columns), usual)
         runs = [head.index(row) for row in above]
-        start = max((index for index in runs if index - 1 not in runs), default=0)
+        comments = len(list(takewhile(lambda row: row.cells[0] == "#", head[:-1])))
+        start = max((index for index in runs if index - 1 not in runs), default=comments)
     for index, record in enumerate(head[start:], start):
         # pandas leaves the name of its index column empty.
         filled = record.filled + (any(is_used[:1]) and not record.cells[0])
@@ -69,24 +70,21 @@ def later_names(above: Sequence[Record], body: Sequence[Record]) -> Record | Non
     return next((row for row in rows if len(_names_values(row, body)) > 2), None)
 
 
-def may_be_data(names: Sequence[str], body: Sequence[Record]) -> bool:
-    """Whether a column's name could be one of its values, or none of them shows that it could not."""
+def is_sure(titles: Sequence[Record], names: Sequence[str], body: Sequence[Record]) -> bool:
+    """Whether some name shows that these are no row of data, and nothing suggests that they are."""
+    for title in titles:
+        # It may be the real header, even if it is a field short as R writes it.
+        fits = title.filled > 1 and 0 <= len(names) - len(title.cells) <= 1
+        if fits and not (PREAMBLE.match(title.cells[0]) or any(map(is_value, title.cells))):
+            return False
     body, is_shown = [row for row in body if row.cells != names], False
     valued = set(value_columns(body[:SAMPLE_ROWS], len(names)))
-    if _is_numbered(names):
-        return False
     for at, name in enumerate(names):
         cells = column_of(body, at)
         if name and (name in cells or (at in valued and is_value(name) and not _is_period(name, cells))):
-            return True
+            return _is_numbered(names)
         is_shown |= bool(name) and (at in valued or 2 * len(set(cells)) <= len(cells))
-    return not is_shown
-
-
-def may_be_names(title: Record, width: int) -> bool:
-    """Whether a record that was taken for a title could be the header, even one that is a field short."""
-    fits = title.filled > 1 and 0 <= width - len(title.cells) <= 1
-    return fits and not (PREAMBLE.match(title.cells[0]) or any(map(is_value, title.cells)))
+    return is_shown
 
 
 def lacks_names(row: Record, below: Sequence[Record]) -> bool:

@@ -57,21 +57,16 @@ def find_layout(path: Path, label: str, reading: Reading) -> Layout:
     if reading.header is False:
         # With no names to find, a row that has gaps is still a row.
         first = stop = min(top, next((index for index, record in enumerate(head) if record.filled > 1), top))
-        names, notes, is_sure, above = [""] * len(head[first].cells), list[str](), True, head[first].line - 1
+        names, notes, doubt, above = [""] * len(head[first].cells), list[str](), None, head[first].line - 1
     else:
         names, first, stop, notes = _find_names(head, top, separator, reading)
-        is_sure = reading.header or not (
-            stop - first > 1
-            or header.may_be_data(names, head[stop:])
-            or any(header.may_be_names(title, len(names)) for title in head[:first])
-        )
         if reading.header is None and header.looks_like_data(names, head[stop : top + SAMPLE_ROWS]):
             raise GcorError(
                 f"{label}: line {head[top].line} looks like data, not like column names. "
                 "Use `header=False` if it is data, or `header=True` if these are the names."
             )
-    doubt = None if is_sure else f"{_lines(head[first:stop])} of {label}"
-    if reading.header is not False:
+        is_sure = reading.header or (stop - first == 1 and header.is_sure(head[:first], names, head[stop:]))
+        doubt = None if is_sure else f"{_lines(head[first:stop])} of {label}"
         if units := describing_rows(head[first:stop], head[stop:], label, reading):
             notes.append(f"Skipped {_lines(units)}, as units or descriptions. `keep_rows` keeps such rows.")
         stop += len(units)

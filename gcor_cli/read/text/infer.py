@@ -27,7 +27,7 @@ from gcor_cli.read.text.words import (
 
 # A quick way past plain text: every number, date and duration starts like this.
 VALUE_START = rf"^[^a-zA-Z]*(?:[\d²³¹①-⑳]|{CURRENCY}|P[-T0-9]|(?i:inf|q[1-4]|{MONTH}[^a-z]|{WEEKDAY}))"
-DATE_LIKE = r"^.{0,12}(?:(?:19|20)\d\d\W?[01]\d\W?[0-3]\d|\d\W\w{1,3}\W(?:19|20)\d\d|\d:\d\d)"
+DATE_LIKE = r"^.{0,12}(?:(?:19|20)\d\d\W?[01]\d\W?[0-3]\d|\d\W\w{1,3}\W(?:19|20)\d\d|\d:\d\d\b.*\d{4})"
 STRAY_SHARE = 0.05
 TRUTHS = {"true", "false"}
 # More than the spellings of true, false and missing.
@@ -130,7 +130,7 @@ class TextReader:
 
     def _is_marker(self, text: pl.Series) -> pl.Series:
         markers = MISSING_AMONG_VALUES | {marker.lower() for marker in self.reading.null}
-        return is_among(text.str.to_lowercase(), markers)
+        return is_among(text.str.head(max(map(len, markers)) + 1).str.to_lowercase(), markers)
 
     def _is_mostly_text(self, words: Words, may_be_value: pl.Series) -> bool:
         """Then no parser can win, and titles or codes that start with a digit need not be tried."""
@@ -151,8 +151,8 @@ class TextReader:
         )
 
     def _why_text(self) -> list[str]:
-        """A column that looks like numbers or times does not become categories without a word."""
-        if 2 * self._numbers.rows > self._filled:
+        """Short of leading zeros, what looks like numbers or times is not made categories without a word."""
+        if 2 * self._numbers.rows > self._filled and not self._numbers.are_codes:
             why = [*self.guesses, *(f"words such as {word[:40]!r}" for word in self._strays[self._numbers])]
             return [
                 f"{self.name!r} is mostly numbers, but is read as categories: {why[0]}. "

@@ -16,6 +16,8 @@ MISSING_AMONG_VALUES = {
     *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 }
 WIDTH_FORMS = "[\u00a0\u3000\uff01-\uff9f]"
+# Latin letters and common punctuation, which no normal form changes.
+UNSETTLED = r"[^\x00-\x9f\xa1-\u02ff\u2010-\u2027€]"
 PROBE_ROWS = 4096
 # Up to this many, Python is done with them before polars has planned a query.
 FEW_WORDS = 200
@@ -45,9 +47,12 @@ def as_categorical(values: pl.Series) -> tuple[pl.Series, Ints]:
 
 def normalized(text: pl.Series) -> pl.Series:
     """One spelling for accents however composed, and for wide and narrow forms. m² is still not m2."""
-    if _is_ascii(text):
-        return text
-    return text.str.normalize("NFKC").zip_with(text.str.contains(WIDTH_FORMS), text.str.normalize("NFC"))
+    return text if _is_ascii(text) else on_some(text, text.str.contains(UNSETTLED), _in_normal_form)
+
+
+def _in_normal_form(text: pl.Series) -> pl.Series:
+    text = on_some(text, text.str.contains(WIDTH_FORMS), lambda wide: wide.str.normalize("NFKC"))
+    return text.str.normalize("NFC")
 
 
 def to_ascii(text: pl.Series) -> pl.Series:
@@ -76,7 +81,7 @@ def _is_ascii(text: pl.Series) -> bool:
     # Normalizing is slow, and ASCII needs none.
     if len(text) <= FEW_WORDS:
         return "".join(text.to_list()).isascii()
-    return not text.str.contains(r"[^\x00-\x7f]").any()
+    return text.str.len_chars().equals(text.str.len_bytes())
 
 
 def _repeats(values: pl.Series) -> bool:
