@@ -73,6 +73,15 @@ def test_a_header_with_a_gap_is_no_title():
     assert read(MESSY / "header_gap.csv")[1][0] == ("Zed", "secret-grade", "Paris", None)
 
 
+@pytest.mark.parametrize("end", ["\n", ",\n"])
+@pytest.mark.parametrize("gap", [1, 2, 3])
+def test_a_gap_may_be_anywhere(write, gap, end):
+    header = ",".join("" if at == gap else name for at, name in enumerate(["name", "grade", "age", "city"]))
+    lines = [header, "Zed,secret,unknown,Paris", *(f"Bob,A,{age},Oslo" for age in range(9))]
+    names, rows, _ = read(write(end.join(lines) + end))
+    assert (names[0], len(rows)) == ("name", 10)
+
+
 @pytest.mark.parametrize("header", [HEADER, "name,score,score\n"])
 def test_a_first_row_without_numbers_is_data(write, header):
     assert read(write(header + "Bob,absent,sick\n" + BODY))[1] == [("Bob", None, None), *ROWS]

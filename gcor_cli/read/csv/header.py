@@ -44,8 +44,11 @@ def _wide_title_length(head: Sequence[Record]) -> int:
     first = head[0]
     for index, row in enumerate(head[1:-2][:NEAR_ROWS], 1):
         if _names_values(row, head):
-            # A title stops short of the last column. A header that lacks a name or two does not.
-            has_gaps = len(first.cells) == len(row.cells) <= 1.5 * first.filled and first.cells[-1]
+            # A header may lack a name, or a few between others. A title stops short of the last columns.
+            ends_alike = _last_filled(first) == _last_filled(row) and row.filled <= 1.5 * first.filled
+            has_gaps = ends_alike or (
+                len(first.cells) == len(row.cells) and row.filled - 1 == first.filled > 2
+            )
             is_fuller = row.filled > first.filled + (not first.cells[0]) and not has_gaps
             is_apart = row.line > head[index - 1].last_line + 1 and head[index + 1].line == row.last_line + 1
             if is_fuller or is_apart or (any(map(is_value, first.cells)) and row.filled >= first.filled):
@@ -53,6 +56,10 @@ def _wide_title_length(head: Sequence[Record]) -> int:
         if row.filled > first.filled or row.filled == len(row.cells) > 2:
             break
     return 0
+
+
+def _last_filled(row: Record) -> int:
+    return max(at for at, cell in enumerate(row.cells) if cell)
 
 
 def _names_values(row: Record, rows: Sequence[Record]) -> set[str]:
@@ -73,8 +80,8 @@ def later_names(above: Sequence[Record], body: Sequence[Record]) -> Record | Non
 def is_sure(titles: Sequence[Record], names: Sequence[str], body: Sequence[Record]) -> bool:
     """Whether some name shows that these are no row of data, and nothing suggests that they are."""
     for title in titles:
-        # It may be the real header, even if it is a field short as R writes it.
-        fits = title.filled > 1 and 0 <= len(names) - len(title.cells) <= 1
+        # It may be the real header, even if it is a field short or has a spare separator.
+        fits = title.filled > 1 and abs(len(names) - len(title.cells)) <= 1
         if fits and not (PREAMBLE.match(title.cells[0]) or any(map(is_value, title.cells))):
             return False
     body, is_shown = [row for row in body if row.cells != names], False
