@@ -76,11 +76,20 @@ def _for_sql(values: pl.Series) -> pl.Series:
     return values.cast(pl.String) if is_text(values) else values
 
 
+def _with_truths(condition: str, booleans: list[str]) -> str:
+    """polars compares a boolean with text by its lower-case spelling, so 'True' would match no row."""
+    for name in booleans:
+        compared = rf"""((?<!\w){re.escape(name)}"?\s*(?:[=<>!]+|(?:not\s+)?in\s*\()\s*)'(true|false)'"""
+        condition = re.sub(compared, r"\1\2", condition, flags=re.IGNORECASE)
+    return condition
+
+
 def _satisfying(table: Table, condition: str) -> pl.Series:
     def on_rows(span: tuple[int, int]) -> pl.Series:
         frame = pl.DataFrame({name: _for_sql(column.read(*span)) for name, column in columns.items()})
         # Through a query, not an expression: only there does '2024-01-31' compare with a date.
-        return frame.sql(f'SELECT *, ({condition}\n) AS "\0" FROM self')["\0"]
+        spelt = _with_truths(condition, [name for name, piece in pieces.items() if piece.dtype == pl.Boolean])
+        return frame.sql(f'SELECT *, ({spelt}\n) AS "\0" FROM self')["\0"]
 
     try:
         _require_no_query(condition)
