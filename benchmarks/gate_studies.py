@@ -88,7 +88,7 @@ def halves_catch_shuffle(seed, table):
 def _after_a_bad_join(old, new, random):
     """Whether a shuffled column is caught, and whether the first finding names it."""
     baseline = gcor_cli.baseline(old)
-    scores = baseline.snapshot
+    scores = baseline.scores
     related = np.unique(scores.places[scores.numbers[:, 0] >= RELATED])
     name = scores.used[random.choice(related)]
     findings = drift_findings(baseline, new.with_columns(new[name].gather(random.permutation(new.height))))

@@ -156,9 +156,8 @@ if __name__ == "__main__":
             selection_studies.selection_speed,
             gate,
             gate_trials.gate_streams,
-            gate_trials.nightly_job,
+            gate_trials.gate_incidents,
             gate_trials.gate_groups,
-            gate_trials.learning_time,
             draw,
         ]
     )

@@ -1,11 +1,12 @@
 """The Python API (docs/python.md). Each function opens a table, and calls its method of the same name."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import Any, Self
 
-from gcor_cli.core.errors import GcorError
+from gcor_cli.core.errors import GcorError, NoRowsError, redacted_url
 from gcor_cli.core.options import (
     DEFAULTS,
     MAX_DRIFT,
@@ -22,6 +23,7 @@ from gcor_cli.core.options import (
 from gcor_cli.core.progress import Progress, no_progress
 from gcor_cli.engine.dataset import Dataset, open_dataset
 from gcor_cli.read import Data
+from gcor_cli.read.sources import as_paths
 from gcor_cli.stats.measures import estimator_for
 lazy from gcor_cli.analyses.by_group import ByGroup, HasRun, by_group
 lazy from gcor_cli.analyses.columns import Columns, list_columns
@@ -31,10 +33,11 @@ lazy from gcor_cli.analyses.matrix import Matrix, make_matrix
 lazy from gcor_cli.analyses.pairs import Pairs, Query, list_pairs
 lazy from gcor_cli.analyses.report import Report, Wishes, make_report
 lazy from gcor_cli.analyses.select import Selection, select_predictors
-lazy from gcor_cli.gate.baseline import Baseline, FileName, make_baseline
+lazy from gcor_cli.gate.baseline.model import Baseline, FileName
 lazy from gcor_cli.gate.case import NamePair
 lazy from gcor_cli.gate.check import Checklist
 lazy from gcor_cli.gate.diff import compare
+lazy from gcor_cli.gate.learn import make_baseline
 lazy from gcor_cli.gate.results import Diff, Verdict
 lazy from gcor_cli.gate.rules.rule import Rule
 
@@ -50,6 +53,7 @@ class OpenTable:
         self._opening, self._stack = open_dataset(data, options, progress, keep), ExitStack()
         self._opened: Dataset | None = None
         self._is_closed = False
+        self._sources = [redacted_url(os.fspath(path)) for path in as_paths(data) or ()]
 
     def __enter__(self) -> Self:
         return self
@@ -156,7 +160,11 @@ class OpenTable:
         With `bad_rows`, the verdict holds the rows that break the exact rules.
         """
         checklist = Checklist(rules, allow, strict)
-        return checklist.judge(checklist.pin(self._dataset()), batch, by, bad_rows)
+        try:
+            dataset = self._dataset()
+        except NoRowsError as error:
+            return checklist.on_no_rows(error, self._sources, self._options)
+        return checklist.judge(checklist.pin(dataset), batch, by, bad_rows)
 
     def report(
         self,
@@ -185,14 +193,16 @@ class OpenTable:
         append: FileName | Baseline | None = None,
         forget: Sequence[str] = (),
         window: int | None = None,
+        save_labels: bool = False,
     ) -> Baseline:
         """What later tables are compared with. Its `save` writes the file.
 
         `batch` is "file", a column, or a column and a period, as in "date:week". With `by`, each value of
         that column is also learned on its own. The batches are added to those of `append`, less its history
-        of the columns in `forget`, and the latest `window` of them are kept.
+        of the columns in `forget`, and the latest `window` of them are kept. With `save_labels` it holds
+        the common labels themselves, so that a finding can name one that has gone.
         """
-        return make_baseline(self._dataset(), batch, by, append, forget, window)
+        return make_baseline(self._dataset(), batch, by, append, forget, window, save_labels)
 
     def diff(self, old: Data | Baseline, *, max_drift: float = MAX_DRIFT) -> Diff:
         """What changed since `old`, a table or a baseline, by more than `max_drift` and sampling noise."""

@@ -9,7 +9,8 @@ from conftest import BIKES, IRIS, ROOT
 from polars.testing import assert_frame_equal
 
 import gcor_cli
-from gcor_cli.engine.binning import discretize
+from gcor_cli.engine.levels.binning import discretize
+from gcor_cli.gate.baseline.file import load
 from gcor_cli.gate.rules.drift import Drift
 from gcor_cli.gate.rules.leak import Leak
 from gcor_cli.gate.rules.redundant import Redundant
@@ -116,7 +117,7 @@ def test_an_open_table_is_read_once_and_answers_as_the_functions_do(monkeypatch,
     monkeypatch.setattr(Table, "_fetch", lambda *call: fetched.extend(call[1]) or fetch(*call))
     with gcor_cli.open(BIKES, **options) as table:
         assert [look(getattr(table, name)(*more)) for name, more, look in questions] == expected
-        assert table.diff(gcor_cli.gate.baseline.load(tmp_path / "b.json")).changes == []
+        assert table.diff(load(tmp_path / "b.json")).changes == []
     assert sorted(fetched) == sorted(pl.read_csv(BIKES).columns)
     with pytest.raises(gcor_cli.GcorError, match="closed"):
         table.matrix()

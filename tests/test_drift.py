@@ -9,7 +9,7 @@ from conftest import BIKES, ROOT
 
 import gcor_cli
 from benchmarks import gate_studies
-from gcor_cli.gate.baseline import load
+from gcor_cli.gate.baseline.file import load
 from gcor_cli.rules import Drift
 
 TABLE = pl.read_csv(BIKES)

@@ -13,7 +13,7 @@ from benchmarks import studies
 from gcor_cli.core.options import Method
 from gcor_cli.engine.count import Counter
 from gcor_cli.engine.count.tiles import lone_pair
-from gcor_cli.engine.levels import Levels
+from gcor_cli.engine.levels.levels import Levels
 from gcor_cli.stats.crosstabs import Statistic
 from gcor_cli.stats.significance import null_moments
 

@@ -13,10 +13,8 @@ import gcor_cli
 from gcor_cli.core.options import Resources
 from gcor_cli.execute import Store
 from gcor_cli.execute.budget import Budget
-from gcor_cli.gate.baseline import load
-from gcor_cli.gate.learned.ranks import Sample, ranked
-from gcor_cli.gate.learned.values import Values
-from gcor_cli.read import Pieces
+from gcor_cli.gate.baseline.file import lines, load
+from gcor_cli.gate.sample.ranks import Sample, ranked
 from gcor_cli.rules import Drift
 
 ROW = pl.int_range(pl.len())
@@ -163,7 +161,7 @@ def test_a_relation_that_only_moves_fails_only_with_a_limit(baselines):
 def test_the_file_holds_no_value_and_ignores_the_order_of_rows(baselines):
     assert "secret" not in baselines["groups"].read_text() and "2025" not in baselines["one"].read_text()
     shuffled = days(range(14)).sample(fraction=1, shuffle=True, seed=1)
-    assert "".join(gcor_cli.baseline(shuffled, batch="date:day").lines()) == baselines["batches"].read_text()
+    assert "".join(lines(gcor_cli.baseline(shuffled, batch="date:day"))) == baselines["batches"].read_text()
 
 
 def test_the_file_stays_small():
@@ -171,12 +169,14 @@ def test_the_file_stays_small():
     shared = random.normal(size=(12_000, 1)) + 0.3 * random.normal(size=(12_000, 50))
     values = np.where(random.random(shared.shape) < 0.05, np.nan, (shared * 9).round())
     table = pl.DataFrame(values, [f"measurement_{at}" for at in range(50)]).with_columns(day=ROW // 200)
-    assert len("".join(gcor_cli.baseline(table, batch="day").lines())) < 200_000
+    assert len("".join(lines(gcor_cli.baseline(table, batch="day")))) < 200_000
 
 
 def learned(path="b.json"):
     document = json.loads(Path(path).read_text())["learned"]
-    return document, {tuple(key): values for *key, values in document["history"]}
+    return document, {
+        (name, *columns): values for name, columns, *_, values in document["records"][""]["history"]
+    }
 
 
 @pytest.mark.parametrize("flags", ["day=*/part.csv --batch file", "lake --batch day"])
@@ -333,7 +333,7 @@ def test_an_appended_baseline_opens_when_a_column_has_lost_its_history(gcor, wri
         write(orders(day).write_csv(), f"{day}.csv")
     gcor("baseline", "0.csv", "-o", "b.json")
     assert gcor("baseline", *shlex.split(change), "--append", "-o", "b.json").code == 0
-    assert set(orders(0).columns) - set(load("b.json").past.judged) == set(unjudged)
+    assert set(orders(0).columns) - set(load("b.json").judged) == set(unjudged)
 
 
 def test_a_replay_that_judges_nothing_is_not_a_pass(baselines):
@@ -357,7 +357,6 @@ def test_a_warning_in_a_group_does_not_hide_a_failure_of_the_whole(tmp_path):
 def test_ranks_hold_with_millions_of_batches_and_values():
     """As for years of daily batches in hundreds of groups. Batch × value × row would pass 64 bits."""
     rows, count = np.arange(2_000_000), 3_000_000
-    column = Values("x", "temporal", Pieces.of(pl.Series(-rows)), [])
     sample = Sample(rows, rows, count - 1 - rows[::-1] // 2, count)
-    ranks = ranked(column, sample, Store(Budget.of(Resources()))).ranks[:]
+    ranks = ranked("x", "temporal", pl.Series(-rows), sample, Store(Budget.of(Resources())))[0].ranks[:]
     assert (ranks.reshape(-1, 2) == [0.75, 0.25]).all()

@@ -4,8 +4,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from gcor_cli.engine.levels import code_type
-from gcor_cli.engine.search import FEWEST_ROWS, search
+from gcor_cli.engine.levels.levels import code_type
+from gcor_cli.engine.levels.search import FEWEST_ROWS, search
 
 
 def assert_finds_what_numpy_does(tops, values):

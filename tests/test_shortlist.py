@@ -7,16 +7,16 @@ from polars.testing import assert_frame_equal
 
 import gcor_cli
 from gcor_cli.analyses import pairs
-from gcor_cli.engine.passes import map_tiles
-from gcor_cli.engine.shortlist import shortlist
+from gcor_cli.engine.score.passes import map_tiles
+from gcor_cli.engine.score.shortlist import shortlist
 
 
 @pytest.fixture(autouse=True)
 def shortlists(monkeypatch):
     """Makes a table of a few dozen columns count as wide, and holds what each shortcut gave."""
     monkeypatch.setattr("gcor_cli.analyses.pairs.SHORTLISTED", 20)
-    monkeypatch.setattr("gcor_cli.engine.shortlist.LEAST_SAVING", 1)
-    monkeypatch.setattr("gcor_cli.engine.shortlist.SLAB_CELLS", 2_000)
+    monkeypatch.setattr("gcor_cli.engine.score.shortlist.LEAST_SAVING", 1)
+    monkeypatch.setattr("gcor_cli.engine.score.shortlist.SLAB_CELLS", 2_000)
     given, shortcut = [], pairs.from_a_shortlist
     monkeypatch.setattr(pairs, "from_a_shortlist", lambda *own: given.append(shortcut(*own)) or given[-1])
     return given
@@ -43,7 +43,7 @@ def wide(random, rows=1_000, strength=1.5):
 @pytest.mark.parametrize("rows", [70, 1_000, 4_000])
 @pytest.mark.parametrize("options", [{}, {"k": "scan"}, {"k": 5}, {"count": "times"}, {"engine": "dense"}])
 def test_the_shortlist_holds_the_pairs_that_score_best_at_any_k(monkeypatch, random, rows, options):
-    monkeypatch.setattr("gcor_cli.engine.shortlist.MOST_K", 200)
+    monkeypatch.setattr("gcor_cli.engine.score.shortlist.MOST_K", 200)
     table = wide(random, rows).with_columns(times=random.integers(1, 3, rows))
     with gcor_cli.open(table, **options) as opened:
         dataset = opened._dataset()

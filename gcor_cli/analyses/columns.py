@@ -10,11 +10,11 @@ import polars as pl
 from gcor_cli.core.arrays import Floats
 from gcor_cli.core.errors import AmbiguousColumnError
 from gcor_cli.core.result import Result
-from gcor_cli.engine.binning import discretize
 from gcor_cli.engine.dataset import Dataset
+from gcor_cli.engine.design.weights import Weights
+from gcor_cli.engine.levels.binning import discretize
+from gcor_cli.engine.levels.skipping import filled_rows
 from gcor_cli.engine.run import SKIP_REASONS, Run, Skipped
-from gcor_cli.engine.skipping import filled_rows
-from gcor_cli.engine.weights import Weights
 from gcor_cli.read import Column
 
 HISTOGRAM_BARS = 10

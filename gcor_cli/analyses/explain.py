@@ -19,9 +19,9 @@ from gcor_cli.engine.correlation import CORRELATIONS, can_rank, straight_line
 from gcor_cli.engine.count import MANY_CATEGORIES
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.grids import OVERVIEW_LEVELS, Grid, arranged, axes, grids
-from gcor_cli.engine.ladders import ladder_for_ranking
-from gcor_cli.engine.passes import SCAN_CELL_ROWS, map_tiles
+from gcor_cli.engine.levels.ladders import ladder_for_ranking
 from gcor_cli.engine.run import Run
+from gcor_cli.engine.score.passes import SCAN_CELL_ROWS, map_tiles
 from gcor_cli.stats.adjusted import cell_shares
 from gcor_cli.stats.crosstabs import Crosstabs
 from gcor_cli.stats.estimate import Estimate

@@ -13,11 +13,11 @@ from gcor_cli.core.options import as_texts
 from gcor_cli.core.result import Result
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.details import k_for_shares, shares
-from gcor_cli.engine.levels import Levels
-from gcor_cli.engine.passes import map_pairs
+from gcor_cli.engine.levels.levels import Levels
 from gcor_cli.engine.run import Run
-from gcor_cli.engine.scoring import score
+from gcor_cli.engine.score.details import k_for_shares, shares
+from gcor_cli.engine.score.passes import map_pairs
+from gcor_cli.engine.score.scoring import score
 from gcor_cli.stats import hierarchy
 from gcor_cli.stats.hierarchy import Tree
 

@@ -7,8 +7,8 @@ from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.options import FLAGS, Flag
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.correlation import pearson
-from gcor_cli.engine.details import details
-from gcor_cli.engine.scoring import Scores
+from gcor_cli.engine.score.details import details
+from gcor_cli.engine.score.scoring import Scores
 from gcor_cli.stats.rho import rho
 from gcor_cli.stats.significance import SIGNIFICANCE
 

@@ -14,9 +14,9 @@ from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.correlation import CORRELATIONS
 from gcor_cli.engine.count import against_itself
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.ladders import ladder_for_shares
+from gcor_cli.engine.levels.ladders import ladder_for_shares
 from gcor_cli.engine.run import Run
-from gcor_cli.engine.scoring import score
+from gcor_cli.engine.score.scoring import score
 from gcor_cli.stats import hierarchy
 from gcor_cli.stats.measures import MEASURES, UNBOUNDED, estimator_for
 from gcor_cli.stats.significance import SIGNIFICANCE

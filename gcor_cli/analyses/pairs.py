@@ -14,12 +14,12 @@ from gcor_cli.core.options import Flag, require_choice, require_count, require_s
 from gcor_cli.core.result import Result
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.details import detailed_scores
-from gcor_cli.engine.direct import DIRECT, Links, ks_for_triples
-from gcor_cli.engine.ladders import ladder_for_target
+from gcor_cli.engine.levels.ladders import ladder_for_target
 from gcor_cli.engine.run import Run
-from gcor_cli.engine.scoring import Scores, ranked_by, score
-from gcor_cli.engine.shortlist import shortlist
+from gcor_cli.engine.score.details import detailed_scores
+from gcor_cli.engine.score.direct import DIRECT, Links, ks_for_triples
+from gcor_cli.engine.score.scoring import Scores, ranked_by, score
+from gcor_cli.engine.score.shortlist import shortlist
 from gcor_cli.stats.significance import SIGNIFICANCE, q_values
 
 # For a short list from a wide table, so many pairs are tested, and ten more for each that is listed.

@@ -9,10 +9,10 @@ import numpy as np
 
 from gcor_cli.analyses.columns import histogram
 from gcor_cli.engine.binned import Binned, Coded
+from gcor_cli.engine.design.weights import Weights
 from gcor_cli.engine.grids import Axis, Grid, arranged, axes, extremes, grids
+from gcor_cli.engine.levels.skipping import filled_rows
 from gcor_cli.engine.run import SKIP_REASONS
-from gcor_cli.engine.skipping import filled_rows
-from gcor_cli.engine.weights import Weights
 from gcor_cli.read import Column
 
 # Sixteen bins, the finest that a small table gets, and the missing level.

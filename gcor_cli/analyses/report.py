@@ -20,10 +20,10 @@ from gcor_cli.core.options import FLAGS, REDUNDANT, Method
 from gcor_cli.core.result import Result
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.direct import CHANCE, DIRECT, Links, ks_for_triples
 from gcor_cli.engine.grids import Grid
-from gcor_cli.engine.ladders import Ladder, ladder_for_target
+from gcor_cli.engine.levels.ladders import Ladder, ladder_for_target
 from gcor_cli.engine.run import Run
+from gcor_cli.engine.score.direct import CHANCE, DIRECT, Links, ks_for_triples
 from gcor_cli.engine.split import split
 from gcor_cli.gate.check import Checklist
 from gcor_cli.gate.results import Finding, Verdict

@@ -14,11 +14,11 @@ from gcor_cli.core.options import Method
 from gcor_cli.core.result import Result
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.details import shares
-from gcor_cli.engine.levels import Levels
-from gcor_cli.engine.passes import map_pairs
-from gcor_cli.engine.residuals import Fits, Residuals
+from gcor_cli.engine.levels.levels import Levels
 from gcor_cli.engine.run import Run
+from gcor_cli.engine.score.details import shares
+from gcor_cli.engine.score.passes import map_pairs
+from gcor_cli.engine.score.residuals import Fits, Residuals
 from gcor_cli.stats.significance import SIGNIFICANCE
 
 # A step must explain this share of the target, and be significant after paying for the search.

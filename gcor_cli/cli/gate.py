@@ -1,7 +1,8 @@
 """The commands of the gate."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,13 @@ from gcor_cli.cli.shared import shared
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import MAX_DRIFT
 from gcor_cli.present import FORMATS
-lazy from gcor_cli.gate.baseline import load
+lazy from gcor_cli.gate.baseline.file import load
+lazy from gcor_cli.gate.baseline.store import locked
 lazy from gcor_cli.present import findings, rows
 lazy from gcor_cli.present.as_junit import render_error
 
 CHECK_FAILED = 1
-BATCH = "file|COLUMN[:day|week|month]"
+BATCH = "file|COLUMN[:hour|day|week|month]"
 
 
 def checklist(job: Job) -> dict[str, Any]:
@@ -61,7 +63,7 @@ def check(job: Job) -> int:
     rules = checklist(job)
     if not rules["rules"]:
         raise GcorError("No rules to check. Give one, such as --max-gcor 0.95, or put them in gcor.toml.")
-    baselines = [rule.baseline for rule in rules["rules"] if rule.kind == "drift"]
+    baselines = [rule.baseline_file for rule in rules["rules"] if rule.baseline_file]
     job.require_apart_from(baselines)
     if rows_file := _rows_file(job):
         rows_file.require_apart_from([*job.files, *baselines, *filter(None, [job.config.path])])
@@ -126,6 +128,12 @@ def _holds_other_content(path: Path) -> bool:
     metavar="N",
     help="Keep the latest N batches.  [default: 60, or all that are first given]",
 )
+@click.option("--replace", is_flag=True, help="Overwrite the baseline that -o names, and lose its history.")
+@click.option(
+    "--save-labels",
+    is_flag=True,
+    help="Save the common labels, so that a finding can name one that has gone.",
+)
 @shared(FORMATS["Baseline"], in_a_pipe="json")
 def baseline(job: Job) -> None:
     """Learn what is usual for a table, for later checks.
@@ -138,19 +146,36 @@ def baseline(job: Job) -> None:
       gcor baseline today.csv --append -o baseline.json
       gcor baseline --forget price -o baseline.json
     """
-    is_appended, forget = job.arguments.pop("append", False), job.arguments.get("forget")
+    is_appended, is_replaced = job.arguments.pop("append", False), job.arguments.pop("replace", False)
+    forget, first = job.arguments.get("forget"), job.outputs[0].file
     if is_appended or forget:
-        if (path := job.outputs[0].path) is None:
+        if first is None:
             raise GcorError(
                 f"--{'append' if is_appended else 'forget'} changes a baseline. Name its file with -o."
             )
-        job.arguments["append"] = path
-    if forget and not is_appended and not job.has_files:
-        job.write(load(job.arguments["append"]).forgetting(forget))
-        return
-    run = job.run(gcor_cli.baseline).run
+        if is_replaced:
+            raise GcorError(
+                "--replace starts a baseline again, so it goes with neither --append nor --forget."
+            )
+        job.arguments["append"] = first
+    job.require_apart_from([*job.files, *filter(None, [job.config.path])])
+    with ExitStack() as stack:
+        # From before the old one is read, so that two runs at once take turns.
+        files = [
+            stack.enter_context(locked(path))
+            for path in sorted(filter(None, (own.file for own in job.outputs)))
+        ]
+        job = replace(job, outputs=[output for output in job.outputs if not output.file])
+        if first and forget and not is_appended and not job.has_files:
+            job.write(made := load(first).forgetting(forget))
+        else:
+            made = job.run(gcor_cli.baseline)
+        for file in () if is_replaced else files:
+            file.require_no_loss(made)
+        for file in files:
+            file.write(made)
     # The reader's notes may quote values, so the file does not hold them.
-    for note in run.notes if run and not job.quiet else ():
+    for note in made.run.notes if made.run and not job.quiet else ():
         say(f"note: {note}")
 
 

@@ -15,6 +15,7 @@ from gcor_cli.cli.progress import with_progress
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.limits import MAX_THREADS
 from gcor_cli.core.progress import Progress
+from gcor_cli.core.scratch import require_no_baseline
 from gcor_cli.present import Format, render
 lazy from gcor_cli.present.notes import side_notes
 
@@ -58,6 +59,8 @@ class Job:
         )
         for output in outputs:
             output.require_possible()
+            if output.file and context.command.name != "baseline":
+                require_no_baseline(output.file)
         configured = config.load(given.pop("config", None), given.pop("no_config", False))
         quiet, arguments = given.pop("quiet", False), {**configured.options, **given}
         if 0 < arguments.get("threads", 0) <= MAX_THREADS:
@@ -96,7 +99,7 @@ class Job:
         for output in self.outputs:
             if not (output.path or is_silent(result)):
                 self._write(result, output)
-        if not (self.quiet or self.formats & WITH_NOTES):
+        if self.outputs and not (self.quiet or self.formats & WITH_NOTES):
             for note in side_notes(result):
                 say(f"note: {note}")
         return result

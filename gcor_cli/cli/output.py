@@ -77,6 +77,11 @@ class Output:
             raise GcorError(f"A terminal cannot show {self.format.upper()}. Add -o FILE.{self.format}.")
         require_installed(self.format)
 
+    @property
+    def file(self) -> Path | None:
+        """None for a stream."""
+        return None if self.path is None or _is_stream(self.path) else self.path
+
     def require_apart_from(self, inputs: Sequence[str | Path]) -> None:
         if not inputs or self.path is None or not self.path.is_file():
             return

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.options import Reading
 
 # What stands for the missing values among the labels of levels, groups and batches.
 MISSING_LABEL = "(missing)"
@@ -54,6 +55,10 @@ def match(patterns: Iterable[str], names: Sequence[str], option: str) -> list[st
 
 def is_meant(name: str, patterns: Iterable[str]) -> bool:
     return any(name == pattern or fnmatchcase(name, pattern) for pattern in map(tidy, patterns))
+
+
+def is_selected(name: str, reading: Reading) -> bool:
+    return is_meant(name, reading.columns or ["*"]) and not is_meant(name, reading.exclude)
 
 
 def listed(names: Sequence[str], most: int = 6) -> str:

@@ -26,12 +26,13 @@ class Result:
         """`to_polars`, for pandas. A matrix has its columns' names as the index."""
         return _present("notebook").as_pandas(self)
 
-    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+    def save(self, path: str | os.PathLike[str], format: str | None = None, *, replace: bool = False) -> None:
         """Writes the file that the command would, whole or not at all.
 
-        `format` is one of the command's. Without it, the extension of `path` decides.
+        `format` is one of the command's. Without it, the extension of `path` decides. A baseline that holds a
+        history is overwritten only by one that continues it, or with `replace`.
         """
-        _present("saving").save(self, path, format)
+        _present("saving").save(self, path, format, replace)
 
 
 def _present(module: str) -> ModuleType:

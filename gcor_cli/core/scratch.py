@@ -1,5 +1,6 @@
 """Temporary files: private to the user, and removable all at once when a signal ends the process."""
 
+import re
 import shutil
 import tempfile
 import weakref
@@ -8,6 +9,8 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from threading import Lock
+
+from gcor_cli.core.errors import GcorError
 
 _live_folders: set[Path] = set()
 
@@ -50,6 +53,20 @@ def replace_file(path: Path, chunks: Iterable[bytes]) -> None:
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)
+
+
+def holds_a_baseline(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return re.search(rb'"format":\s*"gcor-baseline"', file.read(200)) is not None
+    return False
+
+
+def require_no_baseline(path: Path) -> None:
+    """For any result but a baseline."""
+    if path.is_file() and holds_a_baseline(path):
+        raise GcorError(
+            f"{path} is a baseline, and would be overwritten. Choose another name, or delete it first."
+        )
 
 
 def remove_all() -> None:

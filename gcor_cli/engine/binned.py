@@ -13,9 +13,9 @@ from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Kind
 from gcor_cli.engine.correlation import Numbers
 from gcor_cli.engine.count import Counter, choose_engine
-from gcor_cli.engine.levels import Levels
+from gcor_cli.engine.levels.levels import Levels
+from gcor_cli.engine.levels.views import View
 from gcor_cli.engine.run import Run
-from gcor_cli.engine.views import View
 from gcor_cli.execute import Executor
 lazy from gcor_cli.engine.dataset import Dataset
 

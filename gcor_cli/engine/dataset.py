@@ -15,15 +15,15 @@ from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Engine, Method, grouped
 from gcor_cli.core.progress import Progress
 from gcor_cli.engine.binned import Binned, Coded
-from gcor_cli.engine.binning import discretize
 from gcor_cli.engine.correlation import Numbers
-from gcor_cli.engine.ladders import Ladder, ladder_for_ranking, ladder_of_k
+from gcor_cli.engine.design.weights import Weights, weighed_rows
+from gcor_cli.engine.levels.binning import discretize
+from gcor_cli.engine.levels.ladders import Ladder, ladder_for_ranking, ladder_of_k
+from gcor_cli.engine.levels.skipping import SkipStatus, skip_status
+from gcor_cli.engine.levels.views import View, seen_as
 from gcor_cli.engine.run import Run, Skipped
-from gcor_cli.engine.skipping import SkipStatus, skip_status
-from gcor_cli.engine.views import View, seen_as
-from gcor_cli.engine.weights import Weights, weighed_rows
-from gcor_cli.read import Column, Data, Table, open_table
-lazy from gcor_cli.engine.strata import FINEST_K, conditioned
+from gcor_cli.read import Column, Data, Since, Table, open_table
+lazy from gcor_cli.engine.design.strata import FINEST_K, conditioned
 
 
 class _Entry(NamedTuple):
@@ -204,11 +204,11 @@ class Dataset:
 
 @contextmanager
 def open_dataset(
-    data: Data, options: Mapping[str, Any], progress: Progress, keep: bool = False
+    data: Data, options: Mapping[str, Any], progress: Progress, keep: bool = False, since: Since | None = None
 ) -> Iterator[Dataset]:
     """With `keep`, the columns' values stay in memory too, while the budget lasts."""
     reading, method, resources = grouped(options)
-    with open_table(data, reading, resources, keep or method.missing == "casewise") as table:
+    with open_table(data, reading, resources, keep or method.missing == "casewise", since) as table:
         if (name := method.count if method.weight is None else method.weight) is not None:
             role = "`count`" if method.weight is None else "`weight`"
             table = weighed_rows(table, names.find(name, table.sheet.names, role), method.weight is None)

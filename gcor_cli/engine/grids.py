@@ -15,7 +15,7 @@ from gcor_cli.engine.arrange import meeting_orders, natural_order
 from gcor_cli.engine.binned import Binned, Coded
 from gcor_cli.engine.count import choose_engine, count
 from gcor_cli.engine.count.tiles import lone_pair
-from gcor_cli.engine.levels import Levels, Merged
+from gcor_cli.engine.levels.levels import Levels, Merged
 from gcor_cli.execute import Store
 from gcor_cli.read.unify import PER_SECOND
 

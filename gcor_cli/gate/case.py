@@ -12,12 +12,10 @@ from gcor_cli.core.errors import GcorError
 from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.ladders import Ladder
-from gcor_cli.engine.views import View
-from gcor_cli.gate.baseline import Baseline
+from gcor_cli.engine.levels.ladders import Ladder
+from gcor_cli.engine.levels.views import View
 from gcor_cli.gate.pairings import Pairings
-from gcor_cli.gate.snapshot import require_room
-from gcor_cli.gate.survey import require_rows
+from gcor_cli.gate.scores.survey import require_rows
 
 NamePair = tuple[str, str]
 
@@ -78,7 +76,6 @@ class Case:
     paired: Binned
     """Those to score against each other, on the run's own ladder."""
     exemptions: Exemptions
-    baseline: Baseline | None
 
     @cached_property
     def pairings(self) -> Pairings:
@@ -90,13 +87,10 @@ class Case:
         return _between(first, second, columns)
 
 
-def prepare(
-    dataset: Dataset, needs: Sequence[Needs], exemptions: Exemptions, baseline: Baseline | None
-) -> Case:
+def prepare(dataset: Dataset, needs: Sequence[Needs], exemptions: Exemptions, has_baseline: bool) -> Case:
     is_scored = any(need.is_scored for need in needs)
-    snapshot = baseline.snapshot if baseline and not baseline.past else None
     # Learned limits also judge identifiers, and columns that have vanished, so those can be allowed too.
-    if is_scored and not (baseline and baseline.past):
+    if is_scored and not has_baseline:
         needs = [*needs, Needs(named=[("`allow`", side) for pair in exemptions.given for side in pair])]
     targets = [target for need in needs for target in need.targets]
     selected = dataset.selected(*targets)
@@ -104,10 +98,7 @@ def prepare(
         (role, _among(selected, dataset, role, pattern)) for need in needs for role, pattern in need.named
     ]
     paired = {*targets, *chain(*(need.paired for need in needs), *(matched for _, matched in named))}
-    most = limits.MAX_LISTED_COLUMNS if snapshot else limits.MAX_MATRIX_COLUMNS
-    limits.require_columns(len(paired), most, "these rules", "`Leak` alone")
-    if snapshot:
-        require_room(dataset.table.executor.budget, len(paired), is_comparison=True)
+    limits.require_columns(len(paired), limits.MAX_MATRIX_COLUMNS, "these rules", "`Leak` alone")
 
     ladders = [dataset.ranking_ladder, *(need.ladder for need in needs if need.ladder)]
     needs_all = bool(targets) or (is_scored and dataset.method.missing == "casewise")
@@ -117,14 +108,14 @@ def prepare(
         {view for need in needs for view in need.views},
     )
     if is_scored:
-        require_rows(binned.run.n, snapshot)
+        require_rows(binned.run.n)
     skipped = {column.name: column for column in binned.run.skipped}
     for role, matched in named:
         if all(name in skipped for name in matched):
             raise GcorError(f"{role}: {skipped[matched[0]].sentence}")
     ladder = binned.run.ladder if binned.strata else dataset.ranking_ladder(binned.run.n, dataset.method)
     own = binned.at(ladder).only(paired)
-    return Case(dataset, binned, own, exemptions, baseline)
+    return Case(dataset, binned, own, exemptions)
 
 
 def _among(selected: Sequence[str], dataset: Dataset, role: str, pattern: str) -> list[str]:

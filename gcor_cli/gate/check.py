@@ -1,32 +1,41 @@
 """Holding a table, or each of its batches, to its rules. Whatever cannot be judged is never a pass."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcor_cli.core.errors import GcorError
+from gcor_cli.core.errors import GcorError, NoRowsError
 from gcor_cli.core.limits import MAX_GROUPS
+from gcor_cli.core.options import grouped
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.run import Run
-from gcor_cli.gate.baseline import Baseline, load
+from gcor_cli.execute.budget import Budget
+from gcor_cli.gate.baseline.file import load
+from gcor_cli.gate.baseline.model import Baseline
+from gcor_cli.gate.batches import Batches, by_values, cut
+from gcor_cli.gate.calendar import PERIODS
 from gcor_cli.gate.case import Exemptions, NamePair, prepare
-from gcor_cli.gate.learned.batches import Batches, by_values, cut
 from gcor_cli.gate.results import BatchVerdict, Finding, Outcome, Verdict, all_of
-from gcor_cli.gate.rules.drift import Drift
 from gcor_cli.gate.rules.exact import ExactRule, bad_rows
-from gcor_cli.gate.rules.rule import Rule
+from gcor_cli.gate.rules.rule import Attempt, Rule, Trial
 
-Attempt = Outcome | GcorError
-"""A rule's outcome on some rows, or why it has none."""
+
+class Judged(NamedTuple):
+    """One batch."""
+
+    label: str
+    rows: int
+    outcomes: Sequence[Outcome]
 
 
 class Checklist:
     def __init__(self, rules: Sequence[Rule], allow: Sequence[NamePair], strict: bool) -> None:
         if not rules:
             raise GcorError("No rules to check. Give one, such as `Redundant`.")
-        self.paths = {rule.baseline for rule in rules if isinstance(rule, Drift)}
+        self.paths = {rule.baseline_file for rule in rules if rule.baseline_file is not None}
         if len(self.paths) > 1:
             raise GcorError("One run can use only one baseline, since it pins the settings.")
         self.rules, self.allow, self.strict = rules, allow, strict
@@ -34,62 +43,95 @@ class Checklist:
 
     def pin(self, dataset: Dataset) -> Dataset:
         for path in self.paths:
-            dataset.method.refuse("a baseline", "count", "weight", "given")
             self.baseline = load(path, dataset.table.executor.budget)
         return self.baseline.pin(dataset) if self.baseline else dataset
+
+    def on_no_rows(self, error: NoRowsError, sources: Sequence[str], options: Mapping[str, Any]) -> Verdict:
+        """A baseline says that rows were due. Without one, there is just nothing to judge."""
+        reading, method, resources = grouped(options)
+        for path in self.paths:
+            load(path, Budget.of(resources))
+        if not (due := [rule for rule in self.rules if rule.baseline_file is not None]):
+            raise error
+        outcomes = [
+            Outcome(rule, 1, [no_rows(rule, f"no rows. {str(error).rstrip('.')}")], unit="statistic")
+            for rule in due
+        ]
+        return Verdict(Run(0, [2], reading, method, [], [], []), sources, outcomes, self.strict)
 
     def judge(
         self, dataset: Dataset, batch: str | None = None, by: str | None = None, with_rows: bool = False
     ) -> Verdict:
         """`dataset` comes from `pin`."""
-        table, past = dataset.table, self.baseline and self.baseline.past
+        table = dataset.table
         if with_rows and not any(isinstance(rule, ExactRule) for rule in self.rules):
-            raise GcorError("`bad_rows` needs a rule that points to rows: `Determines` or `Unique`.")
-        if by is not None and past:
-            past.require_grouped_by(by)
-        exemptions = Exemptions.of(self.allow, [*table.sheet.names, *(past.columns if past else ())])
-        batches = _weighed(cut(table, batch), dataset)
-        run, attempts = self._attempts(dataset, batches, by, exemptions)
+            raise GcorError("`bad_rows` needs a rule that points to rows, such as `Unique`.")
+        if self.baseline:
+            self.baseline.require_grouped_by(by)
+        trial = self.trial(dataset, _weighed(cut(table, batch), dataset))
+        run, attempts = self.attempts(trial, by)
         for own in attempts:
             if isinstance(own[0], GcorError) and all(isinstance(attempt, GcorError) for attempt in own):
                 raise own[0]
-        # Without batches, each rule has one attempt, and that is now known to be an outcome.
-        outcomes = [
-            [_within(rule, attempt, batches, at, "batch") for at, attempt in enumerate(own)]
-            if batch
-            else [attempt for attempt in own if isinstance(attempt, Outcome)]
-            for rule, own in zip(self.rules, attempts, strict=True)
-        ]
-        verdict = Verdict(run, table.sheet.sources, [_together(own) for own in outcomes], self.strict)
+        verdict = Verdict(run, table.sheet.sources, [], self.strict)
         if batch:
-            verdict = replace(verdict, batches=list(_batch_verdicts(verdict, batches, outcomes)))
+            by_batch = [self.of_batch(trial, at, own) for at, own in enumerate(zip(*attempts, strict=True))]
+            verdict = with_batches(verdict, self._with_absent(trial, by_batch))
+        else:
+            # Each rule has one attempt, and that is now known to be an outcome.
+            verdict = replace(verdict, outcomes=[own for [own] in attempts if isinstance(own, Outcome)])
         return replace(verdict, bad_rows=bad_rows(table, verdict.findings)) if with_rows else verdict
 
-    def _attempts(
-        self, dataset: Dataset, batches: Batches, by: str | None, exemptions: Exemptions
+    def trial(self, dataset: Dataset, batches: Batches) -> Trial:
+        known = [*dataset.table.sheet.names, *(self.baseline.known if self.baseline else ())]
+        return Trial(dataset, batches, Exemptions.of(self.allow, known), self.baseline)
+
+    def of_batch(self, trial: Trial, at: int, attempts: Sequence[Attempt]) -> Judged:
+        outcomes = [
+            _within(rule, own, trial.batches, at, "batch")
+            for rule, own in zip(self.rules, attempts, strict=True)
+        ]
+        return Judged(trial.batches.labels[at], int(trial.batches.sizes[at]), outcomes)
+
+    def of_absent(self, label: str, message: str = "no rows") -> Judged:
+        found = [
+            [replace(no_rows(rule, message), batch=label)] * (rule.baseline_file is not None)
+            for rule in self.rules
+        ]
+        return Judged(label, 0, [Outcome(rule, 0, own) for rule, own in zip(self.rules, found, strict=True)])
+
+    def _with_absent(self, trial: Trial, by_batch: Sequence[Judged]) -> Sequence[Judged]:
+        """With the periods between the batches that have no rows, where the baseline expects some."""
+        batches = trial.batches
+        if not self.baseline or batches.times is None or batches.period is None:
+            return by_batch
+        period = PERIODS[batches.period]
+        absent = period.absent(batches.times, self.baseline.recent_times(batches.period))
+        both = [*by_batch, *(self.of_absent(period.label(time)) for time in absent.tolist())]
+        return [
+            both[at]
+            for at in np.argsort(np.nan_to_num(np.append(batches.times, absent), nan=-np.inf)).tolist()
+        ]
+
+    def attempts(
+        self, trial: Trial, by: str | None, rules: Sequence[Rule] | None = None
     ) -> tuple[Run, list[list[Attempt]]]:
         """For each rule, and within that for each batch."""
-        baseline = self.baseline
-        learned = {
-            at: list(
-                map(
-                    _if_judged,
-                    rule.judge_batches(dataset, batches, baseline.past, baseline.snapshot, exemptions),
-                )
-            )
-            for at, rule in enumerate(self.rules)
-            if isinstance(rule, Drift) and baseline and baseline.past
-        }
-        others = [rule for at, rule in enumerate(self.rules) if at not in learned]
-        if len(batches) == 1:
-            run, outcomes = self._outcomes(dataset, others, by, exemptions)
+        rules, dataset = self.rules if rules is None else rules, trial.dataset
+        at_once = [rule.judge_batches(trial) for rule in rules]
+        others = [rule for rule, own in zip(rules, at_once, strict=True) if own is None]
+        done = [None if own is None else list(map(_if_judged, own)) for own in at_once]
+        if len(trial.batches) == 1:
+            run, outcomes = self._outcomes(dataset, others, by, trial.exemptions)
             by_batch: list[Sequence[Attempt]] = [outcomes]
         else:
-            run, by_batch = dataset.binned([]).run, []
-            for at in range(len(batches) if others else 0):
-                by_batch.append(self._tried(dataset.where(batches.rows_of(at)), others, by, exemptions))
+            batches = range(len(trial.batches) if others else 0)
+            run, by_batch = (
+                dataset.binned([]).run,
+                [self._tried(trial.rows_of(at), others, by, trial.exemptions) for at in batches],
+            )
         by_rule = map(list, zip(*by_batch, strict=True))
-        return run, [learned.get(at) or next(by_rule) for at in range(len(self.rules))]
+        return run, [own or next(by_rule) for own in done]
 
     def _tried(
         self, dataset: Dataset, rules: Sequence[Rule], by: str | None, exemptions: Exemptions
@@ -105,15 +147,15 @@ class Checklist:
     def _outcomes(
         self, dataset: Dataset, rules: Sequence[Rule], by: str | None, exemptions: Exemptions
     ) -> tuple[Run, list[Outcome]]:
-        case = prepare(dataset, [rule.needs(dataset) for rule in rules], exemptions, self.baseline)
+        case = prepare(
+            dataset, [rule.needs(dataset) for rule in rules], exemptions, self.baseline is not None
+        )
         outcomes = [rule.judge(case) for rule in rules]
         for attempt in map(_if_judged, outcomes):
             if isinstance(attempt, GcorError):
                 raise attempt
         if by is None or not rules:
             return case.paired.run, outcomes
-        if any(isinstance(rule, Drift) for rule in rules):
-            raise GcorError("`by` needs a baseline that was made with it, and this one is of format 1.")
         dataset = dataset.for_groups(dataset.find(by, "`by`"))
         groups = _weighed(by_values(dataset.table, by, "`by`", MAX_GROUPS), dataset)
         parts = [list[Outcome]() for _ in rules]
@@ -188,14 +230,15 @@ def _together(outcomes: Sequence[Outcome]) -> Outcome:
     return replace(first, judged=judged, findings=findings, nearest=None if findings else first.nearest)
 
 
-def _batch_verdicts(
-    verdict: Verdict, batches: Batches, outcomes: Sequence[Sequence[Outcome]]
-) -> Iterator[BatchVerdict]:
-    for label, rows, own in zip(
-        batches.labels, batches.sizes.tolist(), zip(*outcomes, strict=True), strict=True
-    ):
-        part = replace(verdict, outcomes=own)
-        is_unjudged = part.passed and any(
-            finding.cause == "unjudged" and not finding.group for finding in part.findings
-        )
-        yield BatchVerdict(label, rows, None if is_unjudged else part.passed, part.findings)
+def no_rows(rule: Rule, message: str) -> Finding:
+    return Finding(rule, None, None, 0, 0, message, cause="rows")
+
+
+def with_batches(verdict: Verdict, batches: Sequence[Judged]) -> Verdict:
+    verdicts = []
+    for label, rows, outcomes in batches:
+        part = replace(verdict, outcomes=outcomes)
+        is_unjudged = part.passed and any(own.cause == "unjudged" and not own.group for own in part.findings)
+        verdicts.append(BatchVerdict(label, rows, None if is_unjudged else part.passed, part.findings))
+    by_rule = zip(*(batch.outcomes for batch in batches), strict=True)
+    return replace(verdict, outcomes=list(map(_together, by_rule)), batches=verdicts)

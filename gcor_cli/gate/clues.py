@@ -7,8 +7,8 @@ import numpy as np
 
 from gcor_cli.core.arrays import Floats, ratio
 from gcor_cli.core.frozen import frozen
-from gcor_cli.engine.passes import Rung
-from gcor_cli.engine.records import PerPair, best_of
+from gcor_cli.engine.score.passes import Rung
+from gcor_cli.engine.score.records import PerPair, best_of
 from gcor_cli.stats.crosstabs import Crosstabs
 from gcor_cli.stats.estimate import scaled
 

@@ -5,9 +5,9 @@ import numpy as np
 from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.binned import Binned
-from gcor_cli.engine.scoring import score
-from gcor_cli.gate.learned.series import FEWEST_ROWS
+from gcor_cli.engine.score.scoring import score
 from gcor_cli.gate.results import Finding, Outcome
+from gcor_cli.gate.series import FEWEST_ROWS
 lazy from gcor_cli.gate.rules.rule import Rule
 
 

@@ -2,30 +2,60 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from gcor_cli.core.arrays import Ints
 from gcor_cli.core.result import Result
 from gcor_cli.engine.run import Run
+lazy from gcor_cli.gate.blame import Cause
 lazy from gcor_cli.gate.rules.rule import Rule
+lazy from gcor_cli.gate.statistics.moved import Moved
 
 
 @dataclass(frozen=True)
 class Change:
-    kind: Literal["vanished", "added", "kind", "constant", "moved", "direction"]
-    x: str
+    kind: str
+    """A finding's cause, or `direction` for a pair that turned round."""
+    x: str | None
     message: str
     y: str | None = None
     before: float | None = None
     after: float | None = None
+    examples: Sequence[str] = ()
+
+    @property
+    def is_of_a_score(self) -> bool:
+        return self.kind in ("moved", "direction")
 
     @property
     def size(self) -> float:
         """How far the score moved. A pair that turned round moved through 0."""
         before, after = self.before or 0, self.after or 0
         return before + after if self.kind == "direction" else abs(after - before)
+
+
+def changes_of(cause: Cause) -> list[Change]:
+    """The moved scores that it accounts for."""
+    changes = []
+    for breach in (own for own in cause.breaches if own.key.statistic == Moved.name and cause.x):
+        x, [y] = cause.x or "", {*breach.key.columns} - {cause.x}
+        kind = "direction" if breach.key.member in ("rises", "falls") else "moved"
+        changes.append(
+            Change(kind, x, f"{x!r}: {Moved().pair_sentence(breach, x, y)}", y, breach.forecast, breach.value)
+        )
+    return changes
+
+
+class Point(NamedTuple):
+    """A statistic in one batch, with the limits that it was held to if those are known."""
+
+    batch: str
+    value: float | None
+    low: float | None
+    high: float | None
+    is_failed: bool
 
 
 @dataclass(frozen=True)
@@ -39,6 +69,10 @@ class History:
     high: float | None
     """The least and the greatest that would have passed."""
     value: float
+    tells_values: bool = False
+    """Whether it shows how large the column's values are."""
+    track: Sequence[Point] = ()
+    """Through the baseline's batches, and then all those that were judged."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +100,8 @@ class Finding:
     """The batch's own file, if it has one."""
     scope: str | None = None
     """The SQL that picks the rows of its batch and group."""
+    examples: Sequence[str] = ()
+    """Values from the table. The message holds none."""
     rows: Ints | None = field(default=None, compare=False)
     """For an exact rule: the rows that break it. The source's first row of data is 1."""
 
@@ -91,6 +127,8 @@ class Outcome:
     nearest: Finding | None = None
     """With no findings: what came closest to being one."""
     unit: str = "pair"
+    weak: Mapping[str, str] = frozendict()
+    """For drift: the columns that it guards only weakly, and why."""
 
 
 @dataclass(frozen=True)

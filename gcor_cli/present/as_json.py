@@ -19,9 +19,9 @@ from gcor_cli.analyses.select import Selection
 from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.engine.run import Run
 from gcor_cli.gate.results import Diff, Verdict
-from gcor_cli.present import notes
-from gcor_cli.present.findings import batch_record, change_record, finding_document, finding_record
+from gcor_cli.present import class_of, findings, notes
 from gcor_cli.present.text import in_flags
+lazy from gcor_cli.gate.baseline import file
 
 SCHEMA = 1
 # JSON allows these as they are, but a terminal would act on them.
@@ -32,9 +32,9 @@ OF_EACH_GROUP = ("n", "k", "scan", "skipped", "constant")
 Document = dict[str, object]
 
 
-def render(result: object) -> Iterator[bytes]:
+def render(result: Any) -> Iterator[bytes]:
     # A baseline spells its own file.
-    for text in result.lines() if hasattr(result, "lines") else _object(document(result)):
+    for text in file.lines(result) if class_of(result) == "Baseline" else _object(document(result)):
         yield (text if text.isascii() else RAW_CONTROLS.sub(_escape, text)).encode()
 
 
@@ -85,36 +85,9 @@ def _explanation(explanation: Explanation) -> Document:
 
 
 @document.register
-def _verdict(verdict: Verdict) -> Document:
-    rules = (
-        {
-            "rule": outcome.rule.kind,
-            "name": outcome.rule.name,
-            "judged": outcome.judged,
-            "findings": len(outcome.findings),
-            "nearest": outcome.nearest and finding_record(verdict, outcome.nearest),
-        }
-        for outcome in verdict.outcomes
-    )
-    return {
-        **_run(verdict.run),
-        "passed": verdict.passed,
-        "rules": _items(rules),
-        "findings": _items(finding_document(verdict, finding) for finding in verdict.findings),
-        "batches": _items(map(batch_record, verdict.batches)),
-    }
-
-
-@document.register
-def _diff(diff: Diff) -> Document:
-    return {
-        **_run(diff.run),
-        "old_n": diff.old_n,
-        "max_drift": diff.limit,
-        "compared": diff.compared,
-        "suspects": diff.suspects,
-        "changes": _items(map(change_record, diff.changes)),
-    }
+def _of_the_gate(result: Verdict | Diff) -> Document:
+    members = findings.members(result).items()
+    return _run(result.run) | {name: _items(own) if isinstance(own, list) else own for name, own in members}
 
 
 @document.register

@@ -1,10 +1,10 @@
 """The words and fields of a check's findings, which its formats share."""
 
 import shlex
-from dataclasses import asdict
 
 import polars as pl
 
+from gcor_cli.core.names import listed
 from gcor_cli.core.options import DEFAULTS
 from gcor_cli.gate.results import BatchVerdict, Change, Diff, Finding, Outcome, Verdict, all_of
 from gcor_cli.present.text import counted, flag_for, in_flags
@@ -33,6 +33,13 @@ def verdict_line(verdict: Verdict) -> str:
     return f"{line}; {passes.count(False):,} of {len(passes):,} batches failed{unjudged}"
 
 
+def weak_lines(outcome: Outcome) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in outcome.weak.items():
+        by_reason.setdefault(reason, []).append(name)
+    return [f"Guarded only weakly ({reason}): {listed(names)}." for reason, names in by_reason.items()]
+
+
 def rule_title(outcome: Outcome) -> str:
     rule = outcome.rule
     subject = " ".join(rule.subject)
@@ -49,7 +56,13 @@ def _message(finding: Finding) -> str:
     """A batch or a group that was not judged quotes the library's error, which names parameters."""
     rule = finding.rule
     is_an_error = finding.cause == "unjudged"
-    return in_flags(finding.message, {type(rule).__name__: rule.kind}) if is_an_error else finding.message
+    return (
+        in_flags(finding.message, {type(rule).__name__: rule.kind}) if is_an_error else with_examples(finding)
+    )
+
+
+def with_examples(own: Finding | Change) -> str:
+    return f"{own.message}; such as {listed(own.examples)}" if own.examples else own.message
 
 
 def details(finding: Finding) -> str:
@@ -109,9 +122,14 @@ def finding_document(verdict: Verdict, finding: Finding) -> dict[str, object]:
     """Its record, and what a flat table has no place for."""
     return finding_record(verdict, finding) | {
         "changes": [change_record(change) for change in finding.changes],
-        "history": finding.history and asdict(finding.history),
+        "history": history_record(finding),
         "rows": None if finding.rows is None else finding.rows[:MOST_ROWS].tolist(),
     }
+
+
+def history_record(finding: Finding) -> dict[str, object] | None:
+    fields = ("statistic", "values", "low", "high", "value")
+    return None if finding.history is None else {name: getattr(finding.history, name) for name in fields}
 
 
 def batch_record(batch: BatchVerdict) -> dict[str, object]:
@@ -121,7 +139,31 @@ def batch_record(batch: BatchVerdict) -> dict[str, object]:
 def change_record(change: Change) -> dict[str, object]:
     delta = None if change.before is None or change.after is None else change.after - change.before
     scores = {"before": change.before, "after": change.after, "delta": delta}
-    return {"change": change.kind, "x": change.x, "y": change.y, **scores, "message": change.message}
+    return {"change": change.kind, "x": change.x, "y": change.y, **scores, "message": with_examples(change)}
+
+
+def members(result: Verdict | Diff) -> dict[str, object]:
+    """Those of its JSON, beside the settings."""
+    if isinstance(result, Diff):
+        counts = {"old_n": result.old_n, "max_drift": result.limit, "compared": result.compared}
+        return counts | {"suspects": result.suspects, "changes": list(map(change_record, result.changes))}
+    rules = [
+        {
+            "rule": outcome.rule.kind,
+            "name": outcome.rule.name,
+            "judged": outcome.judged,
+            "findings": len(outcome.findings),
+            "weak": dict(outcome.weak),
+            "nearest": outcome.nearest and finding_record(result, outcome.nearest),
+        }
+        for outcome in result.outcomes
+    ]
+    return {
+        "passed": result.passed,
+        "rules": rules,
+        "findings": [finding_document(result, finding) for finding in result.findings],
+        "batches": list(map(batch_record, result.batches)),
+    }
 
 
 def as_frame(result: Verdict | Diff) -> pl.DataFrame:
@@ -140,6 +182,7 @@ def diff_summary(diff: Diff) -> list[str]:
     ]
     return [
         *lines,
-        f"{counted(len(diff.changes), 'change')} beyond {diff.limit:g} and sampling noise, in "
-        f"{counted(diff.compared, 'pair')} compared, from {diff.old_n:,} rows to {diff.run.n:,}.",
+        f"{counted(len(diff.changes), 'change')}, from {diff.old_n:,} rows to {diff.run.n:,}. Of "
+        f"{counted(diff.compared, 'pair')} compared, {sum(own.is_of_a_score for own in diff.changes):,} "
+        f"moved beyond {diff.limit:g} and sampling noise.",
     ]

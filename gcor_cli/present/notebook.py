@@ -15,7 +15,7 @@ from gcor_cli.analyses.matrix import Matrix
 from gcor_cli.analyses.pairs import Pairs
 from gcor_cli.analyses.report import Report
 from gcor_cli.analyses.select import Selection
-from gcor_cli.gate.baseline import Baseline
+from gcor_cli.gate.baseline.model import Baseline
 from gcor_cli.gate.results import Diff, Verdict
 from gcor_cli.present import findings, notes, render
 from gcor_cli.present.frames import frame_of, joined
@@ -66,7 +66,7 @@ def table_of(result: Any) -> pl.DataFrame:
         case Report():
             return result.pairs
         case Baseline():
-            rows = [(column.name, column.kind, column.status) for column in result.columns]
+            rows = [(column.name, column.kind, column.status) for column in result.scores.columns]
             return pl.DataFrame(rows, dict.fromkeys(("name", "kind", "status"), str), orient="row")
     return frame_of(result)
 

@@ -2,13 +2,15 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from gcor_cli.core.errors import GcorError, first_line
-from gcor_cli.core.scratch import replace_file
+from gcor_cli.core.scratch import replace_file, require_no_baseline
 from gcor_cli.present import EXTENSIONS, FORMATS, Format, class_of, render, require_installed
+lazy from gcor_cli.gate.baseline.store import locked
 
 
-def save(result: object, name: str | os.PathLike[str], chosen: Format | None) -> None:
+def save(result: Any, name: str | os.PathLike[str], chosen: Format | None, replace: bool) -> None:
     path, formats = Path(name), FORMATS[class_of(result)]
     output_format = chosen or (EXTENSIONS.get(path.suffix.lower()) if len(formats) > 1 else formats[0])
     if output_format is None or output_format not in formats:
@@ -18,6 +20,13 @@ def save(result: object, name: str | os.PathLike[str], chosen: Format | None) ->
             f"End the name in one of {suffixes}, or give a `format`: {', '.join(formats)}."
         )
     require_installed(output_format)
+    if class_of(result) == "Baseline":
+        with locked(path) as file:
+            if not replace:
+                file.require_no_loss(result)
+            return file.write(result)
+    if not replace:
+        require_no_baseline(path)
     try:
         replace_file(path, render(result, output_format))
     except OSError as error:

@@ -88,7 +88,7 @@ def _satisfying(table: Table, condition: str) -> pl.Series:
     def on_rows(span: tuple[int, int]) -> pl.Series:
         frame = pl.DataFrame({name: _for_sql(column.read(*span)) for name, column in columns.items()})
         # Through a query, not an expression: only there does '2024-01-31' compare with a date.
-        spelt = _with_truths(condition, [name for name, piece in pieces.items() if piece.dtype == pl.Boolean])
+        spelt = _with_truths(condition, [own.name for own in frame if own.dtype == pl.Boolean])
         return frame.sql(f'SELECT *, ({spelt}\n) AS "\0" FROM self')["\0"]
 
     try:

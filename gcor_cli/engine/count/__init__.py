@@ -10,7 +10,7 @@ from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Engine, Method
 from gcor_cli.engine.count import grouped
 from gcor_cli.engine.count.tiles import Tile, lone_pair
-from gcor_cli.engine.levels import Crossed, Levels, code_type
+from gcor_cli.engine.levels.levels import Crossed, Levels, code_type
 from gcor_cli.execute import Stored
 from gcor_cli.stats.cells import Cells, DenseCells, SparseCells
 from gcor_cli.stats.crosstabs import Crosstabs

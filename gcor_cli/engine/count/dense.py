@@ -16,7 +16,7 @@ from llvmlite import binding, ir
 
 from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.engine.count.tiles import Tile
-from gcor_cli.engine.levels import Levels, code_type
+from gcor_cli.engine.levels.levels import Levels, code_type
 
 INDEX = ir.IntType(64)
 POINTER = ir.PointerType()

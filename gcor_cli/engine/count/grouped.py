@@ -7,7 +7,7 @@ import polars as pl
 
 from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.engine.count.tiles import Tile
-from gcor_cli.engine.levels import Levels
+from gcor_cli.engine.levels.levels import Levels
 from gcor_cli.stats.cells import SparseCells
 
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from gcor_cli.core.arrays import Ints, grouped_by, runs_within
 from gcor_cli.core.frozen import frozen
-from gcor_cli.engine.ladders import FINE_K
-from gcor_cli.engine.levels import Levels, code_type
+from gcor_cli.engine.levels.ladders import FINE_K
+from gcor_cli.engine.levels.levels import Levels, code_type
 from gcor_cli.execute import Stored, in_pieces
 
 # A tile pairs two blocks of columns. These bound its cells and its pairs, to stay in cache, and its rows

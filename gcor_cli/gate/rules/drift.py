@@ -1,129 +1,142 @@
 """A table must stay like its baseline."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from gcor_cli.core.errors import GcorError
-from gcor_cli.core.options import MAX_DRIFT
-from gcor_cli.engine.dataset import Dataset
-from gcor_cli.gate.case import Case, Exemptions
-from gcor_cli.gate.changes import column_changes, comparable_pairs, pair_changes
-from gcor_cli.gate.learned.batches import Batches
-from gcor_cli.gate.learned.judge import Judge, Ruling
-from gcor_cli.gate.learned.past import Past
-from gcor_cli.gate.learned.series import FEWEST_ROWS
-from gcor_cli.gate.learned.wording import TITLES, Cause
-from gcor_cli.gate.results import Finding, History, Outcome
-from gcor_cli.gate.rules.rule import Rule
-from gcor_cli.gate.snapshot import Snapshot
-from gcor_cli.gate.survey import Survey, survey_like
+from gcor_cli.gate.baseline.model import WHOLE, FileName
+from gcor_cli.gate.blame import Cause, Sags
+from gcor_cli.gate.delivery import Delivery, deliver, open_source
+from gcor_cli.gate.judge import Ruling, judge, weakly_guarded
+from gcor_cli.gate.results import Finding, Outcome, changes_of
+from gcor_cli.gate.rules.rule import Attempt, Rule, Trial
+from gcor_cli.gate.scores.moves import moves
+from gcor_cli.gate.scores.survey import survey_like
+from gcor_cli.gate.series import FEWEST_ROWS, ROWS, Key
+from gcor_cli.gate.statistics.statistic import Breach
+from gcor_cli.gate.tracks import history_of
 
 
 @dataclass(frozen=True)
 class Drift(Rule):
     """Nothing may break that held in the batches of the file `baseline`.
 
-    With a `limit`, no pair may move by more than both that and sampling noise. A file of format 1 has no
-    batches, so it always has a limit.
+    With a `limit`, no pair may move by more than both that and sampling noise.
     """
 
     kind = "drift"
     reads_values = True
-    baseline: str | os.PathLike[str]
+    baseline: FileName
     limit: float | None = field(default=None, kw_only=True)  # type: ignore[assignment]
 
-    def judge(self, case: Case) -> Outcome:
-        """Against a file of format 1."""
-        assert case.baseline
-        rule = replace(self, limit=MAX_DRIFT) if self.limit is None else self
-        survey = Survey.of(case.paired, case.baseline.snapshot)
-        old, n = case.baseline.snapshot.selected_by(case.paired.run.reading), case.paired.run.n
-        findings = [
-            Finding(rule, change.x, None, None, n, change.message, cause=change.kind)
-            for change in column_changes(old, survey.snapshot)
-            if change.kind != "added"
-        ]
-        moves = rule._moves(old, survey, case.exemptions)
-        return replace(moves, findings=[*findings, *moves.findings])
+    @property
+    def baseline_file(self) -> FileName:
+        return self.baseline
 
-    def judge_batches(
-        self, dataset: Dataset, batches: Batches, past: Past, scores: Snapshot, exemptions: Exemptions
-    ) -> Iterator[Outcome | GcorError]:
-        """For each batch, its outcome or why it has none."""
-        if not past.parts:
-            scores = scores.only(lambda name: name in past.columns and past.columns[name].role == "steady")
-        for batch, rulings in enumerate(Judge(dataset, past, exemptions.covers).rulings(batches)):
-            findings = [self._finding(cause, ruling, past) for ruling in rulings for cause in ruling.causes]
+    def judge_batches(self, trial: Trial) -> Iterator[Attempt]:
+        assert trial.baseline
+        delivery = deliver(
+            open_source(trial.dataset, trial.baseline, with_new=False), trial.batches, trial.baseline
+        )
+        digests = {batch.digest for batch in trial.baseline.batches}
+        for batch, (attempt, [whole, *_]) in zip(
+            delivery.batches, self.rule_on(trial, delivery), strict=True
+        ):
+            if isinstance(attempt, Outcome) and batch.digest in digests and whole.rows:
+                held = Finding(
+                    self, None, None, None, whole.rows, "the baseline already holds these very rows"
+                )
+                attempt = replace(
+                    attempt, findings=[*attempt.findings, replace(held, is_warning=True, cause="held")]
+                )
+            yield attempt
+
+    def rule_on(self, trial: Trial, delivery: Delivery) -> Iterator[tuple[Attempt, Sequence[Ruling]]]:
+        """For each of the delivery's batches, which are the trial's."""
+        baseline, errors = trial.baseline, dict[int, GcorError]()
+        assert baseline
+        rule = replace(self, limit=baseline.max_drift) if self.limit is None else self
+
+        def moved(batch: int) -> tuple[Sequence[Breach], Sags, int]:
+            try:
+                return rule._moves(trial, batch)
+            except GcorError as error:
+                errors[batch] = error
+                return [], {}, 0
+
+        by_batch = judge(baseline, delivery, trial.exemptions.covers, None if rule.limit is None else moved)
+        for batch, rulings in enumerate(by_batch):
+            findings = [
+                rule._finding(cause, ruling, trial, batch) for ruling in rulings for cause in ruling.causes
+            ]
             findings.sort(key=lambda finding: finding.is_warning)
-            outcome = Outcome(self, sum(ruling.judged for ruling in rulings), findings, unit="statistic")
-            is_failed = not all(finding.is_warning for finding in findings)
-            if (rows := rulings[0].rows) < FEWEST_ROWS:
-                yield (
-                    outcome
-                    if is_failed
-                    else GcorError(f"Too few rows to judge: {rows}, where {FEWEST_ROWS} are needed.")
-                )
-            elif self.limit is None or any(finding.cause == "rows" for finding in findings):
-                yield outcome
-            else:
-                own = dataset if len(batches) == 1 else dataset.where(batches.rows_of(batch))
-                try:
-                    yield self._with_moves(outcome, own, scores, exemptions)
-                except GcorError as error:
-                    yield error
-
-    def _with_moves(
-        self, outcome: Outcome, dataset: Dataset, old: Snapshot, exemptions: Exemptions
-    ) -> Outcome:
-        """Those of the columns that have no finding yet."""
-        blamed = {finding.x for finding in outcome.findings if not finding.is_warning}
-        old = old.selected_by(dataset.table.reading).only(lambda name: name not in blamed)
-        moves = self._moves(old, survey_like(dataset, old), exemptions)
-        findings = sorted([*outcome.findings, *moves.findings], key=lambda finding: finding.is_warning)
-        return replace(outcome, judged=outcome.judged + moves.judged, findings=findings)
-
-    def _moves(self, old: Snapshot, survey: Survey, exemptions: Exemptions) -> Outcome:
-        assert self.limit is not None
-        findings = []
-        for group in pair_changes(old, survey.snapshot, self.limit, exemptions.unexempt):
-            worst = group[0]
-            lead = f"{worst.x!r} changed against {len(group):,} columns; most of all, " * (len(group) > 1)
-            assert worst.y is not None
-            at = tuple(map(survey.binned.names.index, (worst.x, worst.y)))
-            n, method = int(survey.n[at]), {"k": int(survey.k[at])}
-            findings.append(
-                Finding(
-                    self, worst.x, worst.y, worst.size, n, lead + worst.message, method, group, cause="moved"
-                )
+            held = rulings[0].held
+            assert held
+            outcome = Outcome(
+                rule,
+                sum(own.judged for own in rulings),
+                findings,
+                unit="statistic",
+                weak=weakly_guarded(baseline, held),
             )
-        return Outcome(self, comparable_pairs(old, survey.snapshot, exemptions.unexempt), findings)
+            is_unjudged = batch in errors and all(finding.is_warning for finding in findings)
+            yield errors[batch] if is_unjudged else outcome, rulings
 
-    def _finding(self, cause: Cause, ruling: Ruling, past: Past) -> Finding:
-        history = None
-        if breach := cause.breach:
-            low, high, *values = (
-                number if np.isfinite(number) else None
-                for number in (breach.low, breach.high, *breach.past.tolist())
+    def _moves(self, trial: Trial, batch: int) -> tuple[Sequence[Breach], Sags, int]:
+        baseline, dataset = trial.baseline, trial.rows_of(batch)
+        assert baseline and self.limit is not None
+        if not baseline.scores.n:
+            raise GcorError(
+                f"`max_drift` needs scores, and no batch of the baseline had the {FEWEST_ROWS} rows for them."
             )
-            history = History(TITLES[breach.key.statistic], values, low, high, breach.value)
+        old = baseline.scores.selected_by(dataset.table.reading)
+        if not any(own.is_part for own in baseline.batches):
+            old = old.only(lambda name: name in baseline.known and baseline.known[name].role == "steady")
+        breaches, sags, compared = moves(
+            old, survey_like(dataset, old).snapshot, self.limit, trial.exemptions.unexempt
+        )
+        return (
+            [
+                own
+                for own in breaches
+                if own.key.columns[1:] or not trial.exemptions.covers(own.key.columns[0], None)
+            ],
+            sags,
+            compared,
+        )
+
+    def _finding(self, cause: Cause, ruling: Ruling, trial: Trial, batch: int) -> Finding:
+        baseline, first = trial.baseline, cause.breaches[0] if cause.is_measured else None
+        assert baseline
+        series, changes = baseline.records[WHOLE].series, changes_of(cause)
+        history = (
+            history_of(first, ruling, baseline, trial.batches.labels)
+            if first and first.key in ruling.keys
+            else None
+        )
+        # Other commands skip text with so many values.
+        identifiers = [
+            name
+            for name in filter(None, (cause.x, cause.y))
+            if cause.y
+            and name in baseline.known
+            and baseline.known[name].kind == "categorical"
+            and (2 * series.get(Key("distinct", (name,)), series[ROWS] * 0) > series[ROWS]).any()
+        ]
         return Finding(
             self,
             cause.x,
             cause.y,
-            history.value if history else None,
+            changes[0].size if cause.name == "moved" else history.value if history else None,
             ruling.rows,
             cause.message,
-            {
-                "categorical": [
-                    name for name in (cause.x, cause.y) if cause.y and name and past.could_be_identifier(name)
-                ]
-            },
-            scope=ruling.scope,
+            {"categorical": identifiers}
+            | ({"k": baseline.scores.pinned["k"]} if cause.name == "moved" else {}),
+            changes if cause.name == "moved" else (),
             is_warning=cause.is_warning,
             cause=cause.name,
             history=history,
-            group=ruling.group,
+            group=ruling.label,
+            scope=ruling.scope,
+            examples=first.examples if first else (),
         )

@@ -12,9 +12,9 @@ from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import Kind, as_texts
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.gate.case import Case, Needs
-from gcor_cli.gate.learned.wording import percent
 from gcor_cli.gate.results import Finding, Outcome
 from gcor_cli.gate.rules.rule import Rule
+from gcor_cli.gate.statistics.statistic import percent
 from gcor_cli.read import Column, Table
 
 ROWS_SHOWN = 5

@@ -8,9 +8,9 @@ import numpy as np
 
 from gcor_cli.engine.binned import Binned, Coded
 from gcor_cli.engine.dataset import Dataset
+from gcor_cli.engine.levels.views import View
 from gcor_cli.engine.run import Skipped
-from gcor_cli.engine.scoring import score
-from gcor_cli.engine.views import View
+from gcor_cli.engine.score.scoring import score
 from gcor_cli.gate.case import Case, Needs
 from gcor_cli.gate.pairings import against_limit
 from gcor_cli.gate.results import Finding, Outcome

@@ -12,18 +12,18 @@ from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import MAX_PRED
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.ladders import ladder_for_rare_targets
-from gcor_cli.engine.passes import Rung, map_pairs, map_tiles
-from gcor_cli.engine.records import PerPair
+from gcor_cli.engine.levels.ladders import ladder_for_rare_targets
+from gcor_cli.engine.levels.views import View
 from gcor_cli.engine.run import Skipped
-from gcor_cli.engine.scoring import Scores, score
-from gcor_cli.engine.views import View
+from gcor_cli.engine.score.passes import Rung, map_pairs, map_tiles
+from gcor_cli.engine.score.records import PerPair
+from gcor_cli.engine.score.scoring import Scores, score
 from gcor_cli.gate.case import Case, Needs
 from gcor_cli.gate.clues import Clues, clues
 from gcor_cli.gate.pairings import against_limit
 from gcor_cli.gate.results import Finding, Outcome, all_of
 from gcor_cli.gate.rules.rule import Rule
-from gcor_cli.gate.survey import require_rows
+from gcor_cli.gate.scores.survey import require_rows
 from gcor_cli.stats.explained import explained_xy
 from gcor_cli.stats.measures import MEASURES
 

@@ -1,20 +1,37 @@
 """What every rule has. Limits are on the adjusted scale."""
 
-from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import require_choice, require_share
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.gate.case import Case, Needs
+from gcor_cli.gate.baseline.model import Baseline, FileName
+from gcor_cli.gate.batches import Batches
+from gcor_cli.gate.case import Case, Exemptions, Needs
 from gcor_cli.gate.results import Outcome
 
 Severity = Literal["error", "warn"]
+type Attempt = Outcome | GcorError
+"""A rule's outcome on some rows, or why it has none."""
+
+
+@frozen
+class Trial:
+    dataset: Dataset
+    batches: Batches
+    exemptions: Exemptions
+    baseline: Baseline | None
+
+    def rows_of(self, batch: int) -> Dataset:
+        is_all = self.batches.sizes[batch] == self.dataset.table.rows
+        return self.dataset if is_all else self.dataset.where(self.batches.rows_of(batch))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rule(ABC):
+class Rule:
     kind: ClassVar[str]
     reads_values: ClassVar[bool] = False
     """Whether it needs more of the columns than their levels, so that they are worth holding."""
@@ -39,9 +56,17 @@ class Rule(ABC):
     def needs(self, dataset: Dataset) -> Needs:
         return Needs(paired=dataset.selected())
 
-    @abstractmethod
+    @property
+    def baseline_file(self) -> FileName | None:
+        return None
+
     def judge(self, case: Case) -> Outcome:
         """Raises if it cannot."""
+        raise NotImplementedError
+
+    def judge_batches(self, trial: Trial) -> Iterable[Attempt] | None:
+        """An attempt for each batch, if the rule takes them all at once. Else it will `judge` each."""
+        return None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A check's findings, as the page shows them."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from gcor_cli.analyses.report import FINDINGS_FOR_EACH_RULE
 from gcor_cli.gate.results import Finding, Outcome, Verdict
@@ -29,15 +29,14 @@ def _rule(verdict: Verdict, outcome: Outcome, with_values: bool) -> dict[str, ob
 
 def _finding(verdict: Verdict, finding: Finding, with_values: bool) -> dict[str, object]:
     if not with_values:
-        # The history of a column's scale is one of its values.
-        history = None if finding.cause == "scale" else finding.history
-        finding = replace(finding, batch=None, group=None, history=history)
+        history = None if finding.history and finding.history.tells_values else finding.history
+        finding = replace(finding, batch=None, group=None, history=history, examples=())
     return {
         "fails": verdict.fails_on(finding),
         "x": finding.x,
         "y": finding.y,
         "text": findings.details(finding),
-        "history": finding.history and asdict(finding.history),
+        "history": findings.history_record(finding),
         # The command repeats --where and --null, which may hold values.
         "command": findings.explain_command(verdict, finding) if with_values else None,
     }

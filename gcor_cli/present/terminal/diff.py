@@ -19,8 +19,10 @@ from gcor_cli.present.text import printable
 
 def view(diff: Diff, width: int) -> Iterator[Text | Table]:
     yield from map(heading, findings.diff_summary(diff))
-    yield from (Text(f"{printable(change.message)}.") for change in diff.changes if change.y is None)
-    pairs = [change for change in diff.changes if change.y is not None]
+    yield from (
+        Text(f"{printable(findings.with_examples(own))}.") for own in diff.changes if not own.is_of_a_score
+    )
+    pairs = [change for change in diff.changes if change.is_of_a_score]
     if shown := pairs[:TOP_PAIRS]:
         yield Text()
         yield table(
@@ -32,6 +34,6 @@ def view(diff: Diff, width: int) -> Iterator[Text | Table]:
 
 
 def _row(change: Change) -> list[str]:
-    assert change.y is not None and change.before is not None and change.after is not None
+    assert change.x and change.y and change.before is not None and change.after is not None
     what = f"{change.after - change.before:+.2f}" if change.kind == "moved" else change.kind
     return [change.x, change.y, score(change.before), score(change.after), what]

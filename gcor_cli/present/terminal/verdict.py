@@ -24,6 +24,8 @@ def view(verdict: Verdict, width: int) -> Iterator[Text]:
     yield from _batches(verdict) if verdict.batches else _rules(verdict)
     yield Text()
     yield Text(findings.verdict_line(verdict), style="bold green" if verdict.passed else "bold red")
+    for outcome in verdict.outcomes:
+        yield from (Text(printable(line), style="dim") for line in findings.weak_lines(outcome))
     yield from footer(verdict.run)
 
 

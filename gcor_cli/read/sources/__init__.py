@@ -103,6 +103,9 @@ def open_files(found: Found, workspace: Workspace, cutoff: Cutoff | None, is_sha
         _without_row_numbers(sheet) for sheet in _sheets(filled, workspace, cutoff, may_join=not is_shared)
     ]
     sheet = stack(sheets, None if is_shared else workspace.executor)
+    if empty:
+        sizes = dict(sheet.files)
+        sheet = replace(sheet, parts=[(file.label, sizes.get(file.label, 0)) for file in files])
     return replace(sheet, notes=[*notes, *sheet.notes], sources=list(map(redacted_url, found.named)))
 
 

@@ -1,0 +1,168 @@
+"""Strata: runs of rows within which other columns are nearly fixed (docs/method.md, "A third column")."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from math import ceil, isqrt, sqrt
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from gcor_cli.core.arrays import Floats, Ints, ratio
+from gcor_cli.core.frozen import frozen
+from gcor_cli.core.options import Engine, Method
+from gcor_cli.engine.binned import Binned
+from gcor_cli.engine.count import Counter, choose_engine, tables
+from gcor_cli.engine.count.tiles import lone_pair
+from gcor_cli.engine.levels.levels import CHUNK_ROWS, Crossed, Levels, Merged, code_type
+from gcor_cli.execute import Store, Stored, in_pieces
+from gcor_cli.stats.crosstabs import FEWEST_ROWS
+from gcor_cli.stats.trends import trend_in_each_table
+
+# A column is first cut this finely, and its bins within a stratum are unions of these.
+FINEST_K = 4096
+# The most cells in the table of the strata against a column's finest bins.
+MOST_CELLS = 2**22
+FEWEST_STRATUM_ROWS = 20
+# A stratum is too wide for a column that still follows a given one this closely, and this far beyond chance.
+FOLLOWS = 0.5
+FOLLOWS_NOISE = 2.3
+
+
+@frozen
+class Cutter:
+    """Its methods read codes, so on a cluster they are called within a task."""
+
+    rows: int
+    engine: Engine
+    weights: Floats | None
+    store: Store
+
+    def strata(self, given: Sequence[Levels]) -> Levels:
+        """Categories come first. Each ordered column is then cut within the strata so far."""
+        ordered = sorted((own for own in given if own.is_ordered), key=lambda own: own.size)
+        wanted = self.rows / max(FEWEST_STRATUM_ROWS, sqrt(self.rows) / (2 * len(given)))
+        strata = Levels(np.zeros(len(given[0].codes), np.uint8), np.array([self.rows]))
+        for own in given:
+            strata = strata if own.is_ordered else self.crossed(strata, own)
+        for done, own in enumerate(ordered):
+            bins = max(3, round((wanted / strata.size) ** (1 / (len(ordered) - done))))
+            strata = self.crossed(strata, self.within(own, strata, bins, _finer_in_the_tails))
+        return strata
+
+    def bins_for(self, strata: Levels) -> int:
+        """A few in narrow strata, and in wide ones the usual k."""
+        rows = float(strata.counts @ (strata.counts / strata.counts.sum()))
+        return max(3, min(round(sqrt(rows / 8)), 6), isqrt(int(rows) // 50))
+
+    def within(
+        self, column: Levels, strata: Levels, bins: int, warp: Callable[[Floats], Floats] = np.asarray
+    ) -> Levels:
+        """An ordered column cut by each stratum's own ranks. Tied values stay together."""
+        if not column.is_ordered or len(column.present) <= bins:
+            return column
+        fine = column
+        if (step := ceil(strata.size * column.size / MOST_CELLS)) > 1:
+            coarser = np.arange(len(column.present)) // step
+            coarser = np.concatenate([coarser, [coarser[-1] + 1]])[: column.size]
+            fine = self._relabelled(column.codes, coarser, np.bincount(coarser, column.counts), column)
+        pair = [strata, fine]
+        [counts] = tables(pair, lone_pair(pair), self.engine, self.weights)
+        lookup, sizes = np.full(counts.shape, bins, code_type(bins + 1)), np.zeros(bins + 1)
+        step = CHUNK_ROWS // fine.size + 1
+        for own, found in zip(in_pieces(counts, step), in_pieces(lookup, step), strict=True):
+            present = own[:, : len(fine.present)].astype(np.float64)
+            ranks = ratio(present.cumsum(axis=1) - present / 2, present.sum(axis=1, keepdims=True), 0)
+            found[:, : len(fine.present)] = np.minimum(warp(ranks) * bins + 1e-9, bins - 1)
+            sizes += np.bincount(found.ravel(), own.ravel(), bins + 1)
+        codes = Crossed(strata.codes, fine.codes, fine.size, strata.size)
+        return self._relabelled(codes, lookup.ravel(), sizes, column)
+
+    def conditioned(self, column: Levels, strata: Levels, bins: int, places: Sequence[Levels]) -> Levels:
+        """`within`, but with one bin wherever the column still follows a row's place in its stratum.
+
+        Two such columns would look related there, through the given one.
+        """
+        cut = self.within(column, strata, bins)
+        for place in places if cut is not column else ():
+            pair = [place, cut]
+            tabs = Counter(self.engine, Method(missing="pairwise"), self.weights, strata).crosstabs(
+                pair, lone_pair(pair)
+            )
+            trend = np.abs(trend_in_each_table(tabs))
+            follows = (trend > FOLLOWS) & (trend**2 * (tabs.table_rows - 1) > FOLLOWS_NOISE**2)
+            # A stratum too small to prove it goes by the others.
+            if 2 * tabs.table_rows[follows].sum() > tabs.table_rows.sum():
+                follows = trend > FOLLOWS
+            if follows.any():
+                lookup = np.tile(np.arange(cut.size), (strata.size, 1))
+                # Not the same bin in every stratum, or the column would be taken for a constant.
+                lookup[follows, : len(cut.present)] = np.arange(follows.sum())[:, None] % len(cut.present)
+                codes = Crossed(strata.codes, cut.codes, cut.size, strata.size)
+                sizes = np.bincount(lookup.ravel(), tabs.cells.whole().sum(axis=1).ravel())
+                cut = self._relabelled(codes, lookup.ravel(), sizes, cut)
+        # A column that the strata fix has one bin, and would be taken for a constant.
+        return cut if len(cut.present) > 1 else column
+
+    def crossed(self, outer: Levels, inner: Levels) -> Levels:
+        """A level for each combination that occurs."""
+        found, codes = np.unique(
+            Crossed(outer.codes, inner.codes, inner.size, outer.size)[:], return_inverse=True
+        )
+        stored = self.store.keep([codes], len(codes), code_type(len(found)))
+        return Levels(stored, np.bincount(codes, self.weights))
+
+    def _relabelled(self, codes: Stored, lookup: Ints, sizes: NDArray[Any], like: Levels) -> Levels:
+        """`lookup` gives each code's bin, and `sizes` each bin's rows. The empty bins go."""
+        level = np.maximum(np.cumsum(sizes > 0) - 1, 0).astype(lookup.dtype)[lookup]
+        stored = Merged.of(codes, level).kept_in(self.store)
+        size = np.count_nonzero(sizes) - like.has_missing
+        labels = pl.Series([f"bin {number + 1} of {size}" for number in range(size)])
+        return Levels(stored, sizes[sizes > 0], like.has_missing, labels, labels, True)
+
+
+def _finer_in_the_tails(ranks: Floats) -> Floats:
+    """A long tail would make the outermost strata wide, and the column would leak through them."""
+    return (ranks + np.arccos(np.clip(1 - 2 * ranks, -1, 1)) / np.pi) / 2
+
+
+def conditioned(binned: Binned, given: Sequence[Levels]) -> Binned:
+    """`binned` at the finest k, cut anew within the strata of the `given` columns."""
+    executor, finest = binned.executor, binned.run.k
+    cutter = Cutter(
+        binned.run.n,
+        choose_engine(binned.dataset.engine, binned.run.n, len(binned.columns) ** 2),
+        binned.weights,
+        executor.store,
+    )
+    [strata] = executor.map(cutter.strata, [given], lambda columns: [own.codes for own in columns])
+    k = int(binned.run.method.k or cutter.bins_for(strata))
+    columns = [*binned.columns, *binned.variants]
+    ordered = [own for own in given if own.is_ordered and own.size > 3]
+    places = list(
+        executor.map(
+            partial(cutter.within, strata=strata, bins=3), ordered, lambda own: [own.codes, strata.codes]
+        )
+    )
+    cut = executor.map(
+        partial(cutter.conditioned, strata=strata, bins=k, places=places),
+        [own.levels[finest] for own in columns],
+        lambda own: [levels.codes for levels in (own, strata, *places)],
+    )
+    columns = [
+        replace(
+            own,
+            levels={k: levels},
+            numbers=None,
+            dtype=pl.String() if isinstance(levels.lows, pl.Series) else own.dtype,
+        )
+        for own, levels in zip(columns, cut, strict=True)
+    ]
+    size = len(binned.columns)
+    run = replace(binned.run, ladder=[k])
+    if (lost := strata.counts[strata.counts < FEWEST_ROWS].sum() / strata.counts.sum()) > 0.1:
+        note = f"`given` leaves out {lost:.0%} of the rows, which lie in strata of under {FEWEST_ROWS} rows."
+        run = replace(run, notes=[*run.notes, note])
+    return replace(binned, run=run, columns=columns[:size], variants=columns[size:], strata=strata)

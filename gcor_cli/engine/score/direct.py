@@ -1,0 +1,97 @@
+"""Which pairs one other column accounts for (docs/method.md, "Direct links")."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gcor_cli.core.arrays import Floats, Ints, grouped_by
+from gcor_cli.core.frozen import frozen
+from gcor_cli.engine.binned import Binned
+from gcor_cli.engine.score.passes import Rung, map_pairs
+from gcor_cli.engine.score.records import PerPair
+from gcor_cli.engine.score.scoring import Scores, score
+from gcor_cli.stats.significance import SIGNIFICANCE, p_values, q_values
+
+# How many columns are tried for each pair.
+CANDIDATES = 3
+# A column accounts for a pair if, given it, 1 − 1/ψ falls under this share, or p rises over this.
+REMAINDER = 0.25
+STILL_SIGNIFICANT = 0.01
+DIRECT, CHANCE = -1, -2
+
+
+@frozen
+class Links:
+    scores: Scores
+    """Of every pair."""
+    via: Ints
+    """A matrix of the position of the column that accounts for each pair, or `DIRECT`, or `CHANCE`."""
+
+    @classmethod
+    def of(cls, binned: Binned, most: int | None = None) -> Links:
+        """`binned` is also cut at `ks_for_triples`. Pairs past the `most` strongest stay `CHANCE`."""
+        scores = Scores.joined(list(score(binned, tested=True)))
+        varying = scores[~scores.has_constant]
+        real = varying[q_values(varying.p_value.copy(), varying.p_value) <= SIGNIFICANCE]
+        if most is not None and len(real) > most:
+            real = real[np.argsort(-real.excess, kind="stable")[:most]]
+        via = np.full((len(binned.columns),) * 2, CHANCE, np.int32)
+        real.fill(via, _accounted_for_by(binned, real))
+        return cls(scores, via)
+
+
+def ks_for_triples(rows: int) -> list[int]:
+    """The bins of the pair, and of the third column, which must be finer."""
+    k = min(max(round(rows ** (1 / 3) / 3.5), 2), 8)
+    return [k, min(max(rows // (5 * k * k), 2), 128)]
+
+
+def _accounted_for_by(binned: Binned, pairs: Scores) -> Ints:
+    """For each pair, the position of that column, or `DIRECT`. `pairs` are all the significant ones."""
+    via = np.full(len(pairs), DIRECT)
+    k, strata_k = ks_for_triples(binned.run.n)
+    for candidates in _candidates(len(binned.columns), pairs):
+        tried = np.flatnonzero((candidates != DIRECT) & (via == DIRECT))
+        for chosen in (tried[own] for own in grouped_by(candidates[tried])):
+            third, some = candidates[chosen[0]], pairs[chosen]
+            within = replace(binned.at([k]), strata=binned.columns[third].levels[strata_k])
+            left = map_pairs(within, _remainder, some.x, some.y, np.full(len(some), k))
+            # With too few rows in each stratum to tell, the share is NaN and the pair stays.
+            whole = some.excess / (1 + some.excess)
+            is_gone = (left.share < REMAINDER * whole) | (
+                (left.p_value > STILL_SIGNIFICANT) & (left.share >= 0)
+            )
+            via[chosen[is_gone]] = third
+    return via
+
+
+def _candidates(size: int, pairs: Scores) -> Ints:
+    """The likeliest third columns, a row for each round. Both their links must outrank the pair's own.
+
+    ψ cannot grow along a chain, so it is what ranks them. Ties are broken, so copies keep one link.
+    """
+    ranks, own = np.zeros((size, size), np.int32), np.empty(len(pairs), np.int32)
+    first, last = np.minimum(pairs.x, pairs.y), np.maximum(pairs.x, pairs.y)
+    own[np.lexsort((-last, -first, pairs.excess.round(10)))] = np.arange(1, len(pairs) + 1)
+    pairs.fill(ranks, own)
+    found = np.full((CANDIDATES, len(pairs)), DIRECT)
+    for chosen in grouped_by(pairs.x):
+        weaker, each = np.minimum(ranks[pairs.x[chosen[0]]], ranks[pairs.y[chosen]]), np.arange(len(chosen))
+        for row in found:
+            best = weaker.argmax(axis=1)
+            row[chosen] = np.where(weaker[each, best] > own[chosen], best, DIRECT)
+            weaker[each, best] = 0
+    return found
+
+
+@frozen
+class _Remainder(PerPair):
+    share: Floats
+    """1 − 1/ψ within the strata. A stratum that fixes either column counts as 0."""
+    p_value: Floats
+
+
+def _remainder(rung: Rung) -> _Remainder:
+    pairs, tabs = rung
+    excess = np.sqrt(np.maximum(tabs.forward.signal, 0) * np.maximum(tabs.backward.signal, 0))
+    return _Remainder(**vars(pairs), share=excess / (1 + excess), p_value=p_values(tabs))

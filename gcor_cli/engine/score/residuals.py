@@ -1,0 +1,142 @@
+"""What is left of a target once some columns have been fitted to it, and how much of that others explain.
+
+The model is a sum of terms, each the mean residual in the cells of one column or of two (docs/method.md).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gcor_cli.core.arrays import Floats, Ints, dot, ratio
+from gcor_cli.core.frozen import frozen
+from gcor_cli.engine.binned import Binned
+from gcor_cli.engine.count import choose_engine, count
+from gcor_cli.engine.count.tiles import Tile, some_pairs
+from gcor_cli.engine.levels.levels import Crossed, Levels
+from gcor_cli.stats.design import design_effect
+from gcor_cli.stats.significance import chi_squared_tail
+
+# Only so many of a target's classes are predicted: the largest.
+MOST_CLASSES = 8
+
+
+@frozen
+class Fits:
+    """For each of some tables, what its cells' means would explain."""
+
+    squares: Floats
+    """The sum of squares, in units of the residual variance."""
+    cells: Floats
+
+
+@dataclass(eq=False)
+class _Term:
+    codes: Ints
+    rows: Floats
+    damping: float
+    means: Floats
+
+
+class Residuals:
+    def __init__(self, binned: Binned, target: Levels) -> None:
+        self._executor, self._weights, self.n = binned.executor, binned.weights, binned.run.n
+        self._engine = choose_engine(binned.dataset.engine, len(target.codes), 10 * len(binned.columns) ** 2)
+        scores = _scores_of(target)
+        self._values = (scores - (scores @ target.counts / target.counts.sum())[:, None]).take(
+            target.codes[:], axis=1
+        )
+        self._terms: list[_Term] = []
+        self._whole, self._design = self.variance, 1.0
+        if binned.run.method.weight is not None and (weights := self._weights) is not None:
+            self._design = max(1, *(_design_effect(own.codes[:], weights) for own in binned.levels()))
+
+    @property
+    def variance(self) -> float:
+        return float(self._variances().sum())
+
+    @property
+    def left(self) -> float:
+        """The share of the target's variation that the model does not explain, allowing for its own size."""
+        return min(1, self._noise / self._whole)
+
+    @property
+    def _noise(self) -> float:
+        """The variance that new rows would leave."""
+        used = sum(float((term.rows / (term.rows + term.damping)).sum()) - 1 for term in self._terms)
+        return self.variance / max(1 - used / self.n, 0.1)
+
+    def fits(self, columns: Sequence[Levels], x: Ints, y: Ints) -> Fits:
+        weighted = self._values if self._weights is None else self._values * self._weights
+
+        def fit(job: tuple[Ints, Tile]) -> tuple[Ints, Floats, Floats]:
+            places, tile = job
+            cells = count(columns, tile, self._engine, self._weights)
+            squares = sum(count(columns, tile, self._engine, own).counts ** 2 for own in weighted)
+            ones = [np.ones((len(places), size)) for size in (tile.height, tile.width)]
+            return (
+                places,
+                cells.total(ratio(np.asarray(squares), cells.counts, 0), *ones),
+                cells.total(np.sign(cells.counts), *ones),
+            )
+
+        squares, cells = np.zeros((2, len(x)))
+        for places, own_squares, own_cells in self._executor.map(fit, some_pairs([columns], x, y)):
+            squares[places], cells[places] = own_squares, own_cells
+        return Fits(squares / max(self._noise, 1e-300), cells)
+
+    def gain_and_p(self, squares: Floats, freedom: Floats) -> tuple[Floats, Floats]:
+        """The share of the whole variation that is explained beyond chance, and its p-value."""
+        variances = self._variances()
+        # Classes of unequal sizes count as fewer.
+        series = variances.sum() ** 2 / max((variances**2).sum(), 1e-300)
+        gain = ratio(squares - freedom, np.maximum(self.n - freedom, 0), 0) * self.left
+        return gain, np.nan_to_num(chi_squared_tail(series * squares / self._design, series * freedom), nan=1)
+
+    def add(self, x: Levels, y: Levels) -> None:
+        """A term for the cells of these two. Its means are drawn towards 0 by as much as they are noise."""
+        fit, codes = (
+            self.fits([x, y], np.array([0]), np.array([1])),
+            Crossed(x.codes, y.codes, y.size, x.size)[:],
+        )
+        rows = np.bincount(codes, self._weights).astype(np.float64)
+        self._terms.append(
+            _Term(
+                codes,
+                rows,
+                self.n / max((fit.squares - fit.cells).item(), 1),
+                np.zeros((len(self._values), len(rows))),
+            )
+        )
+        self._refit(self._terms[-1])
+
+    def settle(self) -> None:
+        """Related columns share what they explain only after some rounds. Long tables can afford fewer."""
+        for _ in range(min(max(10**6 // self._values.shape[1], 1), 4)):
+            for term in self._terms:
+                self._refit(term)
+
+    def _refit(self, term: _Term) -> None:
+        codes = term.codes.astype(np.intp)
+        for values, means in zip(self._values, term.means, strict=True):
+            sums = np.bincount(codes, values if self._weights is None else values * self._weights)
+            change = (sums + term.rows * means) / (term.rows + term.damping) - means
+            means += change
+            values -= change.take(codes)
+
+    def _variances(self) -> Floats:
+        weighted = self._values if self._weights is None else self._values * self._weights
+        return dot(weighted, self._values) / self.n
+
+
+def _scores_of(target: Levels) -> Floats:
+    """A row for each series to predict, with its value at each level: the rank, or each class's indicator."""
+    if target.is_ordered or target.size == 2:
+        return np.array([(target.counts.cumsum() - target.counts / 2) / target.counts.sum()])
+    largest = np.argsort(-target.counts, kind="stable")[:MOST_CLASSES]
+    return np.array([np.arange(target.size) == level for level in largest], np.float64)
+
+
+def _design_effect(codes: Ints, weights: Floats) -> float:
+    sums, squares = (np.array([np.bincount(codes, own)], np.float64) for own in (weights, weights**2))
+    return float(design_effect(sums, squares).item())

@@ -1,0 +1,1 @@
+"""A baseline: its model, its file, and the older formats of that."""

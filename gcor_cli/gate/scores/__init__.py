@@ -1,0 +1,1 @@
+"""The scores of a table's pairs, which `diff` and a limit on drift compare."""
