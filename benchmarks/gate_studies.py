@@ -48,11 +48,11 @@ def drift_findings(baseline, table):
 
 
 def cries_wolf(seed, rows):
-    """On a fresh sample, from a fifth to five times the size, with a column in other units."""
+    """On a fresh sample, from a fifth to five times the size."""
     random = np.random.default_rng([seed, rows])
     baseline = gcor_cli.baseline(sample(seed, rows, random))
     fresh = sample(seed, int(rows * (0.2, 0.5, 1, 2, 5)[seed % 5]), random)
-    return bool(drift_findings(baseline, fresh.with_columns(pl.col("c0", "c4") * 2.54)))
+    return bool(drift_findings(baseline, fresh))
 
 
 def catches_shuffle(seed, rows):

@@ -19,10 +19,12 @@ lazy from gcor_cli.api import (
     report,
     select,
 )
+lazy from gcor_cli.nightly import accept, status, watch
 
 __version__ = "0.2.0"
 __all__ = [
     "GcorError",
+    "accept",
     "baseline",
     "check",
     "columns",
@@ -34,4 +36,6 @@ __all__ = [
     "pairs",
     "report",
     "select",
+    "status",
+    "watch",
 ]

@@ -53,7 +53,11 @@ class OpenTable:
         self._opening, self._stack = open_dataset(data, options, progress, keep), ExitStack()
         self._opened: Dataset | None = None
         self._is_closed = False
-        self._sources = [redacted_url(os.fspath(path)) for path in as_paths(data) or ()]
+        self._sources = [
+            redacted_url(os.fspath(path))
+            for path in as_paths(data) or ()
+            if isinstance(path, str | os.PathLike)
+        ]
 
     def __enter__(self) -> Self:
         return self

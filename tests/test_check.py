@@ -199,5 +199,5 @@ def test_other_formats(gcor, output_format):
 
 def test_the_baseline_is_never_overwritten_by_a_check(gcor):
     gcor("baseline", BIKES, "-o", "b.json")
-    assert gcor("check", BIKES, "--baseline", "b.json", "-o", "b.json").is_refusal("also an input")
+    assert gcor("check", BIKES, "--baseline", "b.json", "-o", "b.json").is_refusal("is a baseline")
     assert "gcor-baseline" in Path("b.json").read_text()

@@ -9,7 +9,7 @@ from conftest import BIKES, ROOT
 
 import gcor_cli
 from benchmarks import gate_studies
-from gcor_cli.gate.baseline.file import load
+from gcor_cli.gate.baseline.file import lines, load
 from gcor_cli.rules import Drift
 
 TABLE = pl.read_csv(BIKES)
@@ -27,13 +27,38 @@ def version_1_drift(table):
     return gcor_cli.check(table, [Drift(VERSION_1)]).findings
 
 
+VERSION_3 = VERSION_1.with_name("baseline-v3.json")
+
+
+def saved_again(path):
+    return json.loads(path.read_text()), json.loads("".join(lines(load(path))))
+
+
 def test_version_1_opens_whole(gcor):
-    assert "".join(load(VERSION_1).lines()) == VERSION_1.read_text()
+    old, new = saved_again(VERSION_1)
+    assert new["schema"] == 3 and all(new[name] == old[name] for name in old.keys() - {"schema"})
     assert gcor("check", BIKES, "--baseline", VERSION_1, "--max-drift", 0).code == 0
 
 
+def test_version_3_opens_whole(gcor):
+    assert "".join(lines(load(VERSION_3))) == VERSION_3.read_text()
+    assert "'revenue': its values are about" in gcor("status", "--baseline", VERSION_3).out
+
+
 def test_version_2_opens_whole(gcor):
-    assert "".join(load(VERSION_2).lines()) == VERSION_2.read_text()
+    old, new = saved_again(VERSION_2)
+    assert all(new[name] == old[name] for name in old.keys() - {"schema", "learned"})
+    old, new = old["learned"], new["learned"]
+    assert [batch["digest"] for batch in new["batches"]] == old["batches"] and new["columns"] == old[
+        "columns"
+    ]
+    for group, history in {"": old["history"], **old["groups"]}.items():
+        migrated = {(name, *columns): values for name, columns, values in new["records"][group]["history"]}
+        for *key, values in history:
+            expected = (
+                10 ** np.array(values, float) if key[0] in ("small", "large") else np.array(values, float)
+            )
+            np.testing.assert_allclose(np.array(migrated[tuple(key)], float), expected, rtol=0.005)
     replay = ["check", BIKES, "--baseline", VERSION_2, "--batch", "date:month", "-f", "json"]
     verdict = json.loads(gcor(*replay).out)
     assert verdict["passed"] and [finding["cause"] for finding in verdict["findings"]] == ["held"] * 12
@@ -48,14 +73,15 @@ def damaged_numbers(document):
     for key, value in list(document.items() if isinstance(document, dict) else enumerate(document))[:12]:
         if isinstance(value, dict | list):
             yield from damaged_numbers(value)
-        elif isinstance(value, int | float):
+        elif type(value) in (int, float):
             document[key] = str(value)
             yield key
             document[key] = value
 
 
-def test_no_number_may_be_text(tmp_path):
-    document, path = json.loads(VERSION_2.read_text()), tmp_path / "b.json"
+@pytest.mark.parametrize("file", [VERSION_2, VERSION_3], ids=["2", "3"])
+def test_no_number_may_be_text(tmp_path, file):
+    document, path = json.loads(file.read_text()), tmp_path / "b.json"
     for _ in damaged_numbers(document):
         path.write_text(json.dumps(document))
         with pytest.raises(gcor_cli.GcorError, match="damaged"):
@@ -80,10 +106,19 @@ def test_a_damaged_history(gcor, write, pattern, damage):
     assert gcor("check", BIKES, "--baseline", path).is_refusal("damaged")
 
 
-def test_version_1_cannot_learn_more(gcor, write):
-    path = write(VERSION_1.read_text(), "b.json")
-    assert gcor("baseline", BIKES, "--append", "-o", path).is_refusal("format 1")
-    assert path.read_text() == VERSION_1.read_text()
+@pytest.mark.parametrize("old", [VERSION_1, VERSION_2], ids=["1", "2"])
+def test_an_old_format_gains_the_new_statistics_and_keeps_what_it_caught(gcor, write, old):
+    path = write(old.read_text(), "b.json")
+    renamed = TABLE.with_columns(pl.col("weather").str.to_uppercase())
+    shuffled = TABLE.with_columns(pl.col("depot_kwh").shuffle(1), pl.col("revenue").shuffle(1))
+
+    def blamed(table):
+        return {own.x for own in gcor_cli.check(table, [Drift(path)]).findings if not own.is_warning}
+
+    assert "weather" not in blamed(renamed) and "revenue" in blamed(shuffled)
+    TABLE.sample(4900, seed=1).write_csv("more.csv")
+    assert gcor("baseline", "more.csv", "--append", "-o", path).code == 0
+    assert "weather" in blamed(renamed) and "revenue" in blamed(shuffled)
 
 
 def test_the_file_is_stable_and_holds_no_value(gcor):
@@ -101,13 +136,17 @@ def test_a_smaller_sample_in_other_units_passes(options):
 @pytest.mark.parametrize(
     ("change", "column", "phrase"),
     [
-        (pl.col("temperature_c").shuffle(1), "temperature_c", "changed against"),
+        (pl.col("temperature_c").shuffle(1), "temperature_c", "more of its relations changed"),
         (-pl.col("revenue"), "revenue", "now falls"),
         (pl.format("h{}", "hour").alias("hour"), "hour", "was numeric, and is now categorical"),
         (pl.lit("x").alias("operator"), "operator", "now constant"),
         (pl.lit(None).alias("hires"), "hires", "now empty"),
         (pl.when(pl.int_range(pl.len()) < 5).then("hires"), "hires", "nearly constant"),
-        (pl.col("revenue").alias("operator").round().cast(pl.String) + "x!", "operator", "changed against"),
+        (
+            pl.col("revenue").alias("operator").round().cast(pl.String) + "x!",
+            "operator",
+            "more of its relations changed",
+        ),
     ],
 )
 def test_one_broken_column_is_one_finding(change, column, phrase):
@@ -116,8 +155,8 @@ def test_one_broken_column_is_one_finding(change, column, phrase):
 
 
 def test_columns_that_come_and_go(gcor):
-    [finding] = version_1_drift(TABLE.drop("hour").with_columns(new=pl.col("hires")))
-    assert (finding.x, finding.y) == ("hour", None)
+    gone, new = version_1_drift(TABLE.drop("hour").with_columns(new=pl.col("hires")))
+    assert (gone.x, gone.y, new.x, new.severity) == ("hour", None, "new", "warn")
     assert gcor("check", BIKES, "--baseline", VERSION_1, "--exclude", "hour").code == 0
 
 
@@ -140,7 +179,7 @@ def test_simulated_samples(seed):
 @pytest.mark.parametrize(
     ("damage", "phrase"),
     [
-        (lambda text: text.replace('"schema": 1', '"schema": 3'), "Upgrade gcor"),
+        (lambda text: text.replace('"schema": 1', '"schema": 4'), "Upgrade gcor"),
         (lambda text: text[:-200], "damaged"),
         (lambda text: "", "damaged"),
         (lambda text: "[]", "not made by"),

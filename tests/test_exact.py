@@ -2,7 +2,9 @@
 
 import json
 import shlex
+import sqlite3
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import polars as pl
@@ -105,3 +107,52 @@ def test_any_name_and_type_can_be_written(gcor):
     gcor("check", "t.parquet", "--unique", "=id", "--bad-rows", "bad.csv")
     assert Path("bad.csv").read_text() == "row,rule,'=id,^a.*$,*,far\n2,unique =id,1,2,[2],275760-09-13\n"
     assert gcor("check", "t.parquet", "--unique", "=id", "--batch", "far").is_refusal("1 to 9999")
+
+
+@pytest.mark.parametrize(
+    ("condition", "rows"),
+    [
+        ('"end" >= start', [2, 4]),
+        ('"end" >= start OR "end" IS NULL', [2]),
+        ("code IN ('a', 'b') AND start BETWEEN 1 AND 9", [3]),
+        ("code LIKE '_'", []),
+    ],
+)
+def test_a_condition_that_every_row_must_meet(gcor, write, condition, rows):
+    path = write("code,start,end\na,1,2\nb,3,2\nc,4,4\na,5,\n")
+    outcome = gcor("check", path, "--expect", condition, "--bad-rows", "bad.csv")
+    assert outcome.code == bool(rows) and pl.read_csv("bad.csv")["row"].to_list() == rows
+    assert gcor("check", path, "--expect", condition, "--max-violations", 0.5).code == 0
+
+
+@pytest.mark.parametrize(
+    "condition", ["start +", "start", "stop > 1", "start IN (SELECT 1 FROM read_csv('x'))"]
+)
+def test_what_is_no_condition(gcor, write, condition):
+    assert gcor("check", write("code,start\na,1\nb,2\n"), "--expect", condition).is_refusal("--expect")
+
+
+@pytest.mark.parametrize("parent", ["people.csv", "people.parquet", "shop.db#people"])
+def test_a_foreign_key(gcor, write, parent):
+    people = pl.DataFrame({"id": [1, 2, 7], "name": ["a", "b", "c"]})
+    people.write_csv("people.csv")
+    people.write_parquet("people.parquet")
+    with closing(sqlite3.connect("shop.db")) as database:
+        database.executescript(
+            "CREATE TABLE other (x); CREATE TABLE people (id); INSERT INTO people VALUES (1), (2), (7)"
+        )
+    flags = ["check", write("who,paid\n1.0,5\n,6\n3,7\n007,8\n2,9\n"), "--references", "who", parent, "id"]
+    assert gcor(*flags, "--bad-rows", "bad.csv").code == 1 and pl.read_csv("bad.csv")["row"].to_list() == [
+        3,
+        4,
+    ]
+    assert gcor(*flags, "--max-violations", 0.4).code == 0
+    assert gcor(*flags[:-2], "nobody.csv", "id").is_refusal("--references", "nobody.csv")
+
+
+@pytest.mark.parametrize("flags", [[], ["--batch", "part"]])
+@pytest.mark.parametrize("rule", [["--unique", "id"], ["--expect", "id < 9999"]])
+def test_a_sample_does_not_make_an_exact_rule_pass(gcor, write, flags, rule):
+    write("sample = 2\n", "gcor.toml")
+    path = write(pl.DataFrame({"id": [*range(10_000), 9999], "part": "a"}).write_csv())
+    assert gcor("check", path, *rule, *flags).code == 1

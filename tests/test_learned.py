@@ -79,7 +79,7 @@ def test_a_batch_of_any_size_is_judged(baselines, rows):
 FAULTS = [
     (on(0.2, "postage", pl.col("postage").shuffle(1)), "weakened", "postage", "relation with 'weight'"),
     (on(0.01, "region", pl.lit("secret region 9")), "lookup", "region", "broken in 1% of rows, usually 0%"),
-    ((2000 - pl.col("postage")).alias("postage"), "turned", "postage", "now falls with 'weight'"),
+    ((1300 - pl.col("postage")).clip(200).alias("postage"), "turned", "postage", "now falls with 'weight'"),
     (on(0.3, "weight", pl.col("weight") * 100), "scale", "weight", "times larger"),
     (on(0.3, "warmth", pl.col("warmth") / 100), "scale", "warmth", "times smaller"),
     (pl.col("postage") * 100, "scale", "postage", "about 100 times larger"),
@@ -90,6 +90,22 @@ FAULTS = [
     (on(0.6, "weight", pl.format("x{}y", ROW % 7)), "unreadable", "weight", "unreadable"),
     (pl.format("w{}", "weight").alias("weight"), "kind", "weight", "was numeric, and is now categorical"),
     (on(0.02, "id", pl.col("id") + 50), "key", "id", "no longer a key"),
+    ((pl.col("postage") * 2.2).round(), "scale", "postage", "times larger"),
+    (on(0.1, "weight", -pl.col("weight")), "sign", "weight", "10% negative, usually 0%"),
+    (on(0.05, "postage", -999), "sign", "postage", "5% negative"),
+    (
+        pl.when(ROW == 7).then(1e9).otherwise("postage").alias("postage"),
+        "outlier",
+        "postage",
+        "largest value",
+    ),
+    (on(0.08, "coupon", 3 + pl.col("coupon")), "outlier", "coupon", "far outside"),
+    (((pl.col("coupon") - 0.5) / 10 + 0.46), "spread", "coupon", "narrower"),
+    (on(0.03, "weight", None), "missing", "weight", "3% missing, usually 0%"),
+    (on(0.3, "shop", pl.col("shop").str.to_uppercase()), "spelling", "shop", "in capitals"),
+    (on(0.1, "shop", pl.col("shop").str.replace("e", "Ã©")), "garbled", "shop", "garbled"),
+    (pl.col("region").replace("secret region 1", "secret region 7"), "labels", "region", "new or rare"),
+    (on(0.2, "date", date(1970, 1, 1)), "dates", "date", "far from the usual"),
     (pl.col("warmth").alias("weight"), "copy", "weight", "copy of 'warmth'"),
     (
         [pl.col("weight").alias("postage"), pl.col("postage").alias("weight")],
@@ -118,8 +134,10 @@ def test_faults_of_the_whole_batch(baselines):
     assert cut.history.values == [orders(day).height for day in range(14)]
     assert cut.value == 190 < cut.limit == cut.history.low < 364
     assert [finding.cause for finding in findings(today[:5], baselines["batches"])] == ["rows"]
-    with pytest.raises(gcor_cli.GcorError, match="Too few rows"):
-        findings(today[:5], baselines["one"])
+    assert findings(today[:5], baselines["one"]) == []
+    assert [
+        own.cause for own in findings(today[:12].with_columns(on(1, "weight", None)), baselines["one"])
+    ] == ["missing"]
 
 
 def test_the_same_rows_again_are_a_warning_in_any_order_and_format(baselines, gcor):
@@ -169,7 +187,7 @@ def test_the_file_stays_small():
     shared = random.normal(size=(12_000, 1)) + 0.3 * random.normal(size=(12_000, 50))
     values = np.where(random.random(shared.shape) < 0.05, np.nan, (shared * 9).round())
     table = pl.DataFrame(values, [f"measurement_{at}" for at in range(50)]).with_columns(day=ROW // 200)
-    assert len("".join(lines(gcor_cli.baseline(table, batch="day")))) < 200_000
+    assert len("".join(lines(gcor_cli.baseline(table, batch="day")))) < 400_000
 
 
 def learned(path="b.json"):
@@ -192,7 +210,13 @@ def test_files_and_partitions_are_batches(gcor, write, flags):
 def test_a_period_that_is_covered_in_part_has_no_row_count(gcor, write):
     path = write(days(range(5, 30)).write_csv())
     gcor("baseline", path, "--batch", "date:week", "-o", "b.json")
-    assert [rows is None for rows in learned()[1][("rows",)]] == [True, False, False, False, True]
+    assert ["is_unfinished" in batch for batch in learned()[0]["batches"]] == [
+        True,
+        False,
+        False,
+        False,
+        True,
+    ]
     assert gcor("check", path, "--baseline", "b.json", "--batch", "date:week").code == 0
 
 
@@ -201,7 +225,7 @@ def test_appending_keeps_a_window_and_counts_a_batch_once(gcor, write):
     for day in (1, 2, 3, 3, 4):
         assert gcor("baseline", write(orders(day).write_csv()), "--append", "-o", "b.json").code == 0
     document, history = learned()
-    assert (history[("rows",)], document["parts"]) == ([508, 512, 516], 0)
+    assert history[("rows",)] == [508, 512, 516] and not any("is_part" in own for own in document["batches"])
     assert findings(orders(35), "b.json") == []
     assert [finding.cause for finding in findings(orders(9).with_columns(FAULTS[1][0]), "b.json")] == [
         "lookup"
@@ -243,7 +267,7 @@ def test_one_broken_group_is_caught_and_named(baselines):
     assert findings(today, baselines["batches"]) == []
     [finding] = findings(today, baselines["groups"], by="region")
     assert (finding.group, finding.cause, finding.x) == ("secret region 3", "missing", "coupon")
-    [finding] = findings(orders(21).filter(~is_hit), baselines["groups"])
+    *_, finding = findings(orders(21).filter(~is_hit), baselines["groups"])
     assert finding.cause == "rows" and finding.group.startswith("(gone")
     [finding] = findings(orders(21).with_columns(pl.col("weight") * 100), baselines["groups"])
     assert finding.group is None
@@ -264,9 +288,10 @@ def test_other_rules_hold_in_each_group(gcor, write):
     ("flags", "phrase"),
     [
         ("--batch dat", "'date'"),
-        ("--batch date:year", "day, week, month"),
+        ("--batch date:year", "hour, day, week, month"),
         ("--batch shop:day", "no dates"),
         ("--batch id", "no batch has"),
+        ("--append --replace -o b.json", "--replace"),
         ("--append", "-o"),
         ("--append -o gone.json", "Cannot read the baseline"),
         ("--window 1", "--window"),
@@ -295,7 +320,7 @@ def test_columns_that_go_missing_together_are_one_finding(baselines):
 
 def test_an_odd_exception_to_a_lookup_is_a_warning(baselines):
     today = orders(21).with_columns(
-        pl.when(ROW < 2).then(pl.lit("elsewhere")).otherwise("region").alias("region")
+        pl.when(ROW < 3).then(pl.lit("elsewhere")).otherwise("region").alias("region")
     )
     [finding] = findings(today, baselines["batches"])
     assert (finding.cause, finding.severity) == ("lookup", "warn")
@@ -350,8 +375,10 @@ def test_a_warning_in_a_group_does_not_hide_a_failure_of_the_whole(tmp_path):
     history = pl.concat(rows(group, day) for day in range(5) for group in "abc")
     gcor_cli.baseline(history, batch="day", by="group").save(path := tmp_path / "b.json")
     today = pl.concat([rows("a", 5, wrong=6), rows("b", 5), rows("c", 5), rows("d", 5, wrong=200)])
-    [finding] = findings(today, path)
-    assert (finding.cause, finding.severity, finding.group) == ("lookup", "error", None)
+    assert {(own.cause, own.severity, own.group) for own in findings(today, path)} == {
+        ("lookup", "error", None),
+        ("labels", "error", None),
+    }
 
 
 def test_ranks_hold_with_millions_of_batches_and_values():

@@ -10,7 +10,7 @@ VERSION_1 = ROOT / "tests" / "data" / "baseline-v1.json"
 
 @pytest.mark.parametrize(
     "command",
-    [["baseline"], ["diff", "wide.parquet"], ["diff", VERSION_1], ["check", "--baseline", VERSION_1]],
+    [["baseline"], ["diff", "wide.parquet"], ["diff", VERSION_1]],
 )
 def test_comparing_every_pair_is_refused_with_the_size_that_it_needs(gcor, command):
     pl.DataFrame(np.zeros((40, 2000))).write_parquet("wide.parquet")

@@ -8,7 +8,7 @@ import click
 lazy from click.shell_completion import CompletionItem
 
 import gcor_cli
-from gcor_cli.cli import explore, gate
+from gcor_cli.cli import explore, gate, watch
 
 HELP_FLAGS = ["-h", "--help"]
 
@@ -54,6 +54,9 @@ for command in (
     explore.pairs,
     explore.columns,
     explore.explain,
+    watch.watch,
+    watch.accept,
+    watch.status,
     gate.check,
     gate.baseline,
     gate.diff,

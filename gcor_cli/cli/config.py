@@ -9,9 +9,10 @@ from typing import Any
 lazy import tomllib
 
 from gcor_cli.cli.rules import KEYS, RULES, make_rule
+from gcor_cli.cli.tables import NAME, Origin, Watched
 from gcor_cli.core.errors import GcorError, first_line
 from gcor_cli.core.frozen import frozen
-from gcor_cli.core.options import DEFAULTS, grouped
+from gcor_cli.core.options import DEFAULTS, as_texts, grouped
 from gcor_cli.present.text import in_flags
 lazy from gcor_cli.rules import Rule
 
@@ -19,24 +20,33 @@ lazy from gcor_cli.rules import Rule
 SETTINGS = [name for name in DEFAULTS if name != "scheduler"]
 
 
+OF_A_TABLE = ["source", "baseline", "batch", "by", "save_labels"]
+
+
 @frozen
 class Config:
+    origin: Origin = Origin(Path("gcor.toml"), is_trusted=False)
     path: Path | None = None
     options: Mapping[str, Any] = frozendict()
     entries: Mapping[str, object] = frozendict()
     allow: tuple[tuple[str, str], ...] = ()
     strict: bool = False
+    notify: Sequence[str] = ()
+    tables: Mapping[str, Watched] = frozendict()
 
     def rules(self) -> list[Rule]:
         """Made late: they import polars, which must first be told the number of threads."""
         rules = []
         for name, content in self.entries.items():
             try:
-                rules.append(_rule(name, content, (self.path or Path()).parent))
+                rules.append(_rule(name, content, self.origin))
             except GcorError as error:
                 message = in_flags(str(error), {"severity": "severity"})
                 raise GcorError(f"{self.path}: in [rules.{name}], {message}") from error
         return rules
+
+    def places(self, key: str, texts: Sequence[str]) -> list[str]:
+        return [self.origin.place(key, text) for text in texts]
 
 
 def load(name: str | None, is_disabled: bool) -> Config:
@@ -49,18 +59,27 @@ def load(name: str | None, is_disabled: bool) -> Config:
         for usual in ("gcor.toml", "pyproject.toml")
         if not is_disabled and os.access(usual, os.F_OK)
     ]
-    configs = [config for path in (found if name is None else [Path(name)]) if (config := _read(path))]
+    configs = [
+        config
+        for path in (found if name is None else [Path(name)])
+        if (config := _read(Origin(path, is_trusted=name is not None)))
+    ]
     if len(configs) > 1:
         raise GcorError(
             "Both gcor.toml and pyproject.toml configure gcor. Keep one, or choose with --config."
         )
     # SQL can change a database, so a file that happens to be in the folder may not send any.
-    if name is None and configs and "query" in configs[0].options:
+    if name is None and configs and any("query" in own for own in _all_options(configs[0])):
         raise GcorError(f"{configs[0].path} sets 'query'. To trust it, name it with --config.")
     return configs[0] if configs else Config()
 
 
-def _read(path: Path) -> Config | None:
+def _all_options(config: Config) -> list[Mapping[str, Any]]:
+    return [config.options, *(table.arguments for table in config.tables.values())]
+
+
+def _read(origin: Origin) -> Config | None:
+    path = origin.path
     try:
         text = path.read_text(encoding="utf-8-sig")
         is_shared = path.name == "pyproject.toml"
@@ -72,7 +91,7 @@ def _read(path: Path) -> Config | None:
         table = tomllib.loads(text)
         if is_shared or list(table) == ["tool"]:
             table = _own_table(_table(table.get("tool", {}), "tool"))
-        return _parse(table, path) if table else None
+        return _parse(table, origin) if table else None
     except RecursionError as error:
         raise GcorError(f"{path}: it is nested too deeply.") from error
     except (OSError, ValueError, GcorError) as error:
@@ -86,7 +105,7 @@ def _own_table(tools: Mapping[str, Any]) -> Any:
     return tools[names[0]] if names else {}
 
 
-def _rule(name: str, content: object, folder: Path) -> Rule:
+def _rule(name: str, content: object, origin: Origin) -> Rule:
     entry = _keys(content, f"rules.{name}")
     _require_known(entry, ["severity", *KEYS])
     kinds = [kind for kind, keys in RULES.items() if keys[0].name in entry]
@@ -97,23 +116,56 @@ def _rule(name: str, content: object, folder: Path) -> Rule:
     keys = RULES[kinds[0]]
     _require_known(entry, ["severity", *(key.name for key in keys)])
     value, *limit = (entry.get(key.name) for key in keys)
-    value = str(folder / value) if keys[0].metavar == "FILE" and isinstance(value, str) else value
+    if keys[0].metavar == "FILE" and isinstance(value, str):
+        value = str(origin.path.parent / value)
+    if keys[0].name == "references" and isinstance(value, list) and value[1:] and isinstance(value[1], str):
+        value = [value[0], origin.place("references", value[1]), *value[2:]]
     return make_rule(kinds[0], value, *limit, name=name, severity=entry.get("severity", "error"))
 
 
-def _parse(content: object, path: Path) -> Config:
+def _parse(content: object, origin: Origin) -> Config:
     table = _keys(content, "the configuration")
-    _require_known(table, [*SETTINGS, "rules", "allow", "strict"])
+    _require_known(table, [*SETTINGS, "rules", "allow", "strict", "notify", "tables"])
+    tables = {
+        name: _watched(name, own, origin) for name, own in _table(table.pop("tables", {}), "tables").items()
+    }
+    if len({own.baseline.resolve() for own in tables.values()}) < len(tables):
+        raise GcorError("two tables have one baseline")
+    rules, notify = _table(table.pop("rules", {}), "rules"), as_texts("notify", table.pop("notify", ()))
+    _require_sound(table)
     allow, strict = table.pop("allow", []), table.pop("strict", False)
+    return Config(origin, origin.path, table, rules, tuple(map(tuple, allow)), strict, notify, tables)
+
+
+def _watched(name: str, content: object, origin: Origin) -> Watched:
+    try:
+        table = _keys(content, "it")
+        _require_known(table, [*SETTINGS, *OF_A_TABLE, "rules", "allow", "strict", "notify"])
+        if not NAME.fullmatch(name):
+            raise GcorError("its name may have only letters, digits, dots, hyphens and underscores")
+        if not (sources := as_texts("source", table.pop("source", ()))):
+            raise GcorError("source is missing")
+        if not _are_texts([table.get(key, "") for key in ("baseline", "batch", "by")]):
+            raise GcorError("baseline, batch and by must be text")
+        baseline = origin.path.parent / table.pop("baseline", f".gcor/{name}.json")
+        notify = as_texts("notify", table.pop("notify")) if "notify" in table else None
+        rules = _table(table.pop("rules", {}), "rules")
+        _require_sound(table)
+    except GcorError as error:
+        raise GcorError(f"in [tables.{name}], {error}") from error
+    return Watched(name, sources, baseline, notify, table, rules)
+
+
+def _require_sound(table: Mapping[str, Any]) -> None:
+    allow = table.get("allow", [])
     if not (
         isinstance(allow, list) and all(isinstance(p, list) and len(p) == 2 and _are_texts(p) for p in allow)
     ):
         raise GcorError('allow must be a list of pairs, as in [["x", "y"]]')
-    if not isinstance(strict, bool):
-        raise GcorError("strict must be true or false")
-    rules = _table(table.pop("rules", {}), "rules")
-    grouped(table)
-    return Config(path, table, rules, tuple(map(tuple, allow)), strict)
+    for key in ("strict", "save_labels"):
+        if not isinstance(table.get(key, False), bool):
+            raise GcorError(f"{key.replace('_', '-')} must be true or false")
+    grouped({key: value for key, value in table.items() if key in SETTINGS})
 
 
 def _table(content: object, name: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The commands of the gate."""
 
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -10,19 +11,26 @@ import click
 
 import gcor_cli
 from gcor_cli.cli import options
+from gcor_cli.cli.helping import Command
 from gcor_cli.cli.job import Job
 from gcor_cli.cli.output import Output, say
 from gcor_cli.cli.rules import KEYS, take_rules
-from gcor_cli.cli.shared import shared
+from gcor_cli.cli.shared import OF_THE_GATE, shared
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import MAX_DRIFT
-from gcor_cli.present import FORMATS
+from gcor_cli.present import EXTENSIONS, FORMATS, render
 lazy from gcor_cli.gate.baseline.file import load
 lazy from gcor_cli.gate.baseline.store import locked
+lazy from gcor_cli.gate.results import Verdict
 lazy from gcor_cli.present import findings, rows
-lazy from gcor_cli.present.as_junit import render_error
 
-CHECK_FAILED = 1
+CHECK_FAILED, COULD_NOT_RUN = 1, 2
+# What some format of a verdict holds, so that no other file is overwritten.
+OF_A_VERDICT = re.compile(
+    rb'<testsuite|content="gcor check"|"verdict":\{"line"|^  "passed": '
+    rb"|\Arule,name,severity|^\W*(Passed|Failed|Could not run):",
+    re.MULTILINE,
+)
 BATCH = "file|COLUMN[:hour|day|week|month]"
 
 
@@ -33,9 +41,33 @@ def checklist(job: Job) -> dict[str, Any]:
     return {"rules": take_rules(arguments, config.rules()), "allow": allow, "strict": strict}
 
 
-@click.command()
+rule_options = options.together(*(key.option() for key in KEYS.values()), options.allow)
+strict = click.option("--strict", is_flag=True, help="Fail on warnings too.")
+no_values = click.option(
+    "--no-values", is_flag=True, help="Keep labels and other values out of an HTML page."
+)
+
+
+def for_the_page(job: Job) -> Job:
+    with_values = not job.arguments.pop("no_values", False)
+    given = {name: value for name, value in job.given.items() if name != "no_values"}
+    return replace(job, given=given, fitted=lambda verdict, _: replace(verdict, with_values=with_values))
+
+
+def exit_code(verdict: Verdict) -> int:
+    return COULD_NOT_RUN if any(own.error for own in verdict.parts) else 0 if verdict.passed else CHECK_FAILED
+
+
+def say_where(job: Job, verdict: Verdict) -> None:
+    """If nothing was printed of a failure."""
+    if all(output.path for output in job.outputs) and not verdict.passed:
+        first = findings.labelled(verdict.findings[0]) if verdict.findings else findings.verdict_line(verdict)
+        say(f"check failed: {first}. {job.outputs[0].path} has the details.")
+
+
+@click.command(cls=Command)
 @options.files
-@options.together(*(key.option() for key in KEYS.values()), options.allow)
+@rule_options
 @click.option(
     "--batch", metavar=BATCH, help="Give a verdict for each file, or each value or period of a column."
 )
@@ -44,9 +76,9 @@ def checklist(job: Job) -> dict[str, Any]:
     "--bad-rows",
     type=options.PATH,
     metavar="FILE",
-    help="Write the rows that break --determines or --unique to this .csv or .parquet file.",
+    help="Write the rows that break an exact rule to this .csv or .parquet.",
 )
-@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@options.together(strict, no_values)
 @shared(FORMATS["Verdict"], in_a_pipe="table")
 def check(job: Job) -> int:
     """Hold a table to rules, for CI and cron.
@@ -60,22 +92,18 @@ def check(job: Job) -> int:
       gcor check history.parquet --baseline baseline.json --batch date:week
       gcor check data.csv --unique id --determines zip city --target churned
     """
-    rules = checklist(job)
+    job, rules = for_the_page(job), checklist(job)
     if not rules["rules"]:
         raise GcorError("No rules to check. Give one, such as --max-gcor 0.95, or put them in gcor.toml.")
     baselines = [rule.baseline_file for rule in rules["rules"] if rule.baseline_file]
     job.require_apart_from(baselines)
     if rows_file := _rows_file(job):
         rows_file.require_apart_from([*job.files, *baselines, *filter(None, [job.config.path])])
-    verdict = job.run(
-        gcor_cli.check, lambda verdict: job.quiet and not verdict.findings, bad_rows=bool(rows_file), **rules
-    )
+    verdict = job.run(gcor_cli.check, job.is_silent, bad_rows=bool(rows_file), **rules)
     if rows_file and rows_file.path and verdict.bad_rows is not None:
         rows_file.write(rows.render(verdict.bad_rows, rows_file.path.suffix))
-    if all(output.path for output in job.outputs) and not verdict.passed:
-        first = findings.labelled(verdict.findings[0])
-        say(f"check failed: {first}. {job.outputs[0].path} has the details.")
-    return 0 if verdict.passed else CHECK_FAILED
+    say_where(job, verdict)
+    return exit_code(verdict)
 
 
 def _rows_file(job: Job) -> Output | None:
@@ -88,17 +116,25 @@ def _rows_file(job: Job) -> Output | None:
     return Output.of(name, "csv", ("csv",), "csv")
 
 
-def record_error(arguments: Sequence[str], message: str) -> None:
-    """Puts the error in a check's JUnit files, or CI would show the last run's pass."""
-    given = check.make_context(
-        "check", list(arguments), resilient_parsing=True, ignore_unknown_options=True
+def record_error(command: click.Command, arguments: Sequence[str], message: str) -> None:
+    """Puts the error in the command's files, or they would show the last run's verdict."""
+    given = command.make_context(
+        command.name, list(arguments), resilient_parsing=True, ignore_unknown_options=True
     ).params
-    with suppress(GcorError, OSError):
-        for output in Output.each_of(
-            given["output"] or (), given["output_format"], FORMATS["Verdict"], "table"
-        ):
-            if output.path and output.format == "junit" and not _holds_other_content(output.path):
-                output.write(render_error(message))
+    names = given["output"] or ()
+    for name in names:
+        with suppress(GcorError, OSError):
+            is_by_extension = len(names) > 1 and Path(name).suffix.lower() in EXTENSIONS
+            output = Output.of(
+                name, None if is_by_extension else given["output_format"], FORMATS["Verdict"], "table"
+            )
+            if output.file and not _holds_other_content(output.file):
+                output.write(
+                    render(
+                        replace(Verdict.of_error(message), with_values=not given.get("no_values")),
+                        output.format,
+                    )
+                )
 
 
 def _holds_other_content(path: Path) -> bool:
@@ -106,10 +142,11 @@ def _holds_other_content(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return bool((start := file.read(200)) and b"<testsuite" not in start)
+        start = file.read(2**24)
+    return bool(start) and not OF_A_VERDICT.search(start)
 
 
-@click.command()
+@click.command(cls=Command)
 @options.files
 @click.option(
     "--batch", metavar=BATCH, help="Take each file, or each value or period of a column, as a batch."
@@ -134,7 +171,7 @@ def _holds_other_content(path: Path) -> bool:
     is_flag=True,
     help="Save the common labels, so that a finding can name one that has gone.",
 )
-@shared(FORMATS["Baseline"], in_a_pipe="json")
+@shared(FORMATS["Baseline"], in_a_pipe="json", takes=OF_THE_GATE)
 def baseline(job: Job) -> None:
     """Learn what is usual for a table, for later checks.
 
@@ -179,7 +216,7 @@ def baseline(job: Job) -> None:
         say(f"note: {note}")
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("files", nargs=2, metavar="OLD NEW", type=options.PATH)
 @click.option(
     "--max-drift",
@@ -187,7 +224,7 @@ def baseline(job: Job) -> None:
     metavar="SCORE",
     help=f"List the pairs that moved by more than this.  [default: {MAX_DRIFT}]",
 )
-@shared(FORMATS["Diff"])
+@shared(FORMATS["Diff"], takes=OF_THE_GATE)
 def diff(job: Job) -> None:
     """List what changed between two tables or baselines, largest first.
 

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from gcor_cli.core.limits import MAX_THREADS
 from gcor_cli.core.progress import Progress
 from gcor_cli.core.scratch import require_no_baseline
 from gcor_cli.present import Format, render
+lazy from gcor_cli.gate.results import Verdict
 lazy from gcor_cli.present.notes import side_notes
 
 # The other formats have no place for notes, which then go to stderr.
@@ -33,11 +34,15 @@ class Job:
     config: config.Config
     arguments: dict[str, Any]
     """The options that the user gave, by flag or in the configuration, and that are for the library."""
+    given: Mapping[str, Any]
+    """Those that were given by flag."""
     fitted: Callable[[Any, Format], object] = lambda result, _: result
     """The part of the result that a format shows."""
 
     @classmethod
-    def of(cls, context: click.Context, formats: tuple[Format, ...], in_a_pipe: Format) -> Job:
+    def of(
+        cls, context: click.Context, formats: tuple[Format, ...], in_a_pipe: Format, needs_input: bool
+    ) -> Job:
         given = {
             name: value
             for name, value in context.params.items()
@@ -52,8 +57,6 @@ class Job:
             context.fail(f"Put the command before the options: gcor {files[0]} …")
         if not files and Path(given.get("x", "")).is_file():
             context.fail("Name two columns after the file.")
-        if not (files or "forget" in given) and (sys.stdin is None or sys.stdin.isatty()):
-            context.fail("Name a file, or pipe a table in.")
         outputs = Output.each_of(
             given.pop("output", ()), given.pop("output_format", None), formats, in_a_pipe
         )
@@ -62,11 +65,24 @@ class Job:
             if output.file and context.command.name != "baseline":
                 require_no_baseline(output.file)
         configured = config.load(given.pop("config", None), given.pop("no_config", False))
-        quiet, arguments = given.pop("quiet", False), {**configured.options, **given}
+        # The file's other keys are for other commands.
+        own = {name: value for name, value in configured.options.items() if name in context.params}
+        quiet, arguments = given.pop("quiet", False), {**own, **given}
         if 0 < arguments.get("threads", 0) <= MAX_THREADS:
             # polars sizes its pool when it is imported.
             os.environ["POLARS_MAX_THREADS"] = str(arguments["threads"])
-        return cls(files or ("-",), bool(files), outputs, quiet, configured, arguments)
+        job = cls(files or ("-",), bool(files), outputs, quiet, configured, arguments, given)
+        if needs_input and "forget" not in given:
+            job.require_input()
+        return job
+
+    def require_input(self) -> None:
+        if not self.has_files and (sys.stdin is None or sys.stdin.isatty()):
+            click.get_current_context().fail("Name a file, or pipe a table in.")
+
+    def is_silent(self, verdict: Verdict) -> bool:
+        """With -q, a verdict that has nothing to tell prints nothing."""
+        return self.quiet and not any(own.findings or own.resolved or own.error for own in verdict.parts)
 
     @property
     def formats(self) -> set[Format]:
@@ -84,10 +100,13 @@ class Job:
         self,
         call: Callable[..., Result],
         is_silent: Callable[[Result], bool] = lambda _: False,
+        inputs: Sequence[str] | None = None,
         **defaults: Any,
     ) -> Result:
         def work(progress: Progress) -> Result:
-            self.require_apart_from([*self.files, *filter(None, [self.config.path])])
+            self.require_apart_from(
+                [*(self.files if inputs is None else inputs), *filter(None, [self.config.path])]
+            )
             result = call(self.files, progress=progress, **{**defaults, **self.arguments})
             for output in self.outputs:
                 if output.path:

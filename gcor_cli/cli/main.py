@@ -13,12 +13,11 @@ import click
 lazy from click.shell_completion import shell_complete
 
 from gcor_cli.cli.commands import gcor
-from gcor_cli.cli.gate import record_error
-from gcor_cli.cli.output import say, spelt
+from gcor_cli.cli.gate import COULD_NOT_RUN, record_error
+from gcor_cli.cli.output import describe, say, spelt
 from gcor_cli.core import scratch
-from gcor_cli.core.errors import GcorError, first_line, redacted
+from gcor_cli.core.errors import redacted
 
-COULD_NOT_RUN = 2
 CLOSED_PIPE = 141
 COMPLETION = "_GCOR_COMPLETE"
 
@@ -58,19 +57,11 @@ def main(arguments: Sequence[str]) -> int:
     except BaseException as error:  # A polars panic is not an Exception.
         if "--debug" in arguments:
             click.echo(redacted("".join(format_exception(error))), err=True, nl=False)
-        message = _describe(error)
+        message = describe(error)
     say(f"error: {message}")
-    if list(arguments[:1]) == ["check"]:
-        record_error(arguments[1:], spelt(message))
+    if arguments and arguments[0] in ("check", "watch", "status"):
+        record_error(gcor.commands[arguments[0]], arguments[1:], spelt(message))
     return COULD_NOT_RUN
-
-
-def _describe(error: BaseException) -> str:
-    if isinstance(error, GcorError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "Out of memory. Set a lower --memory, so that more goes to temporary files."
-    return f"Internal error ({type(error).__name__}: {first_line(error)}). --debug shows where."
 
 
 def _leave(code: int) -> NoReturn:

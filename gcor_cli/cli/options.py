@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 import click
 
+from gcor_cli.cli.helping import option
 from gcor_cli.core.options import DEFAULTS, Decimal, Engine, Estimator, Missing
 
 type Decorator = Callable[[Any], Any]
@@ -22,12 +23,19 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
-def _setting(flag: str, help_text: str, **attributes: Any) -> Decorator:
-    default = DEFAULTS[flag.split("/")[0].lstrip("-").replace("-", "_")]
-    shown = default not in (None, ()) and default is not False
-    return click.option(
-        flag, default=default, multiple=default == (), show_default=shown, help=help_text, **attributes
-    )
+def _setting(flag: str, help_text: str, **attributes: Any) -> tuple[str, dict[str, Any]]:
+    return flag, {"help": help_text, **attributes}
+
+
+def _section(title: str, *settings: tuple[str, dict[str, Any]]) -> dict[str, Decorator]:
+    section = {}
+    for flag, attributes in settings:
+        default = DEFAULTS[name := flag.split("/")[0].lstrip("-").replace("-", "_")]
+        shown = default not in (None, ()) and default is not False
+        section[name] = option(
+            title, flag, default=default, multiple=default == (), show_default=shown, **attributes
+        )
+    return section
 
 
 def _choice(literal: object) -> click.Choice[str]:
@@ -40,7 +48,8 @@ def _bins(text: str) -> int | str:
 
 files = click.argument("files", nargs=-1, metavar="[FILE]...", type=PATH)
 
-method = together(
+SETTINGS = _section(
+    "Method",
     _setting(
         "-k",
         "Bins for each numeric column; scan tries several.  [default: from the row count]",
@@ -57,7 +66,8 @@ method = together(
     _setting("--weight", "Weigh the rows by this column, as in a survey.", metavar="NAME"),
     _setting("--given", "Score what remains once this column is known. Repeatable.", metavar="NAME"),
 )
-selection = together(
+SETTINGS |= _section(
+    "Rows and columns",
     _setting("--columns", "Use only these columns: a name or a glob. Repeatable.", metavar="NAME"),
     _setting("--exclude", "Leave these columns out. Repeatable.", metavar="NAME"),
     _setting("--categorical", "Give each value of these columns a level. Repeatable.", metavar="NAME"),
@@ -66,7 +76,8 @@ selection = together(
     _setting("--sample", "Use N rows drawn at random.", type=int, metavar="N"),
     _setting("--seed", "Seed for --sample.", type=int, metavar="S"),
 )
-reading = together(
+SETTINGS |= _section(
+    "Reading",
     _setting("--separator", "Field separator, or 'tab'.  [default: found]", metavar="CHAR"),
     _setting("--header/--no-header", "Whether the first row holds the names."),
     _setting("--skip-rows", "Lines above the header.  [default: found]", type=int, metavar="N"),
@@ -88,7 +99,8 @@ reading = together(
     _setting("--table", "A database's table or view.  [default: the only one]", metavar="NAME"),
     _setting("--query", "A SELECT statement to run in a database, in place of --table.", metavar="SQL"),
 )
-running = together(
+SETTINGS |= _section(
+    "Running",
     _setting("--engine", "How cells are counted. The results are the same.", type=_choice(Engine)),
     _setting(
         "--memory",
@@ -102,8 +114,8 @@ running = together(
 )
 
 
-allow = click.option(
-    "--allow", type=(str, str), multiple=True, metavar="X Y", help="Exempt this pair. Repeatable."
+allow = option(
+    "Rules", "--allow", type=(str, str), multiple=True, metavar="X Y", help="Exempt this pair. Repeatable."
 )
 
 

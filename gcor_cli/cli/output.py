@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from gcor_cli.cli.rules import RULE_FLAGS
-from gcor_cli.core.errors import GcorError, first_line, redacted
+from gcor_cli.core.errors import GcorError, NoRowsError, first_line, redacted
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.scratch import replace_file
 from gcor_cli.present import EXTENSIONS, IMAGE_FORMATS, Format, require_installed
@@ -20,6 +20,14 @@ lazy from gcor_cli.read.sources import local_files
 def say(message: str) -> None:
     with suppress(OSError):
         click.echo(f"gcor: {spelt(message)}", err=True)
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, GcorError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "Out of memory. Set a lower --memory, so that more goes to temporary files."
+    return f"Internal error ({type(error).__name__}: {first_line(error)}). --debug shows where."
 
 
 def spelt(message: str) -> str:
@@ -85,7 +93,12 @@ class Output:
     def require_apart_from(self, inputs: Sequence[str | Path]) -> None:
         if not inputs or self.path is None or not self.path.is_file():
             return
-        for name in local_files(inputs):
+        names = []
+        # An input that is absent is for the command to speak of.
+        for own in inputs:
+            with suppress(NoRowsError):
+                names += local_files([own])
+        for name in names:
             if os.path.samestat(self.path.stat(), os.fstat(0) if name == "-" else Path(name).stat()):
                 raise GcorError(f"{self.path} is also an input, and would be overwritten. Choose another -o.")
 

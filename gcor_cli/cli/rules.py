@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import click
 
+from gcor_cli.cli.helping import option
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import MAX_PRED, require_share
 from gcor_cli.present.text import flag_for
@@ -27,7 +28,8 @@ class Key(NamedTuple):
             {"SCORE": float, "SHARE": float, "FILE": click.Path(readable=False)}.get(word, str)
             for word in self.metavar.split()
         ]
-        return click.option(
+        return option(
+            "Rules",
             flag_for(self.name),
             type=tuple(types) if types[1:] else types[0],
             multiple=self.is_repeatable,
@@ -36,6 +38,9 @@ class Key(NamedTuple):
         )
 
 
+MAX_VIOLATIONS = Key(
+    "max_violations", "SHARE", "The share of rows that may break --determines, --expect or --references."
+)
 # For each class in gcor_cli.rules: the key that makes one, and the key of its limit if that is another.
 RULES: dict[str, tuple[Key, ...]] = {
     "Expected": (Key("require", "X Y SCORE", "Fail if this pair is weaker.", True),),
@@ -53,13 +58,18 @@ RULES: dict[str, tuple[Key, ...]] = {
         Key(
             "determines",
             "X Y",
-            "Fail if rows with the same X differ in Y. Join several X by commas.",
+            "Fail if rows with one X differ in Y.",
             True,
             True,
         ),
-        Key("max_violations", "SHARE", "The share of rows that may break --determines.  [default: 0]"),
+        MAX_VIOLATIONS,
     ),
-    "Unique": (Key("unique", "X", "Fail if a value repeats. Join several columns by commas.", True, True),),
+    "Expect": (Key("expect", "SQL", "Fail if a row does not meet this condition.", True), MAX_VIOLATIONS),
+    "References": (
+        Key("references", "X SOURCE Y", "Fail if an X is no Y of that table.", True, True),
+        MAX_VIOLATIONS,
+    ),
+    "Unique": (Key("unique", "X", "Fail if a value repeats. X may be a,b.", True, True),),
     "Drift": (
         Key("baseline", "FILE", "Fail if something breaks that held in this baseline."),
         Key("max_drift", "SCORE", "Also fail if a pair's score moves by more than this."),
@@ -92,15 +102,15 @@ def take_rules(arguments: dict[str, Any], configured: Sequence[Rule]) -> list[Ru
             rules += [make_rule(kind, value) for value in (given if key.is_repeatable else [given])]
     replaced = [_topic(rule) for rule in rules]
     rules += [rule for rule in configured if _topic(rule) not in replaced]
-    for kind, (*_, key) in RULES.items():
-        if (limit := arguments.pop(key.name, None)) is not None:
-            require_share(key.name, limit)
-            if not any(type(rule).__name__ == kind for rule in rules):
-                raise GcorError(f"`{key.name}` needs `{kind}`.")
-            rules = [replace(rule, limit=limit) if type(rule).__name__ == kind else rule for rule in rules]
+    for name in [name for name in KEYS if arguments.get(name) is not None]:
+        require_share(name, limit := arguments.pop(name))
+        kinds = [kind for kind, keys in RULES.items() if keys[-1].name == name]
+        if not any(type(rule).__name__ in kinds for rule in rules):
+            raise GcorError(f"`{name}` needs {' or '.join(f'`{kind}`' for kind in kinds)}.")
+        rules = [replace(rule, limit=limit) if type(rule).__name__ in kinds else rule for rule in rules]
     return rules
 
 
 def _topic(rule: Rule) -> list[str]:
-    """Only a lookup has a direction."""
-    return list(rule.subject) if rule.kind == "determines" else sorted(rule.subject)
+    """Only an exact rule has a direction."""
+    return list(rule.subject) if rule.kind in ("determines", "references") else sorted(rule.subject)

@@ -29,7 +29,8 @@ class Batches:
     """A first or last period that the table covers only in part. Its row count says nothing."""
     conditions: Sequence[str | None] = ()
     """The SQL that picks each batch's rows, if any does."""
-    are_files: bool = False
+    files: Sequence[str] = ()
+    """If the batches are files among others: each as the user would name it."""
     period: str | None = None
     times: Floats | None = None
     """When each starts, if they are periods or dates."""
@@ -63,6 +64,7 @@ class Batches:
             **{name: getattr(own, name) for name in ("labels", "ids", "sizes")},
             unfinished=frozenset(place[list(self.unfinished)].tolist()) - {len(chosen)},
             conditions=[self.conditions[batch] for batch in chosen.tolist()],
+            files=[self.files[batch] for batch in chosen.tolist() if self.files],
             times=None if self.times is None else self.times[chosen],
         )
 
@@ -137,7 +139,7 @@ def _by_file(table: Table) -> Batches:
     if table.mask is not None:
         ends = np.array([table.mask[:end].sum() for end in ends.tolist()])
     ids = (np.searchsorted(ends, rows, "right") for rows in positions(table))
-    return replace(Batches.of(table, labels, ids), are_files=len(labels) > 1)
+    return replace(Batches.of(table, labels, ids), files=labels * (len(labels) > 1))
 
 
 def _by_time(table: Table, name: str, period: str) -> Batches:

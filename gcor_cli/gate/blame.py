@@ -100,10 +100,16 @@ def _follows_from(breach: Breach, first: Breach) -> bool:
 
 def _of_column(breaches: Sequence[Breach]) -> Cause:
     """Or of the whole batch."""
-    first = breaches[0]
+    first = STATISTICS[breaches[0].key.statistic].most_telling(breaches)
     statistic, x = STATISTICS[first.key.statistic], next(iter(first.key.columns), None)
     text = statistic.sentence(first)
-    return Cause(statistic.cause, x, first.twin, text if x is None else f"{x!r}: {text}", breaches)
+    return Cause(
+        statistic.cause,
+        x,
+        first.twin,
+        text if x is None else f"{x!r}: {text}",
+        [first, *_less(breaches, [first])],
+    )
 
 
 def _with_gaps_together(causes: Sequence[Cause]) -> list[Cause]:
@@ -136,7 +142,7 @@ def behind_pairs(broken: Sequence[Breach], sags: Sags) -> Iterator[Cause]:
         for name, other in (pair, pair[::-1]):
             if name in by_partner and other not in by_partner[name]:
                 intact.setdefault(name, []).append(sag)
-    predicted = Counter(breach.key.columns[1] for breach in broken)
+    predicted = Counter(breach.key.columns[1] for breach in broken if breach.key.statistic != "moved")
     ties = {name: (float(np.mean(intact.get(name, 2 * SLIGHT))), predicted[name]) for name in by_partner}
     while (
         by_partner

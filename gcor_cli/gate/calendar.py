@@ -33,6 +33,9 @@ class Period(NamedTuple):
     def start(self, time: float) -> float:
         return float(as_numbers(pl.Series([as_datetime(time)]).dt.truncate(self.every))[0])
 
+    def after(self, time: float) -> float:
+        return float(as_numbers(pl.Series([as_datetime(time)]).dt.offset_by(self.every))[0])
+
     def between(self, first: float, last: float) -> Floats:
         """The starts of the periods after the one at `first` and before the one at `last`."""
         starts = pl.datetime_range(

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcor_cli.core.errors import GcorError, NoRowsError
+from gcor_cli.core.errors import GcorError, NoRowsError, first_line
 from gcor_cli.core.limits import MAX_GROUPS
 from gcor_cli.core.options import grouped
 from gcor_cli.engine.dataset import Dataset
@@ -18,9 +19,10 @@ from gcor_cli.gate.baseline.model import Baseline
 from gcor_cli.gate.batches import Batches, by_values, cut
 from gcor_cli.gate.calendar import PERIODS
 from gcor_cli.gate.case import Exemptions, NamePair, prepare
-from gcor_cli.gate.results import BatchVerdict, Finding, Outcome, Verdict, all_of
+from gcor_cli.gate.results import BatchVerdict, Finding, Outcome, Verdict, all_of, no_run
 from gcor_cli.gate.rules.exact import ExactRule, bad_rows
 from gcor_cli.gate.rules.rule import Attempt, Rule, Trial
+from gcor_cli.read.rows import without_sample
 
 
 class Judged(NamedTuple):
@@ -54,17 +56,21 @@ class Checklist:
         if not (due := [rule for rule in self.rules if rule.baseline_file is not None]):
             raise error
         outcomes = [
-            Outcome(rule, 1, [no_rows(rule, f"no rows. {str(error).rstrip('.')}")], unit="statistic")
+            Outcome(rule, 1, [replace(no_rows(rule), detail=first_line(error))], unit="statistic")
             for rule in due
         ]
-        return Verdict(Run(0, [2], reading, method, [], [], []), sources, outcomes, self.strict)
+        return Verdict(no_run(reading, method), sources, outcomes, self.strict)
 
     def judge(
         self, dataset: Dataset, batch: str | None = None, by: str | None = None, with_rows: bool = False
     ) -> Verdict:
         """`dataset` comes from `pin`."""
+        is_exact = any(isinstance(rule, ExactRule) for rule in self.rules)
+        if batch and is_exact:
+            # An exact rule needs every row, and all the rules share the batches.
+            dataset = replace(dataset, table=without_sample(dataset.table))
         table = dataset.table
-        if with_rows and not any(isinstance(rule, ExactRule) for rule in self.rules):
+        if with_rows and not is_exact:
             raise GcorError("`bad_rows` needs a rule that points to rows, such as `Unique`.")
         if self.baseline:
             self.baseline.require_grouped_by(by)
@@ -73,7 +79,10 @@ class Checklist:
         for own in attempts:
             if isinstance(own[0], GcorError) and all(isinstance(attempt, GcorError) for attempt in own):
                 raise own[0]
-        verdict = Verdict(run, table.sheet.sources, [], self.strict)
+        verdict = Verdict(run, table.sheet.sources, [], self.strict, table=Path(table.sheet.label).name)
+        verdict = replace(
+            verdict, doubt=table.sheet.doubt, are_batches_values=trial.batches.column is not None
+        )
         if batch:
             by_batch = [self.of_batch(trial, at, own) for at, own in enumerate(zip(*attempts, strict=True))]
             verdict = with_batches(verdict, self._with_absent(trial, by_batch))
@@ -93,10 +102,9 @@ class Checklist:
         ]
         return Judged(trial.batches.labels[at], int(trial.batches.sizes[at]), outcomes)
 
-    def of_absent(self, label: str, message: str = "no rows") -> Judged:
+    def of_absent(self, label: str) -> Judged:
         found = [
-            [replace(no_rows(rule, message), batch=label)] * (rule.baseline_file is not None)
-            for rule in self.rules
+            [replace(no_rows(rule), batch=label)] * (rule.baseline_file is not None) for rule in self.rules
         ]
         return Judged(label, 0, [Outcome(rule, 0, own) for rule, own in zip(self.rules, found, strict=True)])
 
@@ -114,14 +122,14 @@ class Checklist:
         ]
 
     def attempts(
-        self, trial: Trial, by: str | None, rules: Sequence[Rule] | None = None
+        self, trial: Trial, by: str | None, rules: Sequence[Rule] | None = None, may_fail: bool = False
     ) -> tuple[Run, list[list[Attempt]]]:
-        """For each rule, and within that for each batch."""
+        """For each rule, and within that for each batch. A lone batch raises, unless it `may_fail`."""
         rules, dataset = self.rules if rules is None else rules, trial.dataset
         at_once = [rule.judge_batches(trial) for rule in rules]
         others = [rule for rule, own in zip(rules, at_once, strict=True) if own is None]
         done = [None if own is None else list(map(_if_judged, own)) for own in at_once]
-        if len(trial.batches) == 1:
+        if len(trial.batches) == 1 and not may_fail:
             run, outcomes = self._outcomes(dataset, others, by, trial.exemptions)
             by_batch: list[Sequence[Attempt]] = [outcomes]
         else:
@@ -216,9 +224,8 @@ def _within(rule: Rule, attempt: Attempt, parts: Batches, at: int, noun: str) ->
         if noun == "group":
             findings.append(replace(finding, group=parts.labels[at]))
         else:
-            findings.append(
-                replace(finding, batch=parts.labels[at], file=parts.labels[at] if parts.are_files else None)
-            )
+            file = parts.files[at] if parts.files else None
+            findings.append(replace(finding, batch=parts.labels[at], file=file))
     return replace(attempt, findings=findings, nearest=None)
 
 
@@ -230,8 +237,8 @@ def _together(outcomes: Sequence[Outcome]) -> Outcome:
     return replace(first, judged=judged, findings=findings, nearest=None if findings else first.nearest)
 
 
-def no_rows(rule: Rule, message: str) -> Finding:
-    return Finding(rule, None, None, 0, 0, message, cause="rows")
+def no_rows(rule: Rule) -> Finding:
+    return Finding(rule, None, None, 0, 0, "no rows", cause="rows")
 
 
 def with_batches(verdict: Verdict, batches: Sequence[Judged]) -> Verdict:

@@ -41,6 +41,15 @@ class Ruling:
     """Not kept for a group that passes, since a long replay has many."""
 
     @property
+    def unjudged(self) -> list[Key]:
+        """For a lone batch."""
+        return [
+            key
+            for key, excess in zip(self.keys, self.held.excess[:, 0] if self.held else (), strict=True)
+            if np.isnan(excess)
+        ]
+
+    @property
     def keys(self) -> Sequence[Key]:
         return self.held.keys if self.held else ()
 

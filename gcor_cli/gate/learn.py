@@ -1,12 +1,14 @@
 """Learning from a table's batches, anew or on top of what a baseline holds."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from gcor_cli.core import limits
+from gcor_cli.core.arrays import Floats
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import require_count
 from gcor_cli.engine.dataset import Dataset
@@ -134,12 +136,12 @@ def _unfit(name: str, change: str) -> GcorError:
 
 
 def learned(
-    baseline: Baseline, delivery: Delivery, held: Mapping[str, Collection[Key]] | None = None
+    baseline: Baseline, delivery: Delivery, is_held: Callable[[str, Key], bool] | None = None
 ) -> Baseline:
-    """With the delivery's batches. For each group, the statistics that are `held` are kept aside."""
+    """With the delivery's batches. What `is_held`, of a group and a statistic, is kept aside."""
     # A job that runs twice must not count a batch twice, and one with no rows teaches nothing.
     is_new = np.full(len(delivery.batches), True)
-    if held is None:
+    if is_held is None:
         digests = [batch.digest for batch in baseline.batches]
         is_new = ~np.isin([batch.digest for batch in delivery.batches], digests) & (
             delivery.whole.series[ROWS] > 0
@@ -165,7 +167,9 @@ def learned(
         if len(profile) < is_new.sum():
             record = Record()
         series = taken(profile.compared(record.series, is_learning=True).series, is_new[-len(profile) :])
-        records[digest] = record.extended(series, (held or {}).get(digest, ()))
+        records[digest] = (
+            record.extended(series, partial(is_held, digest)) if is_held else record.extended(series)
+        )
     columns = {
         name: replace(
             own,
@@ -198,7 +202,7 @@ def with_scores(baseline: Baseline, dataset: Dataset, batches: Batches | None) -
         dataset = replace(dataset, method=replace(dataset.method, **settings))
     if batches:
         latest = np.flatnonzero(batches.sizes >= FEWEST_ROWS)[-LATEST_BATCHES:][::-1]
-        if not len(latest) or baseline.max_drift is not None:
+        if not len(latest) or (old.n and baseline.max_drift is not None):
             return replace(baseline, run=run)
         own = dataset.where(batches.rows_of(int(latest[batches.sizes[latest].argmax()])))
         k = own.method.k or min(own.ladder(own.table.rows, own.method)[0], MOST_BINS)
@@ -228,7 +232,7 @@ def tidied(baseline: Baseline) -> Baseline:
     for digest, record in baseline.records.items():
         if digest != WHOLE and not record.aside:
             record = record.taken(np.arange(len(record)) >= len(record) - GROUP_WINDOW)
-        record = record.changed(_filled)
+        record = replace(record.changed(_filled), series=_filled(record.series) | {ROWS: record.series[ROWS]})
         if digest == WHOLE or record.aside or (record.series[ROWS] >= FEWEST_ROWS).any():
             records[digest] = with_anchors(_useful(record), baseline)
     kept = {
@@ -242,13 +246,9 @@ def tidied(baseline: Baseline) -> Baseline:
     )
 
 
-def _filled(series: Series) -> Series:
+def _filled(series: Series) -> dict[Key, Floats]:
     is_saved = {name: statistic.in_check for name, statistic in STATISTICS.items()}
-    return {
-        key: own
-        for key, own in series.items()
-        if is_saved[key.statistic] and (key == ROWS or not np.isnan(own).all())
-    }
+    return {key: own for key, own in series.items() if is_saved[key.statistic] and not np.isnan(own).all()}
 
 
 def _useful(record: Record) -> Record:

@@ -50,7 +50,7 @@ class Margins:
     """The allowance of a share that has always been 0, and NaN for any other statistic."""
     horizon: Floats
     """What the past errors are multiplied by."""
-    caution: Floats
+    shortness: Floats
     """What the whole allowance is multiplied by."""
 
 
@@ -74,7 +74,7 @@ def limits(past: Histories, margins: Margins) -> Limits:
         usual = ERRORS * (1 + YOUTH / count) * quantile(errors, ERROR_QUANTILE)[:, None] * margins.horizon
         usual *= np.where(side * past.harm > 0, past.patience, 1)[:, None]
         allowed = np.fmax(np.fmax(margins.least * (1 + 1 / count), NOISES * margins.noise), usual)
-        return np.asarray(np.where(np.isnan(margins.never), allowed, margins.never) * margins.caution)
+        return np.asarray(np.where(np.isnan(margins.never), allowed, margins.never) * margins.shortness)
 
     lowest, highest = (usual_end(past.values, side)[:, None] for side in (-1, 1))
     below, above = (allowance(np.abs(errors), side) for side in (-1, 1))
@@ -95,9 +95,9 @@ def limits(past: Histories, margins: Margins) -> Limits:
     return Limits(forecast + 0 * above, low, high, is_anchored)
 
 
-def surprising_rows(exposure: Floats) -> Floats:
+def surprising_rows(exposure: Floats, surprise: Floats) -> Floats:
     """How many rows are too many, of a kind that `exposure` times as many rows never had."""
-    return np.asarray(np.log(SURPRISE) / -np.log1p(exposure))
+    return np.asarray(np.log(surprise) / -np.log1p(exposure))
 
 
 def usual_end(values: Floats, side: int) -> Floats:

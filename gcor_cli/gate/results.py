@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from gcor_cli.core.arrays import Ints
+from gcor_cli.core.options import Method, Reading
 from gcor_cli.core.result import Result
 from gcor_cli.engine.run import Run
+from gcor_cli.gate.series import Key
 lazy from gcor_cli.gate.blame import Cause
 lazy from gcor_cli.gate.rules.rule import Rule
 lazy from gcor_cli.gate.statistics.moved import Moved
@@ -102,6 +106,16 @@ class Finding:
     """The SQL that picks the rows of its batch and group."""
     examples: Sequence[str] = ()
     """Values from the table. The message holds none."""
+    detail: str | None = None
+    """More words, which may hold values."""
+    group_digest: str | None = None
+    blamed: Sequence[str] = ()
+    keys: Sequence[Key] = ()
+    """For drift: the columns that are at fault, and the statistics that failed."""
+    state: str | None = None
+    """From `watch`: `new`, `ongoing`, `resolved` or `accepted`."""
+    since: str | None = None
+    """From `watch`: the first batch that had it."""
     rows: Ints | None = field(default=None, compare=False)
     """For an exact rule: the rows that break it. The source's first row of data is 1."""
 
@@ -150,16 +164,55 @@ class Verdict(Result):
     """Empty unless the table was cut into batches."""
     bad_rows: pl.DataFrame | None = None
     """If they were asked for: the rows that break the exact rules."""
+    time: str | None = field(
+        default_factory=lambda: datetime.now().astimezone().isoformat(timespec="seconds")
+    )
+    error: str | None = None
+    """Why the check could not run."""
+    with_values: bool = True
+    """Whether its page may show labels, and the commands that repeat the options."""
+    doubt: str | None = None
+    """Where the column names were found, if they could be data."""
+    are_batches_values: bool = False
+    table: str | None = None
+    baseline: Path | None = None
+    """This and the next four come from `watch`."""
+    resolved: Sequence[Finding] = ()
+    past: Sequence[BatchVerdict] = ()
+    learning: str | None = None
+    problems: Sequence[str] = ()
+    """Messages that were not delivered."""
+    tables: Sequence[Verdict] = ()
+    """If it stands for several tables: the verdict on each."""
+
+    @classmethod
+    def of_tables(cls, tables: Sequence[Verdict]) -> Verdict:
+        return cls(no_run(Reading(), Method()), [], [], False, tables=tables)
+
+    @classmethod
+    def of_error(cls, message: str, table: str | None = None) -> Verdict:
+        return cls(no_run(Reading(), Method()), [], [], False, error=message, table=table)
+
+    def __repr__(self) -> str:
+        """With the first findings, so that a failed assertion shows them."""
+        first = "; ".join(finding.message for finding in self.findings[:3])
+        return super().__repr__() if self.passed or not first else f"<Verdict: failed: {first!r}>"
+
+    @property
+    def parts(self) -> Sequence[Verdict]:
+        return self.tables or [self]
 
     @property
     def findings(self) -> list[Finding]:
         """Those that fail the check come first."""
+        if self.tables:
+            return [finding for table in self.tables for finding in table.findings]
         found = (finding for outcome in self.outcomes for finding in outcome.findings)
         return sorted(found, key=lambda finding: not self.fails_on(finding))
 
     @property
     def passed(self) -> bool:
-        return not any(map(self.fails_on, self.findings))
+        return not any(own.error or any(map(own.fails_on, own.findings)) for own in self.parts)
 
     def fails_on(self, finding: Finding) -> bool:
         return self.strict or finding.severity == "error"
@@ -176,6 +229,11 @@ class Diff(Result):
     """Those of whole columns, and then those of pairs, largest first."""
     suspects: Mapping[str, int]
     """The columns that account for several of the changed pairs, and for how many."""
+
+
+def no_run(reading: Reading, method: Method) -> Run:
+    """For a verdict that read no rows."""
+    return Run(0, [2], reading, method, [], [], [])
 
 
 def all_of(*conditions: str | None) -> str | None:

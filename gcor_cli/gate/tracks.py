@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcor_cli.gate.baseline.model import Baseline
+from gcor_cli.core.arrays import Floats
+from gcor_cli.gate.baseline.model import Baseline, Record
 from gcor_cli.gate.calendar import PERIODS
-from gcor_cli.gate.judge import Ruling
 from gcor_cli.gate.results import History, Point
+from gcor_cli.gate.series import ROWS, Key
 from gcor_cli.gate.statistics import STATISTICS
-from gcor_cli.gate.statistics.statistic import Breach
+from gcor_cli.gate.yardstick import Held
 
 
 def batch_names(baseline: Baseline) -> list[str]:
@@ -20,35 +21,45 @@ def batch_names(baseline: Baseline) -> list[str]:
     ]
 
 
-def history_of(breach: Breach, ruling: Ruling, baseline: Baseline, labels: Sequence[str]) -> History:
-    held, key = ruling.held, breach.key
-    assert held
-    record, at = held.record, held.keys.index(key)
-    never = np.full(len(record), np.nan)
-    learned, aside, earlier = (own.get(key, never) for own in (record.series, record.aside, record.earlier))
+def rows_of(record: Record) -> list[int]:
+    return [int(rows) for rows in np.nan_to_num(_all_values(ROWS, record))]
+
+
+def past_points(key: Key, record: Record, baseline: Baseline) -> list[Point]:
     names = batch_names(baseline)[len(baseline.batches) - len(record) :]
-    values = np.fmin(np.fmin(learned, aside), earlier)
-    before = [
-        Point(name, _finite(value), None, None, not np.isnan(own))
-        for name, value, own in zip(names, values, aside, strict=True)
-    ]
-    judged = [
-        Point(label, _finite(value), _finite(low), _finite(high), bool(excess > 1))
-        for label, excess, value, low, high in zip(
-            labels, *(own[at] for own in (held.excess, held.values, held.low, held.high)), strict=True
+    aside = record.aside.get(key, np.full(len(record), np.nan))
+    return [
+        Point(name, _finite(value), None, None, batch.has_failed and not np.isnan(own))
+        for name, value, own, batch in zip(
+            names, _all_values(key, record), aside, baseline.batches[-len(record) :], strict=False
         )
     ]
-    low, high = _finite(breach.low), _finite(breach.high)
+
+
+def judged_points(key: Key, held: Held, labels: Sequence[str]) -> list[Point]:
+    at = held.keys.index(key)
+    rows = zip(labels, *(own[at] for own in (held.excess, held.values, held.low, held.high)), strict=True)
+    return [
+        Point(label, _finite(value), _finite(low), _finite(high), bool(excess > 1))
+        for label, excess, value, low, high in rows
+    ]
+
+
+def history_of(
+    key: Key, record: Record, low: float | None, high: float | None, value: float, track: Sequence[Point]
+) -> History:
+    statistic, learned = STATISTICS[key.statistic], [*map(_finite, record.series.get(key, ()))]
     return History(
-        STATISTICS[key.statistic].title,
-        [*map(_finite, learned)],
-        low,
-        high,
-        breach.value,
-        bool(STATISTICS[key.statistic].reveals),
-        [*before, *judged],
+        statistic.title, learned, _finite(low), _finite(high), value, bool(statistic.reveals), track
     )
 
 
-def _finite(number: float) -> float | None:
-    return float(number) if np.isfinite(number) else None
+def _all_values(key: Key, record: Record) -> Floats:
+    never = np.full(len(record), np.nan)
+    return np.asarray(
+        np.fmin.reduce([own.get(key, never) for own in (record.series, record.aside, record.earlier)])
+    )
+
+
+def _finite(number: float | None) -> float | None:
+    return float(number) if number is not None and np.isfinite(number) else None

@@ -121,7 +121,8 @@ class Yardstick:
         )
         units = np.vstack([own.unit(evidence[at], past[at]) + np.zeros(now[at].shape) for own, at in blocks])
         fewest = np.maximum(
-            (surprising_rows(exposure) + 0.01) / np.maximum(evidence, 1), trait("least_new")[:, None]
+            (surprising_rows(exposure, trait("surprise")[:, None]) + 0.01) / np.maximum(evidence, 1),
+            trait("least_new")[:, None],
         )
         is_sized = (trait("has_rhythm") == 1)[:, None]
         found = limits(
@@ -135,12 +136,15 @@ class Yardstick:
                 is_unordered=self.baseline.real_batches < min(FEW_BATCHES, len(self.baseline.batches)),
             ),
             Margins(
-                least=trait("least")[:, None] * units * (DIFF_EFFECT if self.is_diff else 1),
-                noise=noise * np.sqrt(1 + 1 / exposure),
-                never=np.where(np.nan_to_num(natural).any(axis=1, keepdims=True), np.nan, SHARE.even(fewest)),
+                least=trait("least")[:, None] * units * (DIFF_EFFECT if self.is_diff else self.caution),
+                noise=self.caution * noise * np.sqrt(1 + 1 / exposure),
+                never=np.where(
+                    np.nan_to_num(natural).any(axis=1, keepdims=True),
+                    np.nan,
+                    self.caution * SHARE.even(fewest),
+                ),
                 horizon=np.sqrt(calendar.steps_ahead(self.times, times) / NEAR_STEPS).clip(1, FARTHEST),
-                caution=self.caution
-                * np.where(
+                shortness=np.where(
                     is_sized | (trait("harm") > 0)[:, None], 1, np.maximum(usual_rows / rows, 1) ** SHORTNESS
                 ),
             ),

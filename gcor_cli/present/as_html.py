@@ -8,9 +8,10 @@ from hashlib import sha256
 from importlib.resources import files
 from string import Template
 
-from gcor_cli.analyses.report import Report
 from gcor_cli.gate.results import Verdict
-from gcor_cli.present.page.payload import payload
+lazy from gcor_cli.analyses.report import Report
+lazy from gcor_cli.present import on_call
+lazy from gcor_cli.present.page.payload import payload
 
 ASSETS = files("gcor_cli.present.page")
 # The scripts are joined into one, and each may use at once what those before it define.
@@ -23,7 +24,9 @@ STYLES = "theme layout parts drawings print"
 
 
 def render(result: Report | Verdict) -> Iterator[bytes]:
-    """A verdict alone gives a page of its findings."""
+    if isinstance(result, Verdict):
+        yield from on_call.render(result)
+        return
     data, script = payload(result), _joined("scripts", SCRIPTS, "js")
     page = Template((ASSETS / "page.html").read_text("utf-8")).substitute(
         title=html.escape(data["title"]),

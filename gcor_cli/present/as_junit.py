@@ -5,23 +5,27 @@ from xml.etree import ElementTree
 
 from gcor_cli.core.names import distinct_names
 from gcor_cli.gate.results import Outcome, Verdict
-from gcor_cli.present.findings import details, explain_command, labelled, rule_title
+from gcor_cli.present.findings import commands, details, labelled, title_of
 from gcor_cli.present.text import printable
 
 MOST_LISTED = 100
 
 
 def render(verdict: Verdict) -> Iterator[bytes]:
-    # GitLab keeps only the first case of a name.
-    names = distinct_names(printable(rule_title(outcome)) for outcome in verdict.outcomes)
-    return _document([_case(verdict, *named) for named in zip(verdict.outcomes, names, strict=True)])
-
-
-def render_error(message: str) -> Iterator[bytes]:
-    """For a check that could not run."""
-    case = ElementTree.Element("testcase", name="could not run", classname="gcor")
-    ElementTree.SubElement(case, "error", message=printable(message)).text = printable(message)
-    return _document([case])
+    cases = []
+    for table in verdict.parts:
+        prefix = f"{table.table}: " * bool(verdict.tables)
+        # GitLab keeps only the first case of a name.
+        names = distinct_names(printable(prefix + title_of(outcome.rule)) for outcome in table.outcomes)
+        cases += [_case(table, *named) for named in zip(table.outcomes, names, strict=True)]
+        if table.error:
+            cases.append(
+                ElementTree.Element("testcase", name=printable(f"{prefix}could not run"), classname="gcor")
+            )
+            ElementTree.SubElement(cases[-1], "error", message=printable(table.error)).text = printable(
+                table.error
+            )
+    return _document(cases)
 
 
 def _case(verdict: Verdict, outcome: Outcome, name: str) -> ElementTree.Element:
@@ -37,7 +41,7 @@ def _case(verdict: Verdict, outcome: Outcome, name: str) -> ElementTree.Element:
     lines = [
         line
         for found in findings[:MOST_LISTED]
-        for line in (details(found), f"  {explain_command(verdict, found)}")
+        for line in (details(found), *(f"  {command}" for command in commands(verdict, found)))
     ]
     if (rest := len(findings) - MOST_LISTED) > 0:
         lines.append(f"and {rest:,} more; --format json lists them all")

@@ -1,23 +1,39 @@
 """The words and fields of a check's findings, which its formats share."""
 
 import shlex
+from collections import Counter
 
 import polars as pl
 
 from gcor_cli.core.names import listed
 from gcor_cli.core.options import DEFAULTS
-from gcor_cli.gate.results import BatchVerdict, Change, Diff, Finding, Outcome, Verdict, all_of
+from gcor_cli.gate.results import BatchVerdict, Change, Diff, Finding, Verdict, all_of
+from gcor_cli.gate.rules.rule import Rule
 from gcor_cli.present.text import counted, flag_for, in_flags
 
 # For people, each rule's first findings stand for the rest.
 MOST_SHOWN = 10
 MOST_ROWS = 100
 NOT_FOR_EXPLAIN = ("estimator", "columns", "exclude")
-FINDING_FIELDS = "rule name severity x y value limit n message explain cause batch group"
+FINDING_FIELDS = (
+    "rule name severity x y value limit n message explain cause batch group table state since accept"
+)
 CHANGE_FIELDS = "change x y before after delta message"
 
 
 def verdict_line(verdict: Verdict) -> str:
+    if verdict.error:
+        return f"Could not run: {verdict.error}"
+    if verdict.tables:
+        broken = sum(own.error is not None for own in verdict.tables)
+        failed, tables = (
+            sum(not own.passed for own in verdict.tables) - broken,
+            counted(len(verdict.tables), "table"),
+        )
+        word = "Failed" if failed else "Could not run" if broken else "Passed"
+        return f"{word}: {failed:,} of {tables} failed" + f", and {broken:,} could not be checked" * (
+            broken > 0
+        )
     errors = sum(map(verdict.fails_on, verdict.findings))
     counts = [
         counted(count, noun)
@@ -26,6 +42,11 @@ def verdict_line(verdict: Verdict) -> str:
     ]
     rules = counted(len(verdict.outcomes), "rule")
     line = f"{'Passed' if verdict.passed else 'Failed'}: {', '.join(counts) or 'no findings'} from {rules}"
+    if verdict.baseline:
+        states = Counter(own.state for own in (*verdict.findings, *verdict.resolved))
+        changes = ", ".join(f"{count:,} {state}" for state, count in states.items()) or "no findings"
+        judged = f"; {len(verdict.batches):,} batches judged" * (len(verdict.batches) > 1)
+        return f"{'Passed' if verdict.passed else 'Failed'}: {changes}{judged}"
     if not verdict.batches:
         return line
     passes = [batch.passed for batch in verdict.batches]
@@ -33,15 +54,17 @@ def verdict_line(verdict: Verdict) -> str:
     return f"{line}; {passes.count(False):,} of {len(passes):,} batches failed{unjudged}"
 
 
-def weak_lines(outcome: Outcome) -> list[str]:
+def remarks(verdict: Verdict) -> list[str]:
     by_reason: dict[str, list[str]] = {}
-    for name, reason in outcome.weak.items():
+    for name, reason in (weak for outcome in verdict.outcomes for weak in outcome.weak.items()):
         by_reason.setdefault(reason, []).append(name)
-    return [f"Guarded only weakly ({reason}): {listed(names)}." for reason, names in by_reason.items()]
+    lines = [f"Guarded only weakly ({reason}): {listed(names)}." for reason, names in by_reason.items()]
+    if verdict.baseline and not verdict.batches and verdict.past:
+        lines.append(f"No batch was judged now. The last was {verdict.past[-1].label}.")
+    return [*lines, f"{verdict.learning}."] if verdict.learning else lines
 
 
-def rule_title(outcome: Outcome) -> str:
-    rule = outcome.rule
+def title_of(rule: Rule) -> str:
     subject = " ".join(rule.subject)
     return subject if rule.name is None else f"{rule.name} ({subject})"
 
@@ -55,6 +78,8 @@ def labelled(finding: Finding) -> str:
 def _message(finding: Finding) -> str:
     """A batch or a group that was not judged quotes the library's error, which names parameters."""
     rule = finding.rule
+    if finding.detail:
+        return f"{finding.message}. {in_flags(finding.detail)}"
     is_an_error = finding.cause == "unjudged"
     return (
         in_flags(finding.message, {type(rule).__name__: rule.kind}) if is_an_error else with_examples(finding)
@@ -66,7 +91,7 @@ def with_examples(own: Finding | Change) -> str:
 
 
 def details(finding: Finding) -> str:
-    if finding.rows is not None or finding.cause in ("rows", "unjudged"):
+    if finding.rows is not None or finding.cause in ("rows", "unjudged", "late", "error"):
         return labelled(finding)
     limit = f", limit {finding.limit:g}" if finding.changes else ""
     return f"{labelled(finding)} (n = {finding.n:,}{limit})"
@@ -74,7 +99,11 @@ def details(finding: Finding) -> str:
 
 def explain_command(verdict: Verdict, finding: Finding) -> str:
     """The command that shows why, with the options that read the table the same way."""
-    run, options = verdict.run, []
+    run, options, baseline = verdict.run, [], verdict.baseline or finding.rule.baseline_file
+    if verdict.baseline and (
+        finding.cause in ("stale", "late", "error") or not verdict.sources or not finding.n
+    ):
+        return shlex.join(["gcor", "status", f"--baseline={baseline}"])
     given = {**vars(run.method), "k": None, **vars(run.reading), **finding.method}
     given["categorical"] = (*run.reading.categorical, *finding.method.get("categorical", ()))
     given["where"] = all_of(given["where"], finding.scope)
@@ -94,9 +123,26 @@ def explain_command(verdict: Verdict, finding: Finding) -> str:
         )
     elif finding.x is not None and finding.y is not None:
         command, operands = "explain", [*operands, finding.x, finding.y]
+    elif finding.x is not None and finding.cause != "vanished" and finding.rule.kind == "drift":
+        options.append(f"--columns={finding.x}")
+    elif finding.cause in ("rows", "duplicates"):
+        command, options = "check", [f"--baseline={baseline}", *options]
     if any(operand.startswith("-") and operand != "-" for operand in operands):
         return shlex.join(["gcor", command, *options, "--", *operands])
     return shlex.join(["gcor", command, *operands, *options])
+
+
+def accept_command(verdict: Verdict, finding: Finding) -> str | None:
+    if verdict.baseline is None or finding.state in ("resolved", "accepted") or finding.cause == "error":
+        return None
+    # A stated rule's columns may have findings of their own.
+    column = [f"--column={finding.x}"] * (finding.x is not None)
+    cause = [f"--cause={finding.cause or finding.rule.kind}"] * (not column or finding.rule.kind != "drift")
+    return shlex.join(["gcor", "accept", f"--baseline={verdict.baseline}", *column, *cause])
+
+
+def commands(verdict: Verdict, finding: Finding) -> list[str]:
+    return list(filter(None, (explain_command(verdict, finding), accept_command(verdict, finding))))
 
 
 def finding_record(verdict: Verdict, finding: Finding) -> dict[str, object]:
@@ -115,6 +161,10 @@ def finding_record(verdict: Verdict, finding: Finding) -> dict[str, object]:
         "cause": finding.cause,
         "batch": finding.batch,
         "group": finding.group,
+        "table": verdict.table,
+        "state": finding.state,
+        "since": finding.since,
+        "accept": accept_command(verdict, finding),
     }
 
 
@@ -154,21 +204,40 @@ def members(result: Verdict | Diff) -> dict[str, object]:
             "judged": outcome.judged,
             "findings": len(outcome.findings),
             "weak": dict(outcome.weak),
-            "nearest": outcome.nearest and finding_record(result, outcome.nearest),
+            "nearest": outcome.nearest and finding_record(table, outcome.nearest),
         }
-        for outcome in result.outcomes
+        for table in result.parts
+        for outcome in table.outcomes
     ]
     return {
         "passed": result.passed,
+        "table": result.table,
+        "time": result.time,
+        "error": result.error,
+        "tables": [
+            {"table": own.table, "passed": own.passed, "error": own.error, "n": own.run.n}
+            for own in result.tables
+        ],
         "rules": rules,
-        "findings": [finding_document(result, finding) for finding in result.findings],
-        "batches": list(map(batch_record, result.batches)),
+        "findings": [finding_document(table, own) for table in result.parts for own in table.findings],
+        "resolved": [finding_document(table, own) for table in result.parts for own in table.resolved],
+        "batches": [
+            batch_record(batch) | {"table": table.table} for table in result.parts for batch in table.batches
+        ],
     }
 
 
 def as_frame(result: Verdict | Diff) -> pl.DataFrame:
     if isinstance(result, Verdict):
-        records, fields = [finding_record(result, finding) for finding in result.findings], FINDING_FIELDS
+        errors = [
+            {"rule": "error", "severity": "error", "message": verdict_line(own), "table": own.table}
+            for own in result.parts
+            if own.error
+        ]
+        found = [
+            finding_record(table, own) for table in result.parts for own in (*table.findings, *table.resolved)
+        ]
+        records, fields = [*errors, *found], FINDING_FIELDS
     else:
         records, fields = [change_record(change) for change in result.changes], CHANGE_FIELDS
     types = {"n": int} | dict.fromkeys(("value", "limit", "before", "after", "delta"), float)

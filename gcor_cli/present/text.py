@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from math import isnan
+lazy from html import escape
 
 # Control characters, the marks that reorder or break a line, and what XML cannot hold.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -14,6 +15,10 @@ FLAGS_BY_NAME = {"k": "-k", "min_score": "--min", "flags": "--flag"}
 def printable(text: str) -> str:
     """With every character that a terminal would act on spelt out, as in `\\x1b`."""
     return UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def as_html(text: str) -> str:
+    return escape(printable(text))
 
 
 def counted(count: int, noun: str) -> str:

@@ -25,12 +25,18 @@ SAMPLE_BLOCK = 2**21
 def choose_rows(table: Table) -> Table:
     reading = table.reading
     if reading.where is not None:
-        table = table.keeping(_satisfying(table, reading.where))
+        table = table.keeping(satisfying(table, reading.where))
         if not table.rows:
             raise NoRowsError(f"`where`: none of the {table.sheet.rows:,} rows satisfies {reading.where}")
     if reading.sample is not None and reading.sample < table.rows:
         table = table.keeping(pl.concat(_drawn(table.rows, reading.sample, reading.seed)))
     return table
+
+
+def without_sample(table: Table) -> Table:
+    if table.reading.sample is None:
+        return table
+    return choose_rows(replace(table, reading=replace(table.reading, sample=None), mask=None))
 
 
 def _drawn(rows: int, wanted: int, seed: int) -> Iterator[pl.Series]:
@@ -84,7 +90,7 @@ def _with_truths(condition: str, booleans: list[str]) -> str:
     return condition
 
 
-def _satisfying(table: Table, condition: str) -> pl.Series:
+def satisfying(table: Table, condition: str) -> pl.Series:
     def on_rows(span: tuple[int, int]) -> pl.Series:
         frame = pl.DataFrame({name: _for_sql(column.read(*span)) for name, column in columns.items()})
         # Through a query, not an expression: only there does '2024-01-31' compare with a date.

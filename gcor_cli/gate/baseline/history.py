@@ -11,6 +11,7 @@ import numpy as np
 from gcor_cli.core.arrays import Floats
 from gcor_cli.core.options import Kind
 from gcor_cli.gate.baseline.model import WHOLE, Baseline, Batch, Known, Record, Role
+from gcor_cli.gate.baseline.state import State
 from gcor_cli.gate.calendar import PERIODS
 from gcor_cli.gate.series import ROWS, Key, Series, known
 from gcor_cli.gate.statistics import STATISTICS
@@ -35,6 +36,11 @@ def members(baseline: Baseline) -> dict[str, Any]:
             )
             for batch in baseline.batches
         ),
+        "watch": baseline.state
+        and {
+            name: map(json.dumps, own) if name in ("open", "reported") else own
+            for name, own in asdict(baseline.state).items()
+        },
         "records": {digest: _members(record) for digest, record in sorted(baseline.records.items())},
     }
 
@@ -94,6 +100,7 @@ def parse(document: Mapping[str, Any]) -> Baseline:
     return Baseline(
         dict(sorted(columns.items())), batches, records,
         salt=salt, window=window, by=by, period=period, saves_labels=labels is not None, labels=labels or {},
+        state=State.parse(document["watch"]) if document.get("watch") else None,
         forebears=frozenset(batch.digest for batch in batches),
     )  # fmt: skip
 

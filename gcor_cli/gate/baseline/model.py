@@ -17,6 +17,7 @@ from gcor_cli.core.options import Kind, as_texts
 from gcor_cli.core.result import Result
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.run import Run
+from gcor_cli.gate.baseline.state import State
 from gcor_cli.gate.scores.snapshot import NO_SCORES, Snapshot
 from gcor_cli.gate.series import ROWS, Key, Series, joined
 
@@ -58,6 +59,7 @@ class Batch:
     is_unfinished: bool = False
     name: str | None = None
     """What `watch` called it."""
+    has_failed: bool = False
 
 
 @frozen
@@ -91,10 +93,10 @@ class Record:
             }
         )
 
-    def extended(self, new: Series, held: Collection[Key] = ()) -> Record:
+    def extended(self, new: Series, is_held: Callable[[Key], bool] = lambda _: False) -> Record:
         lengths = len(self), len(new[ROWS])
         learned, held_now = (
-            {key: own for key, own in new.items() if (key in held) == side} for side in (False, True)
+            {key: own for key, own in new.items() if is_held(key) == side} for side in (False, True)
         )
         series, aside = joined(self.series, learned, lengths), joined(self.aside, held_now, lengths)
         return Record(series, aside, joined(self.earlier, {}, lengths), self.anchors)
@@ -117,6 +119,7 @@ class Baseline(Result):
     saves_labels: bool = False
     labels: Mapping[str, str] = frozendict()
     """If the user asked for them: the common labels, by their digests."""
+    state: State | None = None
     forebears: frozenset[str] = frozenset()
     """The digests of the batches that it held when it was read. The file does not keep them."""
     run: Run | None = None
@@ -170,6 +173,21 @@ class Baseline(Result):
             known={**self.known, **{name: Known(name, None, False, "forgotten") for name in forgotten}},
             records={digest: record.without(forgotten) for digest, record in self.records.items()},
             scores=self.scores.only(lambda name: name not in forgotten),
+            state=self.state
+            and replace(
+                self.state,
+                open=[own for own in self.state.open if own.x not in forgotten],
+                reported=[own for own in self.state.reported if own.x not in forgotten],
+            ),
+        )
+
+    def without(self, columns: Sequence[str]) -> Baseline:
+        """As if it had never had them. Only the column of its groups stays known."""
+        rest = {name: own for name, own in self.known.items() if name not in columns}
+        forgotten = self.forgetting(columns) if columns else self
+        return replace(
+            forgotten,
+            known={name: own for name, own in forgotten.known.items() if name in rest or name == self.by},
         )
 
     def keeping(self, is_kept: Bools) -> Baseline:

@@ -8,13 +8,15 @@ from gcor_cli.gate.baseline.model import WHOLE, FileName
 from gcor_cli.gate.blame import Cause, Sags
 from gcor_cli.gate.delivery import Delivery, deliver, open_source
 from gcor_cli.gate.judge import Ruling, judge, weakly_guarded
-from gcor_cli.gate.results import Finding, Outcome, changes_of
+from gcor_cli.gate.results import Finding, Outcome, Point, changes_of
 from gcor_cli.gate.rules.rule import Attempt, Rule, Trial
 from gcor_cli.gate.scores.moves import moves
 from gcor_cli.gate.scores.survey import survey_like
 from gcor_cli.gate.series import FEWEST_ROWS, ROWS, Key
 from gcor_cli.gate.statistics.statistic import Breach
-from gcor_cli.gate.tracks import history_of
+from gcor_cli.gate.tracks import history_of, judged_points, past_points
+
+MOST_KEYS = 100
 
 
 @dataclass(frozen=True)
@@ -64,10 +66,11 @@ class Drift(Rule):
                 errors[batch] = error
                 return [], {}, 0
 
+        tracks: dict[tuple[str, Key], list[Point]] = {}
         by_batch = judge(baseline, delivery, trial.exemptions.covers, None if rule.limit is None else moved)
         for batch, rulings in enumerate(by_batch):
             findings = [
-                rule._finding(cause, ruling, trial, batch) for ruling in rulings for cause in ruling.causes
+                rule._finding(cause, ruling, trial, tracks) for ruling in rulings for cause in ruling.causes
             ]
             findings.sort(key=lambda finding: finding.is_warning)
             held = rulings[0].held
@@ -105,15 +108,19 @@ class Drift(Rule):
             compared,
         )
 
-    def _finding(self, cause: Cause, ruling: Ruling, trial: Trial, batch: int) -> Finding:
+    def _finding(
+        self, cause: Cause, ruling: Ruling, trial: Trial, tracks: dict[tuple[str, Key], list[Point]]
+    ) -> Finding:
         baseline, first = trial.baseline, cause.breaches[0] if cause.is_measured else None
         assert baseline
         series, changes = baseline.records[WHOLE].series, changes_of(cause)
-        history = (
-            history_of(first, ruling, baseline, trial.batches.labels)
-            if first and first.key in ruling.keys
-            else None
-        )
+        history = None
+        if first and ruling.held and first.key in ruling.keys:
+            key, record = first.key, ruling.held.record
+            if (ruling.digest, key) not in tracks:
+                judged = judged_points(key, ruling.held, trial.batches.labels)
+                tracks[ruling.digest, key] = [*past_points(key, record, baseline), *judged]
+            history = history_of(key, record, first.low, first.high, first.value, tracks[ruling.digest, key])
         # Other commands skip text with so many values.
         identifiers = [
             name
@@ -138,5 +145,8 @@ class Drift(Rule):
             history=history,
             group=ruling.label,
             scope=ruling.scope,
+            group_digest=ruling.digest or None,
+            blamed=cause.blamed,
+            keys=[own.key for own in cause.breaches[:MOST_KEYS]],
             examples=first.examples if first else (),
         )

@@ -1,4 +1,4 @@
-"""Rules on exact values, identifiers included. They point to rows, and need no bins."""
+"""Rules on exact values, identifiers included. They point to rows, and need no bins and take no sample."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +16,7 @@ from gcor_cli.gate.results import Finding, Outcome
 from gcor_cli.gate.rules.rule import Rule
 from gcor_cli.gate.statistics.statistic import percent
 from gcor_cli.read import Column, Table
+from gcor_cli.read.rows import without_sample
 
 ROWS_SHOWN = 5
 # For each row while it is grouped, and for each of its values.
@@ -38,15 +39,19 @@ class ExactRule(Rule):
     def key(self) -> str:
         return ",".join(as_texts("x", self.x))
 
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return self.kind, self.key
+
     def needs(self, dataset: Dataset) -> Needs:
         dataset.method.refuse(self.role, "count")
         return Needs(is_scored=False)
 
-    def _key_columns(self, dataset: Dataset) -> list[str]:
-        given = as_texts("x", self.x)
-        if isinstance(self.x, str) and names.tidy(self.x) not in dataset.table.positions:
-            given = tuple(self.x.split(","))
-        return list(dict.fromkeys(dataset.find(name, self.role) for name in given))
+    def _key_columns(self, table: Table, columns: str | Sequence[str]) -> list[str]:
+        given = as_texts("x", columns)
+        if isinstance(columns, str) and names.tidy(columns) not in table.positions:
+            given = tuple(columns.split(","))
+        return list(dict.fromkeys(names.find(name, table.sheet.names, self.role) for name in given))
 
     def _frame(self, table: Table, wanted: Sequence[str]) -> pl.DataFrame:
         """The columns, named by position, and `row`. Text stays text, or 12A among numbers would be lost."""
@@ -58,8 +63,9 @@ class ExactRule(Rule):
         if any(table.sheet.body.dtypes[table.positions[name]].is_float() for name in wanted):
             table = table.as_written()
         columns = replace(table, forced={**as_text, **table.forced}).map(_values, wanted)
-        rows = np.arange(table.rows) if table.mask is None else np.flatnonzero(table.mask.to_numpy())
-        return pl.DataFrame({str(at): values for at, values in enumerate(columns)}).with_columns(row=rows + 1)
+        return pl.DataFrame({str(at): values for at, values in enumerate(columns)}).with_columns(
+            row=row_numbers(table)
+        )
 
     def _outcome(self, rows: Ints, judged: int, y: str | None, claim: str) -> Outcome:
         if len(rows) <= self.limit * judged:
@@ -88,12 +94,12 @@ class Determines(ExactRule):
         return self.kind, self.key, self.y
 
     def judge(self, case: Case) -> Outcome:
-        dataset = case.dataset
-        xs, y = self._key_columns(dataset), dataset.find(self.y, self.role)
+        table = without_sample(case.dataset.table)
+        xs, y = self._key_columns(table, self.x), case.dataset.find(self.y, self.role)
         if y in xs:
             raise GcorError(f"{self.role} needs different columns on its two sides.")
         *key, answer = (str(at) for at in range(len(xs) + 1))
-        frame = self._frame(dataset.table, [*xs, y]).drop_nulls(key)
+        frame = self._frame(table, [*xs, y]).drop_nulls(key)
         if frame.is_empty():
             raise GcorError(f"{self.role}: no row has a value in {names.listed(xs)}.")
         # The usual y of an x is its commonest: among equals a value before a gap, and then the earliest.
@@ -112,14 +118,15 @@ class Unique(ExactRule):
 
     kind = "unique"
 
-    @property
-    def subject(self) -> tuple[str, ...]:
-        return self.kind, self.key
-
     def judge(self, case: Case) -> Outcome:
-        frame = self._frame(case.dataset.table, self._key_columns(case.dataset))
+        table = without_sample(case.dataset.table)
+        frame = self._frame(table, self._key_columns(table, self.x))
         rows = frame.filter(~pl.struct(pl.exclude("row")).is_first_distinct())["row"].to_numpy()
         return self._outcome(rows, frame.height, None, f"{self.key!r} repeats an earlier value")
+
+
+def row_numbers(table: Table) -> Ints:
+    return 1 + (np.arange(table.rows) if table.mask is None else np.flatnonzero(table.mask.to_numpy()))
 
 
 def _values(column: Column) -> pl.Series:

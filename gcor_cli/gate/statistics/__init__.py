@@ -28,7 +28,7 @@ from gcor_cli.gate.statistics.statistic import Compared, Statistic
 _IN_ORDER = (
     *(duplicates.Duplicates, rows.Rows, copies.Copies, unreadable.Unreadable, missing.Missing),
     *(commonest.Commonest, signs.Zero, signs.Negative, level.Large, level.Small, level.Level),
-    *(centre.Centre, centre.Spread, outside.Outside, extreme.Extreme, outside.FarDates, span.Span),
+    *(centre.Spread, centre.Centre, outside.Outside, extreme.Extreme, outside.FarDates, span.Span),
     *(text.Garbled, text.Capitals, text.SmallLetters, labels.New, labels.Gone, shapes.Spelling, text.Length),
     *(repeats.Repeats, labels.Mix, moved.Constant, commonest.Distinct),
     *(lookups.Exceptions, relations.Trend, relations.Strength, relations.Above, mapping.Mapping, moved.Moved),

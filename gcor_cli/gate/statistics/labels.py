@@ -9,6 +9,7 @@ from gcor_cli.core.arrays import Bools, Floats, ratio
 from gcor_cli.gate.limits import NOISES, RECENT, quantile
 from gcor_cli.gate.sample.column import Sampled, Words
 from gcor_cli.gate.sample.ranks import FEWEST_VALUES
+from gcor_cli.gate.series import known
 from gcor_cli.gate.statistics.statistic import Breach, Compared, Members, Memory, percent
 
 # A label is remembered only if so many rows of one batch share it, so that none points to a person.
@@ -56,6 +57,12 @@ class Labels(Memory):
     def remembered(self, now: Members, is_held: Bools) -> Floats:
         is_common = np.logical_or.accumulate(now.values * now.evidence > COMMON_ROWS - 0.5, axis=1)
         return np.where(is_common | is_held[:, None], now.values, np.nan)
+
+    def accepted(self, old: Floats, held: Floats, has_misled: bool) -> Floats:
+        """A label that came counts as if it had always been there, and one that went as if it never had."""
+        if has_misled and (known(old) > 0).all() and not known(held).any():
+            return held * np.nan
+        return np.where(np.isnan(held), old if len(known(old)) else np.nanmedian(held), held)
 
 
 def commonest(before: Floats) -> Bools:

@@ -1,5 +1,7 @@
 """How large a column's numbers are."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gcor_cli.gate.sample.column import Sampled
@@ -32,6 +34,15 @@ class Large(OfColumn):
     def measure(self, column: Sampled) -> Measured:
         [size] = column.sizes.quantiles(self.share)
         return Measured(rounded(size, np.log(10) / 4), column.sizes.count / 4)
+
+    def most_telling(self, breaches: Sequence[Breach]) -> Breach:
+        """If all the values have moved alike, the level tells by how much more exactly."""
+        alike = (
+            own
+            for own in breaches
+            if own.key.statistic == Level.name and own.growth / breaches[0].growth > 0.7
+        )
+        return next(alike, breaches[0])
 
     def sentence(self, breach: Breach) -> str:
         return f"its {self.name} values are {breach.times()} than usual"

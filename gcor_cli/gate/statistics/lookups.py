@@ -19,7 +19,7 @@ class Exceptions(OfPair):
     least, least_new, harm = 0.12, 0.0, UP
     patience = STRICT
     # Real lookups come to have an odd exception.
-    warns_below = 0.007
+    warns_below, surprise = 0.007, 0.02
 
     def suits(self, are_moving: Sequence[bool]) -> bool:
         return are_moving[0] or not are_moving[1]

@@ -19,7 +19,8 @@ class Repeats(OfColumn):
     name, cause = "repeats", "key"
     title, phrase = "share of values that repeat another", "no longer a key, with {} repeats"
     kinds, least, least_new, harm = FLAT, 0.15, 0.0, UP
-    is_sought = True
+    # Chance has been ruled out, so the first repeat counts.
+    is_sought, surprise = True, 0.2
 
     def measure(self, column: Sampled) -> Measured:
         batched, filled = column.batched, column.batched.sizes - column.gaps

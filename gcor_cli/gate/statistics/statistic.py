@@ -7,6 +7,7 @@ import numpy as np
 
 from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.frozen import frozen
+from gcor_cli.gate.limits import SURPRISE
 from gcor_cli.gate.sample.column import Sampled
 from gcor_cli.gate.sample.ranks import Ranked, Sample
 from gcor_cli.gate.sample.source import Batched
@@ -83,12 +84,15 @@ class Breach:
             dict.fromkeys(spell(float(end(self.past))) for end in (np.min, np.max))
         )
 
+    @property
+    def growth(self) -> float:
+        """The logarithm of how many times the forecast it is."""
+        return float(SIZE.even(np.array(self.value)) - SIZE.even(np.array(self.forecast)))
+
     def times(self, more: str = "larger", less: str = "smaller") -> str:
-        powers = float(SIZE.even(np.array(self.value)) - SIZE.even(np.array(self.forecast)))
-        factor = np.exp(min(abs(powers), 700))
-        return (
-            f"about {float(f'{factor:.{1 if factor > 9.5 else 2}g}'):,g} times {more if powers > 0 else less}"
-        )
+        factor = np.exp(min(abs(self.growth), 700))
+        factor = float(f"{factor:.{1 if factor > 9.5 else 2}g}")
+        return f"about {factor:,g} times {more if self.growth > 0 else less}"
 
 
 class Statistic:
@@ -105,6 +109,7 @@ class Statistic:
     """The least change that matters, on the even scale. With None, the rule does not judge it."""
     least_new: float | None = None
     """For a share that has always been 0: the least that matters then."""
+    surprise = SURPRISE
     warns_below = -np.inf
     harm = 0
     """The direction in which a change is only ever bad, so that it must not build up slowly either."""
@@ -130,6 +135,10 @@ class Statistic:
     def needs_batches(self, is_moving: bool) -> bool:
         """Whether it depends on how long a batch is, so that the parts of one table cannot teach it."""
         return False
+
+    def most_telling(self, breaches: Sequence[Breach]) -> Breach:
+        """Of a column's, the first of which is of this statistic."""
+        return breaches[0]
 
     def sentence(self, breach: Breach) -> str:
         return f"{self.phrase.format(percent(breach.value))}, {breach.usually(percent)}"
@@ -174,6 +183,10 @@ class Memory(Statistic):
     def remembered(self, now: Members, is_held: Bools) -> Floats:
         """The values that may be saved, and NaN for the rest."""
         raise NotImplementedError
+
+    def accepted(self, old: Floats, held: Floats, has_misled: bool) -> Floats:
+        """A member's history, once the values that were `held` aside are the new normal."""
+        return np.where(np.isnan(held), np.nanmedian(held) + 0 * old if has_misled else old, held)
 
 
 class Compared(Statistic):

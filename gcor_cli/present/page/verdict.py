@@ -10,13 +10,12 @@ from gcor_cli.present import findings
 def verdict_data(verdict: Verdict, with_values: bool) -> dict[str, object]:
     rules = [_rule(verdict, outcome, with_values) for outcome in verdict.outcomes]
     rules.sort(key=lambda rule: (not rule["fails"], not rule["count"]))
-    batches = [(batch.label, batch.n, batch.passed) for batch in verdict.batches if with_values]
-    return {"line": findings.verdict_line(verdict), "rules": rules, "batches": batches}
+    return {"line": findings.verdict_line(verdict), "time": verdict.time, "rules": rules, "batches": []}
 
 
 def _rule(verdict: Verdict, outcome: Outcome, with_values: bool) -> dict[str, object]:
     return {
-        "title": findings.rule_title(outcome),
+        "title": findings.title_of(outcome.rule),
         "kind": outcome.rule.kind,
         "fails": any(map(verdict.fails_on, outcome.findings)),
         "count": len(outcome.findings),
@@ -30,7 +29,7 @@ def _rule(verdict: Verdict, outcome: Outcome, with_values: bool) -> dict[str, ob
 def _finding(verdict: Verdict, finding: Finding, with_values: bool) -> dict[str, object]:
     if not with_values:
         history = None if finding.history and finding.history.tells_values else finding.history
-        finding = replace(finding, batch=None, group=None, history=history, examples=())
+        finding = replace(finding, group=None, history=history, examples=())
     return {
         "fails": verdict.fails_on(finding),
         "x": finding.x,

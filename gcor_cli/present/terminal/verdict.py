@@ -18,21 +18,61 @@ from gcor_cli.present.text import counted, printable
 
 NEEDS_NO_LOOK = ("held", "added", "rows", "duplicates", "unjudged")
 PASS, FAIL, WARN = ("pass", "green"), ("FAIL", "bold red"), ("warn", "bold yellow")
+OVER, ERROR = ("over", "green"), ("STOP", "bold red")
 
 
 def view(verdict: Verdict, width: int) -> Iterator[Text]:
-    yield from _batches(verdict) if verdict.batches else _rules(verdict)
-    yield Text()
-    yield Text(findings.verdict_line(verdict), style="bold green" if verdict.passed else "bold red")
-    for outcome in verdict.outcomes:
-        yield from (Text(printable(line), style="dim") for line in findings.weak_lines(outcome))
-    yield from footer(verdict.run)
+    for table in verdict.parts:
+        if table.baseline:
+            yield from _watched(table, with_name=bool(verdict.tables))
+        elif not table.error:
+            yield from _batches(table) if table.batches else _rules(table)
+            yield Text()
+    names = width_of(table.table or "" for table in verdict.tables)
+    for table in verdict.tables:
+        mark = ERROR if table.error else _mark(table, table.findings)
+        line = findings.verdict_line(table).partition(": ")[2] + "; still learning" * bool(table.learning)
+        yield Unbroken.assemble(mark, GAP, (fit(table.table or "", names), "bold"), GAP, printable(line))
+    yield Text(
+        printable(findings.verdict_line(verdict)), style="bold green" if verdict.passed else "bold red"
+    )
+    yield from (Text(printable(line), style="dim") for line in findings.remarks(verdict))
+    if verdict.run.n:
+        yield from footer(verdict.run)
+
+
+def _watched(verdict: Verdict, with_name: bool) -> Iterator[Text]:
+    shown = [*verdict.findings[: 3 * findings.MOST_SHOWN], *verdict.resolved]
+    if shown and with_name:
+        yield Text(printable(verdict.table or ""), style="bold")
+    for finding in shown:
+        is_over = finding.state in ("resolved", "accepted")
+        when = {"new": f"new in {finding.since}", "ongoing": f"ongoing since {finding.since}"}.get(
+            finding.state or "", f"{finding.state}, last seen in {finding.batch}"
+        )
+        rule = "" if finding.rule.kind == "drift" else f"{findings.title_of(finding.rule)}: "
+        mark = OVER if is_over else _mark(verdict, [finding])
+        yield Text.assemble(
+            mark,
+            GAP,
+            printable(rule + findings.labelled(replace(finding, batch=None))),
+            GAP,
+            (printable(f"({when})"), "dim"),
+        )
+        for title, command in zip(
+            ("show", "accept"), () if is_over else findings.commands(verdict, finding), strict=False
+        ):
+            yield Unbroken(f"      {title + ':':8}{printable(command)}", style="dim")
+    if (rest := len(verdict.findings) + len(verdict.resolved) - len(shown)) > 0:
+        yield Text(f"and {rest:,} more; --format json lists them all")
+    if shown:
+        yield Text()
 
 
 def _rules(verdict: Verdict) -> Iterator[Text]:
     for outcome in sorted(verdict.outcomes, key=lambda outcome: not outcome.findings):
         title, judged = (
-            printable(findings.rule_title(outcome)),
+            printable(findings.title_of(outcome.rule)),
             f"{counted(outcome.judged, outcome.unit)} judged",
         )
         yield Text.assemble(_mark(verdict, outcome.findings), GAP, (title, "bold"), GAP, (judged, "dim"))
