@@ -130,6 +130,59 @@ def gate_incidents():
         row(name, *(count(results[kind]) for kind in ("incident", NAMED, "few", "healthy")))
 
 
+def watch_streams():
+    """A finding that lasts into a second night counts as a real change, and is then accepted."""
+    heading(
+        "Through watch",
+        "Streams",
+        "Nights",
+        "Alarms that ended at once",
+        "Lasting changes",
+        "Told again after accept",
+    )
+    for title, chosen in (("Held out", HELD_OUT), ("Tuned on", TUNING)):
+        totals = np.zeros(4, int)
+        for stream in available(chosen):
+            with tempfile.TemporaryDirectory() as folder:
+                totals += _watched(stream.batches()[: stream.history + NIGHTS], Path(folder, "baseline.json"))
+        row(title, *totals.tolist())
+
+
+def _watched(batches, path):
+    """From the very first batch, with no history."""
+    brief, lasting, again, accepted, was_new = 0, 0, 0, {}, False
+    for night, batch in enumerate(batches):
+        verdict = gcor_cli.watch(batch, path)
+        states = {
+            state: {own.x for own in verdict.findings if own.state == state and not own.is_warning}
+            for state in ("new", "ongoing")
+        }
+        brief += was_new and not states["ongoing"]
+        again += any(accepted.get(name) == night - 1 for name in states["new"])
+        if states["ongoing"]:
+            gcor_cli.accept(path)
+            accepted |= dict.fromkeys(states["ongoing"], night)
+            lasting += 1
+        was_new = bool(states["new"]) and not states["ongoing"]
+    return len(batches) - 1, brief + was_new, lasting, again
+
+
+def watch_incidents():
+    heading("Real incidents through watch", "Source", "Caught", "Healthy files that fail")
+    for name, files in deliveries():
+        path, results = files[0][0].with_name("baseline.json"), defaultdict(list)
+        for file, role, _ in files:
+            results[role].append(not gcor_cli.watch(file, path).passed)
+            if role == "change" or (
+                role in ("base", "healthy")
+                and any(own.state == "ongoing" for own in gcor_cli.status(path).findings)
+            ):
+                gcor_cli.accept(path)
+            elif role == "few" and results[role][-1] is False:
+                gcor_cli.accept(path, drop=[gcor_cli.status(path).past[-1].label])
+        row(name, count(results["incident"]), count(results["base"][1:] + results["healthy"]))
+
+
 def available(streams):
     return [own for own in streams if "REAL_TABLES" in os.environ or not own.source.endswith(".csv")]
 

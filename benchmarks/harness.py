@@ -55,7 +55,7 @@ def once(command):
     seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)
     # A failed check is still a finished run.
-    if process.returncode and not (process.returncode == 1 and "check" in command):
+    if process.returncode and not (process.returncode == 1 and {"check", "watch"} & {*command}):
         raise subprocess.CalledProcessError(process.returncode, command)
     return Timing(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
 

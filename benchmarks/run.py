@@ -6,6 +6,7 @@ import tempfile
 from math import isqrt
 from pathlib import Path
 
+from benchmarks import nightly
 from benchmarks.harness import (
     BUILD,
     data,
@@ -91,7 +92,7 @@ def against_the_first(title, names, cases):
 def _arguments(case, path):
     command, *rest = case.split()
     if "BASELINE" in rest:
-        once(gcor("baseline", path, output=f"{path.stem}.json"))
+        once(gcor("baseline", path, "--replace", output=f"{path.stem}.json"))
     return [command, path, *(BUILD / f"{path.stem}.json" if word == "BASELINE" else word for word in rest)]
 
 
@@ -232,6 +233,9 @@ if __name__ == "__main__":
             measures,
             beyond,
             learning,
+            nightly.thirty_tables,
+            nightly.a_thousand_nights,
+            nightly.many_groups,
             wide,
             many_files,
             shapes,

@@ -158,6 +158,8 @@ if __name__ == "__main__":
             gate_trials.gate_streams,
             gate_trials.gate_incidents,
             gate_trials.gate_groups,
+            gate_trials.watch_streams,
+            gate_trials.watch_incidents,
             draw,
         ]
     )

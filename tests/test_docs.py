@@ -12,7 +12,7 @@ import pytest
 from conftest import BIKES, ROOT
 from jsonschema import Draft202012Validator
 
-from benchmarks.reference import PAGE, reference
+from benchmarks.reference import PAGE, STATISTICS_PAGE, reference, with_statistics
 from gcor_cli.cli.commands import gcor as group
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -69,7 +69,14 @@ def test_the_configuration_example(gcor, write):
     [content] = blocks(ROOT / "docs" / "checks.md", "toml")
     write(content, "gcor.toml")
     gcor("baseline", BIKES, "-o", "baseline.json")
-    assert "Passed: no findings from 7 rules" in gcor("check", BIKES, "--sample", 4000).out
+    assert "Passed: no findings from 8 rules" in gcor("check", BIKES, "--sample", 4000).out
+
+
+def test_the_example_of_many_tables(gcor, write):
+    [content] = blocks(ROOT / "docs" / "watch.md", "toml")
+    write(content.partition("\n")[2], "gcor.toml")
+    write(BIKES.read_text(), "data.csv")
+    assert gcor("watch", "hires").code == 0 and "SHOP_DATABASE_URL" in gcor("watch").out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -81,11 +88,24 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_is_current():
     assert PAGE.read_text() == reference(), "run: make reference"
+    assert STATISTICS_PAGE.read_text() == with_statistics(), "run: make reference"
 
 
 @pytest.mark.parametrize("name", group.commands)
 def test_every_help_has_an_example(gcor, name):
     assert re.search(r"Examples?:\n +gcor ", gcor(name, "--help").out)
+
+
+@pytest.mark.parametrize("name", group.commands)
+def test_help_is_short_and_names_every_option(gcor, name):
+    short, whole = (gcor(name, flag).out for flag in ("--help", "--help-all"))
+    flags = {own.opts[-1] for own in group.commands[name].params if own.opts[-1].startswith("-")} - {
+        "--help-all"
+    }
+    assert len(short.splitlines()) <= 50 and all(
+        flags <= set(re.findall(r"-[\w-]+", text)) for text in (short, whole)
+    )
+    assert "Show the traceback" in whole and "Show the traceback" not in short
 
 
 def test_version_and_completion(gcor, folder):

@@ -64,7 +64,7 @@ def test_version_2_opens_whole(gcor):
     assert verdict["passed"] and [finding["cause"] for finding in verdict["findings"]] == ["held"] * 12
     is_north = pl.col("operator") == "north"
     broken = TABLE.with_columns(pl.when(is_north).then(pl.col("revenue") * 100).otherwise("revenue"))
-    [finding] = gcor_cli.check(broken, [Drift(VERSION_2)]).findings
+    [finding] = gcor_cli.check(broken.tail(414), [Drift(VERSION_2)]).findings
     assert (finding.x, finding.cause, finding.group) == ("revenue", "scale", "north")
 
 

@@ -147,8 +147,12 @@ def test_a_learned_finding_shows_its_history(show, tmp_path):
     assert len(past) == 10 and now["y"] < limit < min(box["y"] for box in past)
 
     page = show(gcor_cli.check(pl.concat([orders(10), broken]), rules, batch="date:day"))
-    assert texts(page, "#findings .index li") == ["passed 2025-01-16", "failed 2025-01-17"]
-    assert page.locator(".history").count() == 1 and page.locator("#pairs").count() == 0
+    assert page.locator(".strip i").evaluate_all("all => all.map(own => own.className)") == [
+        "passed",
+        "failed",
+    ]
+    [failed], [band], [passed] = (boxes(page, f"path{own}") for own in (".failed", ".band", "[class=dots]"))
+    assert failed["y"] < band["y"] < passed["y"] and "2025-01-17" in page.inner_text(".causes")
 
 
 def test_the_network_has_the_direct_links_and_the_rest_name_their_go_between(show, random):

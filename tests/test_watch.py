@@ -115,6 +115,26 @@ def test_accepting_guards_the_new_state_at_once(settled, change):
     assert states(settled(14))[0][0] == "new"
 
 
+def test_a_change_and_its_return_that_were_both_accepted_are_both_normal(settled):
+    gaps = on(0.5, "weight", None)
+    for day in range(10, 14):
+        assert not settled(day, *[gaps] * (day < 12)).passed
+        if day % 2:
+            gcor_cli.accept("b.json")
+    assert settled(14, gaps).passed and settled(15).passed
+
+
+def test_an_accepted_clock_that_counts_seconds_is_soon_known_for_one(night):
+    def seconds(day):
+        return (1_700_000_000 + 86_400 * day + (ROW * 7919) % 86_400).alias("clock")
+
+    failed = []
+    for day in range(12):
+        failed.append(not night(day, seconds(day)).passed)
+        gcor_cli.accept("b.json")
+    assert not any(failed[4:])
+
+
 def test_accepting_one_column_leaves_the_others_open(settled):
     both = GRAMS, on(0.5, "warmth", None)
     settled(10, *both)

@@ -31,7 +31,7 @@ OF_A_VERDICT = re.compile(
     rb"|\Arule,name,severity|^\W*(Passed|Failed|Could not run):",
     re.MULTILINE,
 )
-BATCH = "file|COLUMN[:hour|day|week|month]"
+BATCH = "file|COLUMN[:day]"
 
 
 def checklist(job: Job) -> dict[str, Any]:
@@ -43,9 +43,7 @@ def checklist(job: Job) -> dict[str, Any]:
 
 rule_options = options.together(*(key.option() for key in KEYS.values()), options.allow)
 strict = click.option("--strict", is_flag=True, help="Fail on warnings too.")
-no_values = click.option(
-    "--no-values", is_flag=True, help="Keep labels and other values out of an HTML page."
-)
+no_values = click.option("--no-values", is_flag=True, help="Keep values out of an HTML page.")
 
 
 def for_the_page(job: Job) -> Job:
@@ -68,15 +66,13 @@ def say_where(job: Job, verdict: Verdict) -> None:
 @click.command(cls=Command)
 @options.files
 @rule_options
-@click.option(
-    "--batch", metavar=BATCH, help="Give a verdict for each file, or each value or period of a column."
-)
-@options.by_option("COLUMN", "Also judge the rows of each value of this column on their own.")
+@click.option("--batch", metavar=BATCH, help="Give a verdict for each file, value or period.")
+@options.by_option("COLUMN", "Also judge the rows of each value on their own.")
 @click.option(
     "--bad-rows",
     type=options.PATH,
     metavar="FILE",
-    help="Write the rows that break an exact rule to this .csv or .parquet.",
+    help="Write the rows that break an exact rule.",
 )
 @options.together(strict, no_values)
 @shared(FORMATS["Verdict"], in_a_pipe="table")
@@ -84,7 +80,7 @@ def check(job: Job) -> int:
     """Hold a table to rules, for CI and cron.
 
     Exits 0 if it passes, 1 if the data fails, and 2 if it cannot be judged. Rules come from these
-    flags and from gcor.toml. With -q, a pass prints nothing.
+    flags and from gcor.toml. It changes no baseline.
 
     \b
     Examples:
@@ -149,7 +145,9 @@ def _holds_other_content(path: Path) -> bool:
 @click.command(cls=Command)
 @options.files
 @click.option(
-    "--batch", metavar=BATCH, help="Take each file, or each value or period of a column, as a batch."
+    "--batch",
+    metavar=BATCH,
+    help="Take each file, or each value, hour, day, week or month of a column, as a batch.",
 )
 @options.by_option("COLUMN", "Also learn each value of this column on its own.")
 @click.option("--append", is_flag=True, help="Add the batches to the baseline that -o names.")

@@ -38,19 +38,17 @@ class Key(NamedTuple):
         )
 
 
-MAX_VIOLATIONS = Key(
-    "max_violations", "SHARE", "The share of rows that may break --determines, --expect or --references."
-)
+MAX_VIOLATIONS = Key("max_violations", "SHARE", "The share that may break each of these three.")
 # For each class in gcor_cli.rules: the key that makes one, and the key of its limit if that is another.
 RULES: dict[str, tuple[Key, ...]] = {
     "Expected": (Key("require", "X Y SCORE", "Fail if this pair is weaker.", True),),
-    "Independent": (Key("forbid", "X Y SCORE", "Fail if this pair, or pair of globs, is stronger.", True),),
+    "Independent": (Key("forbid", "X Y SCORE", "Fail if this pair of globs is stronger.", True),),
     "Leak": (
         Key("target", "NAME", "Look for columns that leak this one.", True),
         Key(
             "max_pred",
             "SCORE",
-            f"Fail if a column predicts the target better than this.  [default: {MAX_PRED}]",
+            f"The Pred that is a leak.  [default: {MAX_PRED}]",
         ),
     ),
     "Redundant": (Key("max_gcor", "SCORE", "Fail if any pair exceeds this."),),
@@ -64,18 +62,19 @@ RULES: dict[str, tuple[Key, ...]] = {
         ),
         MAX_VIOLATIONS,
     ),
-    "Expect": (Key("expect", "SQL", "Fail if a row does not meet this condition.", True), MAX_VIOLATIONS),
+    "Expect": (Key("expect", "SQL", "Fail if a row does not meet this.", True), MAX_VIOLATIONS),
     "References": (
         Key("references", "X SOURCE Y", "Fail if an X is no Y of that table.", True, True),
         MAX_VIOLATIONS,
     ),
     "Unique": (Key("unique", "X", "Fail if a value repeats. X may be a,b.", True, True),),
     "Drift": (
-        Key("baseline", "FILE", "Fail if something breaks that held in this baseline."),
-        Key("max_drift", "SCORE", "Also fail if a pair's score moves by more than this."),
+        Key("baseline", "FILE", "Fail if something breaks that held in it."),
+        Key("max_drift", "SCORE", "Also fail if a score moves by more than this."),
     ),
 }
-KEYS = {key.name: key for keys in RULES.values() for key in keys}
+# A key that several rules share stands after the last of them.
+KEYS = dict(reversed({key.name: key for keys in reversed(RULES.values()) for key in reversed(keys)}.items()))
 RULE_FLAGS = {kind: flag_for(keys[0].name) for kind, keys in RULES.items()}
 
 

@@ -33,8 +33,8 @@ baseline_file = click.option(
 @rule_options
 @click.option(
     "--batch",
-    metavar="file|COLUMN:hour|day|week|month",
-    help="Judge each file or period that is new and complete.",
+    metavar="file|COLUMN:day",
+    help="Judge each file, or hour, day, week or month, that is new and complete.",
 )
 @options.by_option("COLUMN", "Also judge and learn the rows of each value of this column.")
 @click.option(

@@ -146,16 +146,18 @@ def _by_time(table: Table, name: str, period: str) -> Batches:
     pieces = labelling(table, name := names.find(name, table.sheet.names, "`batch`"), "`batch`")
     if pieces.read(0, 1).dtype not in (pl.Date, pl.Datetime):
         raise GcorError(f"`batch`: {name!r} holds no dates, so it cannot be cut by {period}.")
-    (every, spelling), column = PERIODS[period], names.quoted(name, '"')
+    (every, spelling, _), column = PERIODS[period], names.quoted(name, '"')
     local = table.wall_clock(name)
     moments = replace(local, step=min(local.step, pieces.step)).map(
         lambda piece: piece.cast(pl.Datetime("ms"))
     )
     periods = Cut.of(moments.map(lambda piece: piece.dt.truncate(every)), MOST_PERIODS, f"`batch`: {name!r}")
-    starts, moment = periods.values, f"CAST({column} AS TIMESTAMP)"
-    edges = (own.dt.strftime("%Y-%m-%d %H:%M:%S") for own in (starts, starts.dt.offset_by(every)))
+    starts, is_daily = periods.values, pieces.read(0, 1).dtype == pl.Date
+    if is_daily and period == "hour":
+        raise GcorError(f"`batch`: {name!r} holds days, so it cannot be cut by hour.")
+    edges = (own.dt.strftime("%F" if is_daily else "%F %T") for own in (starts, starts.dt.offset_by(every)))
     conditions = [
-        f"{column} IS NULL" if first is None else f"{moment} >= '{first}' AND {moment} < '{after}'"
+        f"{column} IS NULL" if first is None else f"{column} >= '{first}' AND {column} < '{after}'"
         for first, after in zip(*edges, strict=True)
     ]
     # `where` sees UTC, so a period on another clock is picked by its own first and last moments.

@@ -15,6 +15,8 @@ from gcor_cli.gate.sample.values import as_numbers
 from gcor_cli.gate.series import known
 
 EPOCH, DAY = datetime(1970, 1, 1), timedelta(1)
+# The times that Python's dates span.
+TIMES = (-719_162, 2_932_896)
 MOST_PERIODS = 10_000
 # A period with no rows is usual if this share of those like it have had none.
 OFTEN_EMPTY = 0.3
@@ -26,6 +28,7 @@ WEEK = 7
 class Period(NamedTuple):
     every: str
     spelling: str
+    days: float
 
     def label(self, time: float) -> str:
         return as_datetime(time).strftime(self.spelling)
@@ -59,10 +62,10 @@ class Period(NamedTuple):
 
 
 PERIODS = {
-    "hour": Period("1h", "%Y-%m-%d %H:00"),
-    "day": Period("1d", "%Y-%m-%d"),
-    "week": Period("1w", "week of %Y-%m-%d"),
-    "month": Period("1mo", "%Y-%m"),
+    "hour": Period("1h", "%Y-%m-%d %H:00", 1 / 24),
+    "day": Period("1d", "%Y-%m-%d", 1),
+    "week": Period("1w", "week of %Y-%m-%d", 7),
+    "month": Period("1mo", "%Y-%m", 31),
 }
 
 

@@ -16,6 +16,7 @@ from gcor_cli.core.names import is_selected
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.gate.baseline.model import WHOLE, Baseline, Batch, Known
 from gcor_cli.gate.batches import Batches, by_values
+from gcor_cli.gate.calendar import PERIODS, TIMES, Period
 from gcor_cli.gate.profile import Profile, of_columns, of_mappings, of_pairs
 from gcor_cli.gate.roles import followed_pairs, with_roles
 from gcor_cli.gate.sample.source import Batched, Source
@@ -93,7 +94,7 @@ def deliver(
     digests = batched.digests()
     salt = baseline.salt or digests[-1]
     profile = of_columns(batched, past, salt, is_searching)
-    times = _times(profile) if batches.times is None else batches.times
+    times = _times(profile, PERIODS[baseline.period or "day"]) if batches.times is None else batches.times
     records = [
         Batch(digest, None if np.isnan(time) else time, are_parts, at in batches.unfinished)
         for at, (digest, time) in enumerate(zip(digests, times.tolist(), strict=True))
@@ -123,16 +124,19 @@ def deliver(
     return Delivery(records, profile, groups, columns, gone, new, salt)
 
 
-def _times(profile: Profile) -> Floats:
-    """Each batch's day, if some column's dates lie within a day or two of each other."""
+def _times(profile: Profile, period: Period) -> Floats:
+    """Each batch's period, if some column's dates lie within about one."""
     spans = {
         key.columns: np.nan_to_num(own, nan=np.inf).min()
         for key, own in profile.series.items()
         if key.statistic == "span"
     }
-    if not spans or spans[closest := min(spans, key=spans.__getitem__)] > 2:
+    if not spans or spans[closest := min(spans, key=spans.__getitem__)] > period.days + 1:
         return np.full(len(profile), np.nan)
-    return np.asarray(np.floor(np.median(profile.sets[Key("dates", closest)].values[2:], axis=0)))
+    middles = np.median(profile.sets[Key("dates", closest)].values[2:], axis=0)
+    return np.array(
+        [period.start(time) if TIMES[0] <= time < TIMES[1] else np.nan for time in middles.tolist()]
+    )
 
 
 def _groups(

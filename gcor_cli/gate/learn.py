@@ -15,6 +15,7 @@ from gcor_cli.engine.dataset import Dataset
 from gcor_cli.gate.baseline.file import load
 from gcor_cli.gate.baseline.model import (
     FEW_BATCHES,
+    SETTLED,
     WHOLE,
     WIDEST_WINDOW,
     WINDOW,
@@ -116,6 +117,12 @@ def learned_from(dataset: Dataset, batches: Batches | None, baseline: Baseline) 
             ):
                 raise _unfit(name, f"was {before.kind}, and is now {column.kind}")
         baseline = learned(baseline, delivery)
+    if len(cuts) > 1:
+        # What only some parts could tell, as of a sorted table, is not true of a delivery.
+        whole = baseline.records[WHOLE].changed(
+            lambda series: {key: own for key, own in series.items() if not np.isnan(own[-1])}
+        )
+        baseline = replace(baseline, records={**baseline.records, WHOLE: whole})
     window = int(np.clip(len(baseline.batches), WINDOW, WIDEST_WINDOW)) if is_first else baseline.window
     return replace(baseline, window=window, period=baseline.period or (batches and batches.period) or None)
 
@@ -223,6 +230,10 @@ def tidied(baseline: Baseline) -> Baseline:
     """Within its window, anchored, and without the statistics and groups that can judge nothing."""
     count = len(baseline.batches)
     is_kept = np.arange(count) >= count - baseline.window
+    # Real batches replace the parts that stood in for them.
+    is_kept &= np.array(
+        [not batch.is_part or baseline.real_batches < SETTLED for batch in baseline.batches], bool
+    )
     for record in baseline.records.values():
         for key in (key for key in record.aside if key in record.series):
             is_kept[
@@ -247,6 +258,11 @@ def tidied(baseline: Baseline) -> Baseline:
 
 
 def _filled(series: Series) -> dict[Key, Floats]:
+    """What can be saved: finite values within their bounds, of the statistics that have any."""
+    series = {
+        key: np.where(np.isinf(own), np.nan, own).clip(*STATISTICS[key.statistic].scale.bounds)
+        for key, own in series.items()
+    }
     is_saved = {name: statistic.in_check for name, statistic in STATISTICS.items()}
     return {key: own for key, own in series.items() if is_saved[key.statistic] and not np.isnan(own).all()}
 

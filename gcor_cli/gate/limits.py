@@ -1,4 +1,4 @@
-"""The one rule that turns a statistic's history into limits (docs/method.md). It does all statistics at once.
+"""The one rule that turns a statistic's history into limits (docs/statistics.md). It does all at once.
 
 It knows nothing of what they measure. Values come on a scale where their noise is even, a row for each
 statistic and a column for each batch.

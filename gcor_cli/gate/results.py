@@ -114,6 +114,8 @@ class Finding:
     """For drift: the columns that are at fault, and the statistics that failed."""
     state: str | None = None
     """From `watch`: `new`, `ongoing`, `resolved` or `accepted`."""
+    is_open: bool = False
+    """Whether there is anything to accept."""
     since: str | None = None
     """From `watch`: the first batch that had it."""
     rows: Ints | None = field(default=None, compare=False)

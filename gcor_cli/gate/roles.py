@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from gcor_cli.core.arrays import Floats
-from gcor_cli.gate.baseline.model import FEW_BATCHES, WHOLE, Baseline, Batch, Known
+from gcor_cli.gate.baseline.model import FEW_BATCHES, WHOLE, Baseline, Batch, Known, Role
 from gcor_cli.gate.profile import Profile
 from gcor_cli.gate.sample.source import Batched
 from gcor_cli.gate.series import Key, known
@@ -37,33 +37,39 @@ def with_roles(
             now = own.values[own.names.index(member)]
         return np.concatenate([past.get(key, np.full(len(baseline.batches), np.nan)), now])
 
-    def moves(name: str, column: Known) -> bool:
+    def role(name: str, column: Known) -> Role:
         if column.kind not in ("numeric", "categorical"):
-            return column.kind == "temporal"
+            return "moving" if column.kind == "temporal" else "steady"
         distinct, traits = history("distinct", name), profile.traits[name]
         is_shown = len(known(distinct[is_real])) >= FEW_BATCHES
         distinct = known(distinct[is_real] if is_shown else distinct)
         if not len(distinct):
-            return False
+            return "steady"
         is_calendar, is_constant = (
             distinct.max() <= DAYS_IN_A_YEAR and CALENDAR.search(name),
             np.median(distinct) == 1,
         )
         # A few batches do not show how long the next will be, and a day may be one of them.
-        if (is_calendar and (is_constant or not is_shown)) or column.kind == "categorical":
-            return bool(is_calendar and (is_constant or not is_shown))
+        if is_calendar and (is_constant or not is_shown):
+            return "moving"
+        if column.kind == "categorical":
+            return "steady"
         ranges = np.array([history("range", name, end) for end in ("low", "high")])
         low, high = ranges[:, np.isfinite(ranges[0]) & (is_real | (not is_shown))]
         if is_shown and len(low) < FEW_BATCHES:
             # The history is older than its ranges.
-            return name in baseline.known and baseline.known[name].role == "moving"
+            return "moving" if baseline.known.get(name, column).role == "moving" else "steady"
         is_apart = np.abs(np.diff(low + high)) > APART * ((high - low)[1:] + (high - low)[:-1])
         is_counter = 2 * is_apart.sum() > len(is_apart) or (traits.could_count and not is_shown)
-        return bool(is_constant or (traits.is_whole and is_counter))
+        return (
+            "moving"
+            if is_constant or (is_counter and traits.is_whole)
+            else "trending"
+            if is_counter
+            else "steady"
+        )
 
-    return {
-        name: replace(own, role="moving" if moves(name, own) else "steady") for name, own in columns.items()
-    }
+    return {name: replace(own, role=role(name, own)) for name, own in columns.items()}
 
 
 def followed_pairs(batched: Batched, columns: Mapping[str, Known], profile: Profile) -> Iterator[Key]:
@@ -75,11 +81,15 @@ def followed_pairs(batched: Batched, columns: Mapping[str, Known], profile: Prof
         if columns[x].kind == "temporal":
             # Rows that share an instant are mostly one event, and now and then two.
             return bool(distinct.sum() > len(batched.ranked[x].order) / 2)
-        return bool(distinct.max(initial=0) <= DAYS_IN_A_YEAR)
+        return columns[x].role == "trending" or bool(distinct.max(initial=0) <= DAYS_IN_A_YEAR)
 
     # How a counter or a date goes with the rest depends on the season, and on how long a batch is.
     families = [
-        "steady" if columns[name].role == "steady" else "dates" if columns[name].kind == "temporal" else None
+        "dates"
+        if columns[name].kind == "temporal"
+        else None
+        if columns[name].role == "moving"
+        else columns[name].role
         for name in batched.ranked
     ]
     for key in search([*batched.ranked.values()], batched.sample, families):

@@ -69,7 +69,7 @@ class Yardstick:
         is_short = np.array([batch.is_part or batch.is_unfinished for batch in baseline.batches[own]], bool)
         self.rows, self.moving = (
             record.series[ROWS],
-            {name for name, own in baseline.known.items() if own.role == "moving"},
+            {name for name, own in baseline.known.items() if own.role in ("moving", "trending")},
         )
         sized = {
             key: np.where(is_short, np.nan, values)
@@ -167,7 +167,13 @@ class Yardstick:
         statistic = STATISTICS[key.statistic]
         if statistic.least is None or not (statistic.in_diff if self.is_diff else statistic.in_check):
             return False
-        if not statistic.suits([name in self.moving for name in key.columns]):
+        is_moving = [name in self.moving for name in key.columns]
+        is_trending = (
+            statistic.suits_trending
+            and any(is_moving)
+            and self.baseline.known[key.columns[0]].role == "trending"
+        )
+        if not (statistic.suits(is_moving) or is_trending):
             return False
         if (past := self.record.series.get(key)) is None:
             return not statistic.in_check

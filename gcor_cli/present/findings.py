@@ -1,5 +1,6 @@
 """The words and fields of a check's findings, which its formats share."""
 
+import re
 import shlex
 from collections import Counter
 
@@ -45,7 +46,8 @@ def verdict_line(verdict: Verdict) -> str:
     if verdict.baseline:
         states = Counter(own.state for own in (*verdict.findings, *verdict.resolved))
         changes = ", ".join(f"{count:,} {state}" for state, count in states.items()) or "no findings"
-        judged = f"; {len(verdict.batches):,} batches judged" * (len(verdict.batches) > 1)
+        count = sum(batch.n > 0 for batch in verdict.batches)
+        judged = f"; {count:,} batches judged" * (count > 1)
         return f"{'Passed' if verdict.passed else 'Failed'}: {changes}{judged}"
     if not verdict.batches:
         return line
@@ -103,7 +105,7 @@ def explain_command(verdict: Verdict, finding: Finding) -> str:
     if verdict.baseline and (
         finding.cause in ("stale", "late", "error") or not verdict.sources or not finding.n
     ):
-        return shlex.join(["gcor", "status", f"--baseline={baseline}"])
+        return _for_a_shell(["gcor", "status", f"--baseline={baseline}"])
     given = {**vars(run.method), "k": None, **vars(run.reading), **finding.method}
     given["categorical"] = (*run.reading.categorical, *finding.method.get("categorical", ()))
     given["where"] = all_of(given["where"], finding.scope)
@@ -128,17 +130,27 @@ def explain_command(verdict: Verdict, finding: Finding) -> str:
     elif finding.cause in ("rows", "duplicates"):
         command, options = "check", [f"--baseline={baseline}", *options]
     if any(operand.startswith("-") and operand != "-" for operand in operands):
-        return shlex.join(["gcor", command, *options, "--", *operands])
-    return shlex.join(["gcor", command, *operands, *options])
+        return _for_a_shell(["gcor", command, *options, "--", *operands])
+    return _for_a_shell(["gcor", command, *operands, *options])
+
+
+def _for_a_shell(words: list[str]) -> str:
+    """SQL is full of single quotes, which read better within double ones."""
+    return " ".join(
+        '"' + word.replace('"', '\\"') + '"'
+        if "'" in word and not re.search(r"[$`\\!]", word)
+        else shlex.quote(word)
+        for word in words
+    )
 
 
 def accept_command(verdict: Verdict, finding: Finding) -> str | None:
-    if verdict.baseline is None or finding.state in ("resolved", "accepted") or finding.cause == "error":
+    if not finding.is_open or finding.cause == "error":
         return None
     # A stated rule's columns may have findings of their own.
     column = [f"--column={finding.x}"] * (finding.x is not None)
     cause = [f"--cause={finding.cause or finding.rule.kind}"] * (not column or finding.rule.kind != "drift")
-    return shlex.join(["gcor", "accept", f"--baseline={verdict.baseline}", *column, *cause])
+    return _for_a_shell(["gcor", "accept", f"--baseline={verdict.baseline}", *column, *cause])
 
 
 def commands(verdict: Verdict, finding: Finding) -> list[str]:

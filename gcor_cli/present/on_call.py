@@ -45,7 +45,7 @@ def render(verdict: Verdict) -> Iterator[bytes]:
         [
             f'<h1 class="{"passed" if verdict.passed else "failed"}">{as_html(line)}</h1>',
             f'<p class="muted">{as_html(verdict.table or "")} checked at '
-            f"<time>{as_html(verdict.time or '')}</time></p>",
+            f"<time>{as_html((verdict.time or '').replace('T', ' '))}</time></p>",
             *(
                 f'<p class="problem"><b>{as_html(own.table or "")}</b> {as_html(own.error)}</p>'
                 for own in tables
@@ -122,7 +122,7 @@ def _summary(causes: Sequence[tuple[Verdict, Cause]], with_values: bool) -> str:
         span = " to ".join(dict.fromkeys(filter(None, (first.since or first.batch, last.batch))))
         facts = [
             table.table,
-            last.state,
+            last.state and last.state + ", and already over" * (not last.is_open),
             span and (f"{span}, in {len(cause):,} batches" if cause[1:] else span),
             None if last.rule.kind == "drift" else findings.title_of(last.rule),
         ]

@@ -12,13 +12,10 @@ from gcor_cli.core.arrays import Floats
 from gcor_cli.core.options import Kind
 from gcor_cli.gate.baseline.model import WHOLE, Baseline, Batch, Known, Record, Role
 from gcor_cli.gate.baseline.state import State
-from gcor_cli.gate.calendar import PERIODS
+from gcor_cli.gate.calendar import PERIODS, TIMES
 from gcor_cli.gate.series import ROWS, Key, Series, known
 from gcor_cli.gate.statistics import STATISTICS
 from gcor_cli.gate.statistics.statistic import PLAIN, OfPair, OfTable
-
-# The days since 1970 that Python's dates span.
-TIMES = (-719_162, 2_932_897)
 
 
 def members(baseline: Baseline) -> dict[str, Any]:
@@ -83,7 +80,7 @@ def parse(document: Mapping[str, Any]) -> Baseline:
     times = known(as_floats([[batch.time for batch in batches]])[0])
     require(
         all(isinstance(batch.digest, str) and isinstance(batch.name, str | None) for batch in batches)
-        and ((TIMES[0] <= times) & (times <= TIMES[1])).all(),
+        and ((TIMES[0] <= times) & (times <= TIMES[1] + 1)).all(),
         "its list of batches",
     )
     window, salt, by, period, labels = (

@@ -22,13 +22,15 @@ from gcor_cli.gate.scores.snapshot import NO_SCORES, Snapshot
 from gcor_cli.gate.series import ROWS, Key, Series, joined
 
 type FileName = str | os.PathLike[str]
-Role = Literal["steady", "moving", "label", "forgotten", "pending"]
+Role = Literal["steady", "moving", "trending", "label", "forgotten", "pending"]
 
 # What stands for the whole table among the digests of its groups.
 WHOLE = ""
 WINDOW, WIDEST_WINDOW = 60, 1000
 # Fewer real batches than this do not show how a table varies.
 FEW_BATCHES = 4
+# With fewer than this, it is still learning.
+SETTLED = 8
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,13 @@ class Known:
     forced: bool
     """Whether the user set its kind."""
     role: Role
-    """A `moving` column follows the batch, as a date does. A `label` named the batches, and may be absent.
-    A `pending` one is new, and waits to be accepted."""
+    """A `moving` column follows the batch, as a date or a counter does. So does a `trending` one, whose size
+    still means something. A `label` named the batches, and may be absent. A `pending` one is new, and waits
+    to be accepted."""
 
     @property
     def is_judged(self) -> bool:
-        return self.role in ("steady", "moving")
+        return self.role in ("steady", "moving", "trending")
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ class Extreme(OfColumn):
     name, cause, title = "extreme", "outlier", "size of its largest value"
     reveals = "That size, to a factor of 1.3"
     scale, least, suits_moving = SIZE, 3.5, False
+    suits_trending = True
 
     def measure(self, column: Sampled) -> Measured:
         batches = column.batched.batches

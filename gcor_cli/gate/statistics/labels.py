@@ -107,7 +107,7 @@ class Gone(Compared):
             return np.nan
         # A small batch lacks small labels by chance.
         shares = self.culprits(before, now)
-        return float(shares[shares * rows >= COMMON_ROWS].sum())
+        return min(float(shares[shares * rows >= COMMON_ROWS].sum()), 1)
 
     def culprits(self, before: Floats, now: Floats) -> Floats:
         before = np.nan_to_num(before[:, np.isfinite(before).any(axis=0)])

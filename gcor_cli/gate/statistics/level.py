@@ -14,6 +14,7 @@ class Level(OfColumn):
     name, cause, title = "level", "scale", "typical size of its values"
     reveals = "That size, to about 3%"
     scale, direction, least, suits_moving = SIZE, BOTH, 0.4, False
+    suits_trending = True
 
     def measure(self, column: Sampled) -> Measured:
         mean, deviation = column.sizes.moments
@@ -29,6 +30,7 @@ class Large(OfColumn):
     name, cause, title = "large", "scale", "size of its large values"
     reveals = "That size, to a quarter of a power of ten"
     scale, direction, least, suits_moving = SIZE, BOTH, 1.9, False
+    suits_trending = True
     share = 0.9
 
     def measure(self, column: Sampled) -> Measured:

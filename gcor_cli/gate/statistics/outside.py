@@ -12,7 +12,7 @@ from gcor_cli.gate.statistics.statistic import PLAIN, UP, Compared, Members, Mem
 
 QUANTILES = (np.arange(200) + 0.5) / 200
 # With fewer batches, a column may yet turn out to follow them.
-FEWEST_RANGES = 3
+FEWEST_RANGES = 4
 QUARTER_YEAR = 92
 
 

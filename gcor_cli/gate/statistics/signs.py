@@ -21,6 +21,7 @@ class Zero(OfColumn):
     name, cause = "zero", "default"
     title, phrase = "share of zeros", "{} of its values are zero"
     least, suits_moving = 0.7, False
+    suits_trending = True
 
     def measure(self, column: Sampled) -> Measured:
         return Measured(column.numbers.mean(column.numbers.values == 0), column.numbers.count)

@@ -90,7 +90,7 @@ class Breach:
         return float(SIZE.even(np.array(self.value)) - SIZE.even(np.array(self.forecast)))
 
     def times(self, more: str = "larger", less: str = "smaller") -> str:
-        factor = np.exp(min(abs(self.growth), 700))
+        factor = float(np.exp(min(abs(self.growth), 700)))
         factor = float(f"{factor:.{1 if factor > 9.5 else 2}g}")
         return f"about {factor:,g} times {more if self.growth > 0 else less}"
 
@@ -117,6 +117,8 @@ class Statistic:
     """What its past errors count for in that direction. An exact count gets `STRICT`."""
     suits_moving = True
     """Whether it means anything for a column that follows the batch, as a counter does."""
+    suits_trending = False
+    """If not, whether it does for a price or an index that climbs from batch to batch."""
     has_rhythm = False
     is_sought = False
     """Whether it is followed only where a search has found it to hold."""
@@ -186,7 +188,11 @@ class Memory(Statistic):
 
     def accepted(self, old: Floats, held: Floats, has_misled: bool) -> Floats:
         """A member's history, once the values that were `held` aside are the new normal."""
-        return np.where(np.isnan(held), np.nanmedian(held) + 0 * old if has_misled else old, held)
+        values = np.fmin(old, held)
+        # The limits overlook a single batch, so the last of the old ones seconds it.
+        if has_misled:
+            values[np.flatnonzero(~np.isnan(old))[-1:]] = np.nanmedian(held)
+        return values
 
 
 class Compared(Statistic):

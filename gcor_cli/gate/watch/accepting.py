@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 
 from gcor_cli.core import names
+from gcor_cli.core.arrays import Floats
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import Kind
 from gcor_cli.gate.baseline.model import WHOLE, Baseline, Record
@@ -121,14 +122,22 @@ def _restarted(record: Record, issue: Issue, nights: int) -> Record:
         elif isinstance(statistic, Compared) and key in series:
             # How far it was from the old normal says nothing of the new.
             continue
-        elif key in issue.keys or not known(old).min(initial=np.inf) <= np.median(known(held)) <= known(
-            old
-        ).max(initial=-np.inf):
+        elif _is_within(held, earlier.get(key, never)) and not _is_within(held, old):
+            # It has gone there and back, and both were accepted.
+            series[key] = np.fmin.reduce([old, held, earlier.pop(key)])
+            anchors.pop(key, None)
+        elif key in issue.keys or not _is_within(held, old):
             series[key], earlier[key] = held, old
             anchors.pop(key, None)
         else:
             series[key] = np.fmin(old, held)
     return Record(series, aside, earlier, anchors)
+
+
+def _is_within(held: Floats, history: Floats) -> bool:
+    return bool(len(values := known(history))) and bool(
+        values.min() <= np.median(known(held)) <= values.max()
+    )
 
 
 def _has_misled(memory: Memory, key: Key, failed: Collection[Key]) -> bool:

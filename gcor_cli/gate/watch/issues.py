@@ -3,15 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from gcor_cli.gate.baseline.model import WHOLE, Baseline
+from gcor_cli.gate.baseline.model import SETTLED, WHOLE, Baseline
 from gcor_cli.gate.baseline.state import Issue
 from gcor_cli.gate.results import BatchVerdict, Finding, Outcome, Verdict
 from gcor_cli.gate.rules.rule import Rule
 from gcor_cli.gate.statistics import STATISTICS
 from gcor_cli.gate.tracks import batch_names, history_of, past_points, rows_of
-
-# With fewer batches than this, the limits are wide and some statistics are not judged yet.
-SETTLED = 8
 
 
 @dataclass(frozen=True)
@@ -93,7 +90,8 @@ def with_issues(
             outcomes[key].rule if key in outcomes else Remembered(issue.rule, name=issue.rule_name, limit=0)
         )
         finding = made.get(id(issue)) or _finding(issue, rule, baseline)
-        finding = replace(finding, state=issue.state, since=issue.since, batch=issue.until)
+        is_open = replace(issue, state="resolved") not in issues
+        finding = replace(finding, is_open=is_open, state=issue.state, since=issue.since, batch=issue.until)
         if issue.state == "resolved":
             resolved.append(finding)
         else:

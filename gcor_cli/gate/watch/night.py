@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from gcor_cli.core.names import distinct_names
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.run import Run
 from gcor_cli.gate import calendar
@@ -117,11 +116,7 @@ class Nights:
         if one.period and self.baseline.batches and self.baseline.batches[-1].time == batch.time:
             # A period that failed has been loaded again.
             self.baseline = self.baseline.keeping(np.arange(len(self.baseline.batches))[::-1] > 0)
-        name = (
-            distinct_names([*batch_names(self.baseline), name or self._name(batch.time)])[-1]
-            if not one.period
-            else name
-        )
+        name = self._unused(name or self._name(batch.time)) if not one.period else name
         self.state = replace(self.state, digest=batch.digest, nights=self.state.nights + 1)
         if not one.period and not self.state.may_repeat and (why := self._staleness(delivery)):
             self.fail(name, "stale", why, int(one.sizes[0]))
@@ -145,7 +140,10 @@ class Nights:
         unjudged = {key for ruling in rulings[:1] for key in ruling.unjudged}
 
         def was_judged(issue: Issue) -> bool:
-            if issue.keys and (issue.keys[0] in unjudged or blamed & {*issue.columns}):
+            if issue.keys and (
+                issue.keys[0] in unjudged
+                or (issue.keys[0] not in rulings[0].keys and blamed & {*issue.columns})
+            ):
                 return False
             return self._is_stated_and_judged(issue) or tuple(issue.rule) == self.drift.subject
 
@@ -285,8 +283,14 @@ class Nights:
                 if len(latest) >= ADVANCES and (np.diff(latest) > 0).all():
                     yield key.columns[0], bool(today <= latest[-1])
 
+    def _unused(self, name: str) -> str:
+        taken = set(batch_names(self.baseline))
+        return next(
+            own for own in (name, *(f"{name} ({at})" for at in range(2, len(taken) + 3))) if own not in taken
+        )
+
     def _time(self, time: float | None) -> float:
         return np.floor(calendar.as_time(self.now) * 24).item() / 24 if time is None else time
 
     def _name(self, time: float | None) -> str:
-        return self.moment if time is None else calendar.PERIODS["day"].label(time)
+        return self.moment if time is None else calendar.PERIODS[self.baseline.period or "day"].label(time)
