@@ -38,7 +38,8 @@ def reference():
         )
     sections["Options that most commands take"] = listing(root.make_formatter(), shared)
     head = "# Command line\n\n`make reference` writes this from `--help-all`. "
-    head += "`python -m gcor_cli` also runs it.\n"return head + "".join(f"\n## {title}\n\n```text\n{text}\n```\n" for title, text in sections.items())
+    head += "`python -m gcor_cli` also runs it.\n"
+    return head + "".join(f"\n## {title}\n\n```text\n{text}\n```\n" for title, text in sections.items())
 
 
 def with_statistics():

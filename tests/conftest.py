@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from gcor_cli.cli.main import main
+from gcor_cli.gate import calendar
 
 settings.register_profile(
     "quick",
@@ -68,6 +69,13 @@ def gcor(capfdbinary, tmp_path, monkeypatch):
         return Outcome(code, *(stream.decode(errors="replace") for stream in capfdbinary.readouterr()))
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def still_clock(monkeypatch):
+    """A verdict carries its time, and tests compare verdicts."""
+    moment = calendar.now()
+    monkeypatch.setattr(calendar, "now", lambda: moment)
 
 
 @pytest.fixture

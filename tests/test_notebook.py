@@ -45,7 +45,9 @@ class Parsed(HTMLParser):
 def test_every_result_shows_itself_and_prints_nothing(command, capfd):
     table = pl.read_csv(IRIS).rename({"Petal.Length": HOSTILE})
     result = COMMANDS[command][0](table.with_columns(pl.col("Species").replace("setosa", HOSTILE)))
-    assert len(repr(result)) < 120 and repr(result).endswith("150 rows>")
+    # A verdict that failed goes on to its findings.
+    head, _, findings = repr(result).partition("150 rows")
+    assert len(head) < 111 and (len(findings) < 200 if command == "check" else findings == ">")
     assert "img" not in Parsed(result._repr_html_()).tags
     frame = result.to_polars()
     assert frame.width and list(result.to_pandas().columns) == frame.columns

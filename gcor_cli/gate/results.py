@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,10 +11,14 @@ from gcor_cli.core.arrays import Ints
 from gcor_cli.core.options import Method, Reading
 from gcor_cli.core.result import Result
 from gcor_cli.engine.run import Run
+from gcor_cli.gate import calendar
 from gcor_cli.gate.series import Key
 lazy from gcor_cli.gate.blame import Cause
 lazy from gcor_cli.gate.rules.rule import Rule
 lazy from gcor_cli.gate.statistics.moved import Moved
+
+# pytest cuts the middle out of a longer one.
+MOST_IN_A_REPR, LONGEST_REPR = 3, 239
 
 
 @dataclass(frozen=True)
@@ -166,9 +169,7 @@ class Verdict(Result):
     """Empty unless the table was cut into batches."""
     bad_rows: pl.DataFrame | None = None
     """If they were asked for: the rows that break the exact rules."""
-    time: str | None = field(
-        default_factory=lambda: datetime.now().astimezone().isoformat(timespec="seconds")
-    )
+    time: str | None = field(default_factory=lambda: calendar.now().isoformat(timespec="seconds"))
     error: str | None = None
     """Why the check could not run."""
     with_values: bool = True
@@ -197,8 +198,10 @@ class Verdict(Result):
 
     def __repr__(self) -> str:
         """With the first findings, so that a failed assertion shows them."""
-        first = "; ".join(finding.message for finding in self.findings[:3])
-        return super().__repr__() if self.passed or not first else f"<Verdict: failed: {first!r}>"
+        messages = (
+            "· " + " ".join(own.message.split()) for own in self.findings[:MOST_IN_A_REPR] if not self.passed
+        )
+        return " ".join([super().__repr__()[:-1], *messages])[:LONGEST_REPR] + ">"
 
     @property
     def parts(self) -> Sequence[Verdict]:
