@@ -132,7 +132,7 @@ def test_an_accepted_clock_that_counts_seconds_is_soon_known_for_one(night):
     for day in range(12):
         failed.append(not night(day, seconds(day)).passed)
         gcor_cli.accept("b.json")
-    assert not any(failed[4:])
+    assert not any(failed[3:])
 
 
 def test_accepting_one_column_leaves_the_others_open(settled):

@@ -20,8 +20,8 @@ from gcor_cli.gate.calendar import PERIODS, TIMES, Period
 from gcor_cli.gate.profile import Profile, of_columns, of_mappings, of_pairs
 from gcor_cli.gate.roles import followed_pairs, with_roles
 from gcor_cli.gate.sample.source import Batched, Source
-from gcor_cli.gate.sample.values import Values, read_values
 from gcor_cli.gate.series import ROWS, Key
+from gcor_cli.gate.values import Values, read_values
 
 # So many batches of groups are measured at a time, which bounds the sample.
 CELLS_AT_ONCE = 500

@@ -11,12 +11,12 @@ from gcor_cli.core.frozen import frozen
 from gcor_cli.gate.sample.column import Sampled
 from gcor_cli.gate.sample.ranks import Ranked
 from gcor_cli.gate.sample.source import Batched
-from gcor_cli.gate.sample.values import Hashes, Values
 from gcor_cli.gate.series import ROWS, Key, Series, taken
 from gcor_cli.gate.statistics import STATISTICS, of_kind
 from gcor_cli.gate.statistics.copies import Copies
 from gcor_cli.gate.statistics.mapping import Cells
 from gcor_cli.gate.statistics.statistic import Compared, Measured, Members, Memory, OfColumn, OfPair, OfTable
+from gcor_cli.gate.values import Hashes, Values
 
 MOST_EXAMPLES = 3
 

@@ -55,7 +55,8 @@ def with_roles(
         if column.kind == "categorical":
             return "steady"
         ranges = np.array([history("range", name, end) for end in ("low", "high")])
-        low, high = ranges[:, np.isfinite(ranges[0]) & (is_real | (not is_shown))]
+        is_ranged = np.isfinite(ranges[0])
+        low, high = ranges[:, is_ranged & (is_real | ((is_ranged & is_real).sum() < 2))]
         if is_shown and len(low) < FEW_BATCHES:
             # The history is older than its ranges.
             return "moving" if baseline.known.get(name, column).role == "moving" else "steady"

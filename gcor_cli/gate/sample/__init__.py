@@ -1,1 +1,1 @@
-"""What statistics are measured on: a table's typed columns, and a sample of each batch's rows."""
+"""What statistics are measured on: a sample of each batch's rows, in the forms that they share."""

@@ -62,7 +62,9 @@ class Outside(Compared):
     def compare(self, before: Floats, now: Floats, rows: float) -> float:
         if np.isfinite(before[0]).sum() < self.fewest or np.isnan(now[0]):
             return np.nan
-        low, high = self.fences(*usual_end(before[:2] * [[-1], [1]], UP) * [-1, 1])
+        # One odd batch does not widen the range, unless it is the latest, which may be the new normal.
+        ends = before[:2, np.isfinite(before[0])] * [[-1], [1]]
+        low, high = self.fences(*np.maximum(usual_end(ends, UP), ends[:, -1]) * [-1, 1])
         return float(((now[2:] < low) | (now[2:] > high)).mean()) if high > low else np.nan
 
     def fences(self, low: float, high: float) -> tuple[float, float]:

@@ -5,8 +5,8 @@ import numpy as np
 from gcor_cli.core.arrays import ratio
 from gcor_cli.gate.sample.column import Sampled
 from gcor_cli.gate.sample.ranks import FEWEST_VALUES
-from gcor_cli.gate.sample.values import hashed
 from gcor_cli.gate.statistics.statistic import FLAT, UP, Measured, OfColumn
+from gcor_cli.gate.values import hashed
 
 NEARLY_UNIQUE = 0.99
 # Whole numbers are a key if chance would have given them this many repeats, or could hardly give one.

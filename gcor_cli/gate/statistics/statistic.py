@@ -188,11 +188,7 @@ class Memory(Statistic):
 
     def accepted(self, old: Floats, held: Floats, has_misled: bool) -> Floats:
         """A member's history, once the values that were `held` aside are the new normal."""
-        values = np.fmin(old, held)
-        # The limits overlook a single batch, so the last of the old ones seconds it.
-        if has_misled:
-            values[np.flatnonzero(~np.isnan(old))[-1:]] = np.nanmedian(held)
-        return values
+        return np.asarray(np.fmin(old, held))
 
 
 class Compared(Statistic):
