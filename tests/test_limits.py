@@ -168,3 +168,33 @@ def test_the_budget_of_false_alarms(tmp_path):
         verdict = gcor_cli.check(table.filter(pl.col("batch") >= 12), [Drift(path)], batch="batch")
         failed += [batch.findings[0].message for batch in verdict.batches if not batch.passed]
     assert len(failed) <= 2, failed
+
+
+def high_limit(name, history, rows=1e9, weeks_ahead=1, **options):
+    """On the even scale, less the forecast."""
+    key, size = Key(name), len(history)
+    record = Record({ROWS: np.full(size, 1e9), key: STATISTICS[name].scale.natural(np.array(history, float))})
+    baseline = Baseline(batches=[Batch(str(at), 7.0 * at) for at in range(size)], records={WHOLE: record})
+    now = {ROWS: np.array([rows]), key: record.series[key][-1:]}
+    profile, batch = (
+        Profile(now, dict.fromkeys(now, np.array([1e9]))),
+        Batch("", 7.0 * (size - 1 + weeks_ahead)),
+    )
+    held = Yardstick(baseline, record, **options).hold(profile, [batch])
+    high, forecast = (
+        STATISTICS[name].scale.even(own[held.keys.index(key)]) for own in (held.high, held.forecast)
+    )
+    return pytest.approx((high - forecast).item())
+
+
+def test_the_allowance_grows_for_a_batch_that_is_far_ahead_or_small():
+    climbing, usual = np.arange(30), 3.5 * 1.1 * 3
+    assert [high_limit("level", climbing, weeks_ahead=steps) for steps in (3, 12, 300)] == [
+        1 + usual * times for times in (1, 2, 4)
+    ]
+    assert high_limit("level", [0] * 20, rows=1e9 / 16) == 2 * 0.4 * 1.05
+
+
+def test_an_exact_count_is_held_more_strictly_and_a_diff_lists_less():
+    assert high_limit("duplicates", np.arange(15) / 8) == 1 / 8 + 0.4 * 3.5 * 1.2 * 3 / 8
+    assert high_limit("level", [0] * 20, is_diff=True) == 0.25 * 0.4 * 1.05
