@@ -26,6 +26,7 @@ from gcor_cli.gate.watch.issues import with_issues
 from gcor_cli.gate.watch.night import Nights
 from gcor_cli.gate.watch.notifying import Recipients, letter
 from gcor_cli.read import Data
+from gcor_cli.read.body import POLARS_ERRORS
 from gcor_cli.read.sources import as_paths
 
 
@@ -86,7 +87,7 @@ def watch(
                 feeds.ended_periods(nights, opened, batch)
         except NoRowsError as error:
             nights.find_no_rows(first_line(error))
-        except GcorError:
+        except (Exception, *POLARS_ERRORS):
             if before.batches:
                 # Nothing of a run that broke is kept, but that it broke.
                 broken = Nights(before, checklist, by)

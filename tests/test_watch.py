@@ -509,3 +509,59 @@ def test_the_page_has_a_line_for_each_cause_and_keeps_values_out_if_asked(settle
     )
     assert "secret north" in page and "secret" not in plain and "2025-03-21" in plain
     assert "<dt>batch" in page and "<dt>lookup" not in page and "<script" not in page
+
+
+def test_a_retry_judges_the_stated_rules_again(settled):
+    assert settled(10).passed
+    assert states(settled(10, rules=[Expect("weight > 1e6")])) == [("new", None, None)]
+    assert settled(10, rules=[Expect("weight > 0")]).passed and len(load("b.json").batches) == 11
+
+
+def test_a_condition_s_text_stays_out_of_the_file_the_message_and_a_plain_page(settled, inbox, gcor, write):
+    flags = ["--expect", "region <> 'secret region 1'", "--notify", inbox.url, "--no-values", "-o", "p.html"]
+    assert gcor("watch", write(orders(10).write_csv()), "--baseline", "b.json", *flags).code == 1
+    assert "secret" not in inbox.messages[0] + Path("b.json").read_text() + Path("p.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (pl.col("rate") * 1000, "scale"),
+        (pl.col("rate") * 0, "default"),
+        (pl.col("date") - pl.date(2025, 1, 1), "kind"),
+        (pl.when(ROW == 1).then(float("inf")).otherwise("weight").alias("weight"), "outlier"),
+        (pl.Series("weight", [b"\xff", b"1", b"2", b"3"] * 100), "unreadable"),
+    ],
+)
+def test_odd_columns_are_guarded(night, change, cause):
+    night(9, table=pl.concat(orders(day, 400) for day in range(10)).with_columns(rate=7.5), batch="date:day")
+    assert night(10, change, table=orders(10, 400).with_columns(rate=7.5)).findings[0].cause in (
+        cause,
+        "kind",
+    )
+
+
+def test_what_was_not_judged_is_not_resolved(settled):
+    settled(10, table=pl.concat([orders(10)] * 2))
+    assert settled(11, table=pl.concat([orders(11)] * 2).drop("coupon")).resolved == []
+
+
+def test_a_late_period_that_never_comes_fails(settled):
+    settled(10, table=days(range(10)), batch="date:day")
+    verdict = settled(11, table=days([*range(10), 11]), batch="date:day")
+    assert [(own.message, own.batch) for own in verdict.findings] == [("no rows", "2025-01-16")]
+
+
+def test_a_source_that_is_back_and_a_dropped_period_that_is_mended(settled):
+    assert not gcor_cli.watch("none.csv", "b.json", batch="date:day").passed
+    assert states(settled(9, table=days(range(10)), batch="date:day")) == [("resolved", "rows", None)]
+    settled(10, table=pl.concat([days(range(10)), orders(10).with_columns(GRAMS)]), batch="date:day")
+    gcor_cli.accept("b.json", drop=["2025-01-16"])
+    assert [own.label for own in settled(10, table=days(range(11)), batch="date:day").batches] == [
+        "2025-01-16"
+    ]
+
+
+def test_an_output_may_not_take_the_name_of_a_new_baseline(gcor, write):
+    flags = ["watch", write(orders(0).write_csv()), "--baseline", "new.json"]
+    assert gcor(*flags, "-o", "new.json").is_refusal("is the baseline") and gcor(*flags).code == 0

@@ -124,7 +124,9 @@ def record_error(command: click.Command, arguments: Sequence[str], message: str)
             output = Output.of(
                 name, None if is_by_extension else given["output_format"], FORMATS["Verdict"], "table"
             )
-            if output.file and not _holds_other_content(output.file):
+            # The error may be that -o names a baseline that is yet to be made.
+            is_refused = str(output.path) in message and "would be overwritten" in message
+            if output.file and not is_refused and not _holds_other_content(output.file):
                 output.write(
                     render(
                         replace(Verdict.of_error(message), with_values=not given.get("no_values")),

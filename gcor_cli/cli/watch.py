@@ -112,8 +112,8 @@ def _watched(job: Job, table: Watched, progress: Progress) -> Verdict:
 
 
 def _require_no_output(job: Job, baseline: Path) -> None:
-    if any(output.path and output.path.resolve() == baseline.resolve() for output in job.outputs):
-        raise GcorError(f"{baseline} is the baseline, and would be overwritten. Choose another -o.")
+    for path in (own.path for own in job.outputs if own.path and own.path.resolve() == baseline.resolve()):
+        raise GcorError(f"{path} is the baseline, and would be overwritten. Choose another -o.")
 
 
 def _chosen(job: Job) -> list[Watched]:

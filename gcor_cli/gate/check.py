@@ -20,7 +20,7 @@ from gcor_cli.gate.batches import Batches, by_values, cut
 from gcor_cli.gate.calendar import PERIODS
 from gcor_cli.gate.case import Exemptions, NamePair, prepare
 from gcor_cli.gate.results import BatchVerdict, Finding, Outcome, Verdict, all_of, no_run
-from gcor_cli.gate.rules.exact import ExactRule, bad_rows
+from gcor_cli.gate.rules.exact import bad_rows
 from gcor_cli.gate.rules.rule import Attempt, Rule, Trial
 from gcor_cli.read.rows import without_sample
 
@@ -65,7 +65,7 @@ class Checklist:
         self, dataset: Dataset, batch: str | None = None, by: str | None = None, with_rows: bool = False
     ) -> Verdict:
         """`dataset` comes from `pin`."""
-        is_exact = any(isinstance(rule, ExactRule) for rule in self.rules)
+        is_exact = any(rule.is_exact for rule in self.rules)
         if batch and is_exact:
             # An exact rule needs every row, and all the rules share the batches.
             dataset = replace(dataset, table=without_sample(dataset.table))
@@ -168,7 +168,7 @@ class Checklist:
         groups = _weighed(by_values(dataset.table, by, "`by`", MAX_GROUPS), dataset)
         parts = [list[Outcome]() for _ in rules]
         # An exact rule that holds in the whole holds in each part, and its finding points to the rows.
-        scored = [at for at, rule in enumerate(rules) if not isinstance(rule, ExactRule)]
+        scored = [at for at, rule in enumerate(rules) if not rule.is_exact]
         for group in range(len(groups) if scored else 0):
             rows = dataset.where(groups.rows_of(group))
             for at, attempt in zip(

@@ -128,11 +128,19 @@ def weakly_guarded(baseline: Baseline, held: Held) -> dict[str, str]:
 def _schema(baseline: Baseline, delivery: Delivery, batch: int) -> Iterator[Cause]:
     yield from (Cause("vanished", name, None, f"{name!r} has vanished") for name in delivery.gone)
     yield from (Cause("added", name, None, f"{name!r} is new", is_warning=True) for name in delivery.new)
+    past = baseline.records[WHOLE].series
     for name, column in delivery.columns.items():
         before = baseline.known.get(name, column)
         has_values = delivery.whole.series[Key("missing", (name,))][batch] < 1
         if before.is_judged and before.kind not in (None, column.kind) and has_values:
             yield Cause("kind", name, None, f"{name!r} was {before.kind}, and is now {column.kind}")
+        elif (
+            has_values
+            and Key("dates", (name,), "low") in past
+            and delivery.salt
+            and Key("dates", (name,)) not in delivery.whole.sets
+        ):
+            yield Cause("kind", name, None, f"{name!r} held dates, and now holds durations or times of day")
 
 
 def _sags(held: Held, batch: int) -> Sags:

@@ -60,15 +60,12 @@ def with_roles(
         if is_shown and len(low) < FEW_BATCHES:
             # The history is older than its ranges.
             return "moving" if baseline.known.get(name, column).role == "moving" else "steady"
+        if is_constant:
+            # A number that is the same all through a batch follows it only if it has been seen to change.
+            return "moving" if len({*zip(low.tolist(), high.tolist(), strict=True)}) > 1 else "steady"
         is_apart = np.abs(np.diff(low + high)) > APART * ((high - low)[1:] + (high - low)[:-1])
         is_counter = 2 * is_apart.sum() > len(is_apart) or (traits.could_count and not is_shown)
-        return (
-            "moving"
-            if is_constant or (is_counter and traits.is_whole)
-            else "trending"
-            if is_counter
-            else "steady"
-        )
+        return "moving" if is_counter and traits.is_whole else "trending" if is_counter else "steady"
 
     return {name: replace(own, role=role(name, own)) for name, own in columns.items()}
 

@@ -66,8 +66,8 @@ def remarks(verdict: Verdict) -> list[str]:
     return [*lines, f"{verdict.learning}."] if verdict.learning else lines
 
 
-def title_of(rule: Rule) -> str:
-    subject = " ".join(rule.subject)
+def title_of(rule: Rule, with_values: bool = True) -> str:
+    subject = " ".join(rule.subject if with_values else rule.public_subject)
     return subject if rule.name is None else f"{rule.name} ({subject})"
 
 
@@ -118,7 +118,7 @@ def explain_command(verdict: Verdict, finding: Finding) -> str:
         else:
             options += [f"{flag}={item}" for item in (value if DEFAULTS[name] == () else [value])]
     command, operands = "columns", [finding.file] if finding.file else list(verdict.sources) or ["FILE"]
-    if finding.rows is not None:
+    if finding.rule.is_exact:
         command, options = (
             "check",
             [flag_for(finding.rule.kind), *finding.rule.subject[1:], *options, "--bad-rows=bad.csv"],

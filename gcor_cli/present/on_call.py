@@ -96,6 +96,7 @@ def _without_values(table: Verdict) -> Verdict:
 
     return replace(
         table,
+        with_values=False,
         run=replace(table.run, notes=[]),
         error=table.error and "The command's own output says why.",
         outcomes=[replace(own, findings=list(map(plain, own.findings))) for own in table.outcomes],
@@ -124,7 +125,7 @@ def _summary(causes: Sequence[tuple[Verdict, Cause]], with_values: bool) -> str:
             table.table,
             last.state and last.state + ", and already over" * (not last.is_open),
             span and (f"{span}, in {len(cause):,} batches" if cause[1:] else span),
-            None if last.rule.kind == "drift" else findings.title_of(last.rule),
+            None if last.rule.kind == "drift" else findings.title_of(last.rule, with_values),
         ]
         link = f' · <a href="#cause-{at}">timeline</a>' * (at < MOST_CHARTS and last.history is not None)
         # A command that shows the fault repeats options, which may hold values.
@@ -164,7 +165,7 @@ def _table(table: Verdict) -> str:
     lines = [
         *(f"Resolved after {findings.labelled(own)}" for own in table.resolved),
         *(
-            f"{findings.title_of(own.rule)}: {counted(own.judged, own.unit)} judged, "
+            f"{findings.title_of(own.rule, table.with_values)}: {counted(own.judged, own.unit)} judged, "
             f"{counted(len(own.findings), 'finding')}"
             + (f". Nearest: {findings.details(own.nearest)}" if own.nearest else "")
             for own in table.outcomes

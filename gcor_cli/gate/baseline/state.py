@@ -35,6 +35,8 @@ class Issue:
     """The statistics that failed."""
     kind: str | None = None
     """What the column has become."""
+    scope: str | None = None
+    """The SQL that picks its latest period."""
     state: str = "new"
     """Or `ongoing`, `resolved`, or for a stated rule `accepted`."""
 

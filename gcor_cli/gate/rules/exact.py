@@ -28,7 +28,7 @@ class ExactRule(Rule):
     x: str | Sequence[str]
     """A column, or several: in a list, or joined by commas."""
     limit: float = field(default=0.0, kw_only=True)
-    reads_values = True
+    reads_values = is_exact = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -78,4 +78,5 @@ class References(ExactRule):
     def _keys(self, table: Table, columns: str | Sequence[str]) -> pl.DataFrame:
         """As text, but for the `.0` that a whole number gains when its column has gaps."""
         frame = self._frame(table, self._key_columns(table, columns))
+        frame = frame.with_columns(pl.selectors.duration().dt.total_microseconds())
         return frame.with_columns(pl.exclude("row").cast(pl.String).str.replace(r"^(-?\d+)\.0$", "$1"))

@@ -35,6 +35,7 @@ class Rule:
     kind: ClassVar[str]
     reads_values: ClassVar[bool] = False
     """Whether it needs more of the columns than their levels, so that they are worth holding."""
+    is_exact: ClassVar[bool] = False
     name: str | None = None
     severity: Severity = "error"
     limit: float
@@ -52,6 +53,11 @@ class Rule:
     def subject(self) -> tuple[str, ...]:
         """Its kind and columns. Two rules with one subject are the same rule with other limits."""
         return (self.kind,)
+
+    @property
+    def public_subject(self) -> tuple[str, ...]:
+        """Without any value that the user wrote into it."""
+        return self.subject
 
     def needs(self, dataset: Dataset) -> Needs:
         return Needs(paired=dataset.selected())

@@ -141,6 +141,7 @@ class Sampled:
         codes = (*table.reading.null, *table.codes.get(self.name, ()))
         markers = [*MISSING_AMONG_VALUES, *(code.lower() for code in codes)]
         for (at, piece), text in zip(self.column.walk(), self._raw().pieces, strict=True):
+            text = text.bin.encode("hex") if text.dtype == pl.Binary else text
             words = text.cast(pl.String, strict=False).str.strip_chars().str.to_lowercase().fill_null("")
             yield at, piece.is_null() & ~words.is_in(markers)
 

@@ -28,4 +28,6 @@ class Extreme(OfColumn):
         return Measured(rounded(sizes, 1 / 2), column.sizes.count)
 
     def sentence(self, breach: Breach) -> str:
+        if breach.value > 1e300:
+            return "it holds an infinite number"
         return f"its largest value is {breach.times()} than usual"

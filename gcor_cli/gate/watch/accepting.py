@@ -48,8 +48,10 @@ def chosen(baseline: Baseline, columns: Sequence[str], causes: Sequence[str]) ->
 
 
 def accepting(baseline: Baseline, issues: Sequence[Issue]) -> Baseline:
+    gone = {own.x for own in issues if own.cause == "vanished"}
     for issue in issues:
-        baseline = _accepting(baseline, issue)
+        if issue.cause == "vanished" or issue.x not in gone:
+            baseline = _accepting(baseline, issue)
     state = baseline.state or State()
     # A stated rule has no history to restart, so it is silenced for as long as it stays broken.
     stated = [replace(own, state="accepted") for own in issues if own.rule[0] != "drift"]
@@ -153,6 +155,9 @@ def dropping(baseline: Baseline, batches: Sequence[str]) -> Baseline:
     if not (is_kept := ~np.isin(labels, batches)).any():
         raise GcorError("`drop` would leave no batch. Delete the baseline to start again.")
     state = baseline.state or State()
+    if state.through is not None and state.through in baseline.times[~is_kept] and state.files is None:
+        # The latest period may be loaded again, mended.
+        state = replace(state, through=max(known(baseline.times[is_kept]).tolist(), default=None))
     rest, reported = (
         [own for own in issues if not {own.since, own.until} <= {*batches}]
         for issues in (state.open, state.reported)

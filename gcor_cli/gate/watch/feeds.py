@@ -54,8 +54,17 @@ def new_files(nights: Nights, opened: Opener, data: Data, baseline_file: Path) -
             file for file in files if not file.is_url and _changed(file.location) > _changed(baseline_file)
         ]
     else:
-        seen = set(state.files)
-        unseen = [file for file in files if _identity(file) not in seen]
+        seen, last = set(state.files), nights.baseline.batches[-1]
+
+        def is_mended(file: File) -> bool:
+            is_last = (
+                last.has_failed
+                and not file.is_url
+                and (last.name or "").startswith(PurePosixPath(file.label).name)
+            )
+            return is_last and _changed(file.location) > _changed(baseline_file)
+
+        unseen = [file for file in files if _identity(file) not in seen or is_mended(file)]
     identities = sorted(map(_identity, files))
     # One at a time, since their columns may differ.
     for file in unseen:
@@ -151,9 +160,7 @@ def _absent(nights: Nights, name: str, first: float, last: float) -> Iterator[st
 
 
 def _fail_absent(nights: Nights, name: str, first: float, last: float) -> None:
-    """One that was reported as late is no news."""
-    was_late = any(issue.cause == "late" for issue in nights.ledger.open)
-    for label in () if was_late else _absent(nights, name, first, last):
+    for label in _absent(nights, name, first, last):
         nights.fail(label, "rows", "no rows")
 
 

@@ -29,7 +29,7 @@ class Remembered(Rule):
 def issue_of(finding: Finding, batch: str, baseline: Baseline, is_strict: bool) -> Issue:
     history = finding.history
     return Issue(
-        rule=finding.rule.subject,
+        rule=finding.rule.public_subject,
         rule_name=finding.rule.name,
         cause=finding.cause,
         x=finding.x,
@@ -47,6 +47,7 @@ def issue_of(finding: Finding, batch: str, baseline: Baseline, is_strict: bool) 
         high=history.high if history else finding.limit,
         columns=finding.blamed,
         keys=finding.keys,
+        scope=finding.scope if finding.group is None else None,
     )
 
 
@@ -82,7 +83,9 @@ def with_issues(
     verdict: Verdict, baseline: Baseline, issues: Sequence[Issue], made: dict[int, Finding]
 ) -> Verdict:
     """The verdict's outcomes give the rules, and how much each judged."""
-    outcomes = {(own.rule.subject, own.rule.name): replace(own, findings=[]) for own in verdict.outcomes}
+    outcomes = {
+        (own.rule.public_subject, own.rule.name): replace(own, findings=[]) for own in verdict.outcomes
+    }
     resolved = []
     for issue in issues:
         key = tuple(issue.rule), issue.rule_name
@@ -128,5 +131,6 @@ def _finding(issue: Issue, rule: Rule, baseline: Baseline) -> Finding:
         is_warning=issue.severity != "error",
         cause=issue.cause,
         history=history,
+        scope=issue.scope,
         group=issue.group and baseline.labels.get(issue.group, f"({issue.group})"),
     )

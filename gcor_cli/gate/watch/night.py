@@ -102,14 +102,31 @@ class Nights:
         groups = list(delivery.groups())
         for at in range(len(batches)):
             own = replace(delivery, groups=lambda: groups).at(at)
-            if own.batches[0].digest == self.state.digest and (
-                batches.period or (self.is_prompt and not batches.files)
-            ):
-                continue
-            before(at)
             one = batches if len(batches) == 1 else batches.only(np.array([at]), dataset.table)
-            self._take_one(dataset, one, own)
+            if (
+                own.batches[0].digest == self.state.digest
+                and (self.is_prompt or batches.period)
+                and not batches.files
+            ):
+                self._retry(dataset, one)
+            else:
+                before(at)
+                self._take_one(dataset, one, own)
         self.clear("error")
+
+    def _retry(self, dataset: Dataset, one: Batches) -> None:
+        """The rows are the same, but the stated rules, or a table that they refer to, may not be."""
+        trial = self._trial(
+            dataset, one if one.period else replace(one, labels=batch_names(self.baseline)[-1:])
+        )
+        judged = self._with_stated_rules(trial, Outcome(self.drift, 0, [], unit="statistic"))
+        now = {
+            (own.rule.public_subject, own.x, own.y) for outcome in judged.outcomes for own in outcome.findings
+        }
+        if now != {(own.rule, own.x, own.y) for own in self.ledger.open if own.rule != self.drift.subject}:
+            self._record(
+                judged, lambda issue: issue.rule != self.drift.subject and self._is_stated_and_judged(issue)
+            )
 
     def _take_one(self, dataset: Dataset, one: Batches, delivery: Delivery) -> None:
         [batch], [name] = delivery.batches, one.labels
@@ -140,9 +157,12 @@ class Nights:
         unjudged = {key for ruling in rulings[:1] for key in ruling.unjudged}
 
         def was_judged(issue: Issue) -> bool:
-            if issue.keys and (
-                issue.keys[0] in unjudged
-                or (issue.keys[0] not in rulings[0].keys and blamed & {*issue.columns})
+            is_unmeasured = bool(issue.keys) and issue.keys[0] not in rulings[0].keys
+            if issue.keys and issue.keys[0] in unjudged:
+                return False
+            # A column that has gone takes other statistics, and perhaps the groups, with it.
+            if (is_unmeasured and (delivery.gone or blamed & {*issue.columns})) or (
+                issue.group and self.baseline.by in delivery.gone
             ):
                 return False
             return self._is_stated_and_judged(issue) or tuple(issue.rule) == self.drift.subject
@@ -180,9 +200,14 @@ class Nights:
             self.fail(self.moment, "rows", "no rows", detail=why)
 
     def clear(self, *causes: str) -> None:
-        """Ends the findings of these causes, though no batch was judged."""
-        self.has_news |= any(issue.cause in causes for issue in self.ledger.open)
-        self.ledger.update([], lambda issue: issue.cause in causes)
+        """Ends the findings of these causes, and that of a source which is back, though no batch was judged."""
+        was_absent = self.state.digest == ""
+
+        def is_over(issue: Issue) -> bool:
+            return issue.cause in causes or (was_absent and issue.cause == "rows" and not issue.keys)
+
+        self.has_news |= any(map(is_over, self.ledger.open))
+        self.ledger.update([], is_over)
 
     def _trial(self, dataset: Dataset, one: Batches) -> Trial:
         self.checklist.baseline = self.baseline
@@ -194,7 +219,7 @@ class Nights:
 
     def _is_stated_and_judged(self, issue: Issue) -> bool:
         errors = {
-            own.rule.subject
+            own.rule.public_subject
             for outcome in self.judged[-1].outcomes
             for own in outcome.findings
             if own.cause == "unjudged"

@@ -15,7 +15,7 @@ def verdict_data(verdict: Verdict, with_values: bool) -> dict[str, object]:
 
 def _rule(verdict: Verdict, outcome: Outcome, with_values: bool) -> dict[str, object]:
     return {
-        "title": findings.title_of(outcome.rule),
+        "title": findings.title_of(outcome.rule, with_values),
         "kind": outcome.rule.kind,
         "fails": any(map(verdict.fails_on, outcome.findings)),
         "count": len(outcome.findings),

@@ -59,10 +59,10 @@ def _watched(verdict: Verdict, with_name: bool) -> Iterator[Text]:
             GAP,
             (printable(f"({when})"), "dim"),
         )
-        for title, command in zip(
-            ("show", "accept"), () if is_over else findings.commands(verdict, finding), strict=False
-        ):
-            yield Unbroken(f"      {title + ':':8}{printable(command)}", style="dim")
+        show = findings.explain_command(verdict, finding) if verdict.run.n or verdict.sources else None
+        for title, command in (("show", show), ("accept", findings.accept_command(verdict, finding))):
+            if command and not is_over:
+                yield Unbroken(f"      {title + ':':8}{printable(command)}", style="dim")
     if (rest := len(verdict.findings) + len(verdict.resolved) - len(shown)) > 0:
         yield Text(f"and {rest:,} more; --format json lists them all")
     if shown:
