@@ -200,7 +200,7 @@ class Nights:
             self.fail(self.moment, "rows", "no rows", detail=why)
 
     def clear(self, *causes: str) -> None:
-        """Ends the findings of these causes, and that of a source which is back, though no batch was judged."""
+        """Ends the findings of these causes, and that of a source which is back. No batch is judged."""
         was_absent = self.state.digest == ""
 
         def is_over(issue: Issue) -> bool:
