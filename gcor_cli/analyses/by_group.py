@@ -1,69 +1,88 @@
-"""One question put to each group of rows, and the pairs on which the groups disagree."""
+"""One question put to each group of rows."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Protocol
 
 import polars as pl
 
-from gcor_cli.analyses.pairs import Pairs, Query, list_pairs
+from gcor_cli.analyses.contrasts import Contrast, compare
+from gcor_cli.analyses.grouping import Grouping, group_title
+from gcor_cli.analyses.pairs import Query
 from gcor_cli.core import names
 from gcor_cli.core.errors import GcorError
-from gcor_cli.core.options import TOP_PAIRS
-from gcor_cli.core.result import Result
+from gcor_cli.core.result import Document, Result, counted
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.run import Run
-from gcor_cli.engine.split import split
+
+# In JSON, these lists of records are joined, with the group in each record. The rest stays with its group.
+JOINED = ("pairs", "columns", "steps")
 
 
-class HasRun(Protocol):
+class Answer(Protocol):
     @property
     def run(self) -> Run: ...
-
-
-@dataclass(frozen=True)
-class Contrast:
-    x: str
-    y: str
-    scores: Sequence[float | None]
-    """The adjusted score of all the rows, and then of each group."""
-    directions: Sequence[str | None]
-    ks: Sequence[int | None]
-    flags: Sequence[Sequence[str] | None]
-    reverses: bool
-    """Whether the pair rises in one of those and falls in another."""
+    def document(self) -> Document: ...
+    def as_rows(self) -> pl.DataFrame: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ByGroup[Answer: HasRun](Result):
+class ByGroup[Each: Answer](Result):
     run: Run
     by: str
-    groups: Mapping[str | None, Answer]
+    groups: Mapping[str | None, Each]
     """In the order of their values. None stands for missing."""
-    contrasts: Sequence[Contrast]
-    """The pairs that reverse, and then those that differ most."""
+    compared: Sequence[Contrast]
+    """The `contrasts`, or if there are none, the strongest pairs."""
+
+    @property
+    def contrasts(self) -> list[Contrast]:
+        """The pairs on which the groups differ beyond chance, with the greatest difference first."""
+        return [own for own in self.compared if own.differences]
+
+    def heading(self) -> str:
+        return f"{counted(len(self.groups), 'group')} by {self.by}"
+
+    def document(self) -> Document:
+        groups, joined = [], dict[str, list[pl.DataFrame]]()
+        for label, answer in self.groups.items():
+            own = answer.document()
+            for name in JOINED:
+                if isinstance(table := own.get(name), pl.DataFrame):
+                    joined.setdefault(name, []).append(_labelled(label, table))
+                    del own[name]
+            groups.append({"group": label, **answer.run.of_its_rows(), **own})
+        members: Document = {"by": self.by, "groups": groups, "contrasts": list(map(vars, self.contrasts))}
+        return members | {name: pl.concat(tables) for name, tables in joined.items()}
+
+    def to_polars(self) -> pl.DataFrame:
+        """The groups' tables in one, with the group in the first field."""
+        return pl.concat(_labelled(label, answer.as_rows()) for label, answer in self.groups.items())
 
 
-def by_group[Answer: HasRun](
-    dataset: Dataset,
-    by: str,
-    ask: Callable[[Dataset], Answer],
+def _labelled(label: str | None, table: pl.DataFrame) -> pl.DataFrame:
+    table = table.rename({"group": "number"}, strict=False)
+    return table.insert_column(0, pl.Series("group", [label] * table.height, pl.String))
+
+
+def by_group[Each: Answer](
+    grouping: Grouping,
+    ask: Callable[[Dataset], Each],
     contrasted: Query | None = None,
     scored: Sequence[str | None] = (),
-) -> ByGroup[Answer]:
+) -> ByGroup[Each]:
     """A group that cannot be analysed is left out with a note, unless that holds for them all.
 
     `scored` are the columns that the question names. If it lists pairs, it has the filters of `contrasted`.
     """
-    by = dataset.find(by, "`by`")
-    named = [*scored, contrasted and contrasted.target]
-    if by in (names.tidy(name) for name in named if isinstance(name, str)):
-        raise GcorError(f"{by!r} is named by `by`, so it cannot also be scored.")
-    dataset = dataset.for_groups(by)
-    parts, answers, errors = split(dataset, by), dict[str | None, Answer](), {}
-    for label, part in parts.items():
+    for name in (*scored, contrasted and contrasted.target):
+        if isinstance(name, str) and names.tidy(name) in grouping.columns:
+            raise GcorError(f"{names.tidy(name)!r} is named by `by`, so it cannot also be scored.")
+    parts, answers, errors = dict[int, Dataset](), dict[str | None, Each](), {}
+    for group, label in enumerate(grouping.labels):
         try:
-            answers[label] = ask(part)
+            answers[label] = ask(part := grouping.rows_of(group))
+            parts[group] = part
         except GcorError as error:
             errors[label] = error
     if not answers:
@@ -78,74 +97,4 @@ def by_group[Answer: HasRun](
         notes=list(dict.fromkeys([*notes, *(note for own in runs for note in own.notes)])),
         group_ks=[k for own in runs for k in (own.ladder if own.method.k == "scan" else [own.k])],
     )
-    if contrasted is None:
-        return ByGroup(run, by, answers, [])
-    whole = replace(dataset, table=replace(dataset.table, selected=next(iter(parts.values())).table.selected))
-    listings = [_listings(parts[label], answer, contrasted) for label, answer in answers.items()]
-    return ByGroup(run, by, answers, _contrasts(whole, listings, contrasted))
-
-
-def group_title(label: str | None) -> str:
-    return names.MISSING_LABEL if label is None else label
-
-
-def _listings(part: Dataset, answer: HasRun, query: Query) -> tuple[Pairs, Pairs]:
-    """Every pair of a group, and all that pass the filters, which an answer has unless `top` cut it."""
-    everything = Query(target=query.target, brief=True)
-    filtered = replace(query, top=None, via=False, brief=True)
-    if isinstance(answer, Pairs) and answer.table.height == answer.total:
-        passing = answer
-    else:
-        passing = list_pairs(part, filtered)
-    return passing if filtered == everything else list_pairs(part, everything), passing
-
-
-def _contrasts(whole: Dataset, groups: Sequence[tuple[Pairs, Pairs]], query: Query) -> list[Contrast]:
-    """Of the pairs that pass the filters in some group. A difference counts beyond the intervals."""
-    listings = [list_pairs(whole, Query(target=query.target, brief=True)), *(every for every, _ in groups)]
-    table = pl.concat(
-        own.table.select(
-            "x",
-            "y",
-            "direction",
-            "k",
-            "flags",
-            score="pred_xy_adj" if query.target else "gcor_adj",
-            part=pl.lit(number),
-        ).hstack(pl.DataFrame({"low": own.bounds[0], "high": own.bounds[1]}, nan_to_null=True))
-        for number, own in enumerate(listings)
-    )
-    if any(passing is not every for every, passing in groups):
-        passed = pl.concat(passing.table.select("x", "y") for _, passing in groups)
-        table = table.join(passed, on=["x", "y"], how="semi", maintain_order="left")
-    in_a_group, direction = pl.col("part") > 0, pl.col("direction")
-    ranked = (
-        table.group_by("x", "y", maintain_order=True)
-        .agg(
-            "part",
-            "score",
-            "direction",
-            "k",
-            "flags",
-            reverses=(direction == "rising").any() & (direction == "falling").any(),
-            gap=(pl.col("low").filter(in_a_group).max() - pl.col("high").filter(in_a_group).min()).round(12),
-        )
-        .sort("reverses", "gap", descending=True, nulls_last=True, maintain_order=True)
-    )
-
-    def spread(row: dict[str, Any], field: str) -> list[Any]:
-        found = dict(zip(row["part"], row[field], strict=True))
-        return [found.get(part) for part in range(len(listings))]
-
-    return [
-        Contrast(
-            row["x"],
-            row["y"],
-            scores=spread(row, "score"),
-            directions=spread(row, "direction"),
-            ks=spread(row, "k"),
-            flags=spread(row, "flags"),
-            reverses=row["reverses"],
-        )
-        for row in ranked.head(query.top or TOP_PAIRS).to_dicts()
-    ]
+    return ByGroup(run, grouping.title, answers, compare(grouping, parts, contrasted) if contrasted else [])

@@ -9,7 +9,7 @@ import polars as pl
 
 from gcor_cli.core.arrays import Floats
 from gcor_cli.core.errors import AmbiguousColumnError
-from gcor_cli.core.result import Result
+from gcor_cli.core.result import Document, Result, counted
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.design.weights import Weights
 from gcor_cli.engine.levels.binning import discretize
@@ -35,6 +35,18 @@ class Columns(Result):
     run: Run
     table: pl.DataFrame
     """A row for each column."""
+
+    def heading(self) -> str:
+        return counted(self.table.height, "column")
+
+    def document(self) -> Document:
+        return {"columns": self.table}
+
+    def as_rows(self) -> pl.DataFrame:
+        return self.table.drop("histogram")
+
+    def to_polars(self) -> pl.DataFrame:
+        return self.table
 
 
 def list_columns(dataset: Dataset) -> Columns:

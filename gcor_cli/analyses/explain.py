@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from math import isfinite, prod
 from typing import Any
 
@@ -13,13 +14,14 @@ from gcor_cli.core.arrays import Floats, ratio
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Measure, Method
-from gcor_cli.core.result import Result
+from gcor_cli.core.result import Document, Result
 from gcor_cli.engine.binned import Binned
-from gcor_cli.engine.correlation import CORRELATIONS, can_rank, straight_line
+from gcor_cli.engine.correlation import straight_line
 from gcor_cli.engine.count import MANY_CATEGORIES
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.grids import OVERVIEW_LEVELS, Grid, arranged, axes, grids
 from gcor_cli.engine.levels.ladders import ladder_for_ranking
+from gcor_cli.engine.partial import CORRELATIONS, can_correlate, correlations
 from gcor_cli.engine.run import Run
 from gcor_cli.engine.score.passes import SCAN_CELL_ROWS, map_tiles
 from gcor_cli.stats.adjusted import cell_shares
@@ -52,24 +54,49 @@ class Explanation(Result):
     cells: pl.DataFrame
     """The cells that add most to the adjusted gCor."""
     across_k: pl.DataFrame
+    is_detailed: bool = False
+    """Whether a terminal also shows the cells, the other measures and the scores across k."""
+
+    def heading(self) -> str:
+        x, y, score = (self.pair[name] for name in ("x", "y", "gcor_adj"))
+        return f"{x!r} and {y!r}, adjusted gCor {'–' if score is None else f'{score:.3f}'}"
+
+    def document(self) -> Document:
+        scores = ("measures", "published", "chance", "without_missing", "r_squared", "mse")
+        return {
+            **self.pair,
+            **{name: getattr(self, name) for name in scores},
+            **{name: getattr(self.grid, name) for name in ("x_labels", "y_labels", "counts")},
+            "cells": self.cells,
+            "across_k": self.across_k,
+        }
+
+    def to_polars(self) -> pl.DataFrame:
+        """A row for each cell."""
+        grid = self.grid
+        labels = pl.DataFrame(list(product(grid.x_labels, grid.y_labels)), {"x": str, "y": str}, orient="row")
+        numbers = {"count": grid.counts.ravel(), "expected": grid.expected.ravel(), "lift": grid.lift.ravel()}
+        return labels.hstack(pl.DataFrame(numbers, nan_to_null=True))
 
 
 def explain_pair(dataset: Dataset, x: str, y: str) -> Explanation:
     wanted = [dataset.find(name, "explain") for name in (x, y)]
     if wanted[0] == wanted[1]:
         raise GcorError("explain needs two different columns.")
+    # On the rows that `pairs` has, where deletion is casewise.
+    dataset = dataset.over(dataset.selected(*wanted))
     binned = _with_identifiers_in_order(dataset.binned(wanted, _ks_to_compare, ["order"]), wanted)
     for name in wanted:
         binned.position(name, "explain")
-    own = binned if binned.strata else binned.at(ladder_for_ranking(binned.run.n, dataset.method))
+    own = binned.on(ladder_for_ranking)
     pair = rank(own, Query()).table.row(0, named=True)
     chosen, numbers, executor = binned.at([pair["k"]]), binned.numbers, binned.executor
     tabs = _crosstabs(chosen if dataset.method.k == "scan" else own)
     measures = {name: _measure(tabs, name, dataset.method) for name in MEASURES}
-    for name, correlate in CORRELATIONS.items():
-        if name == "pearson" or can_rank(numbers, executor):
-            measures[name] = _defined(correlate(numbers, np.array([0]), np.array([1]), executor)[0])
-    left, right = numbers
+    for name in CORRELATIONS:
+        if can_correlate(binned, name):
+            measures[name] = _defined(correlations(binned, name, np.array([0]), np.array([1]))[0])
+    left, right = (None, None) if binned.strata else numbers
     r_squared, mse = map(_defined, straight_line(left, right, executor)) if left and right else (None, None)
     full, overview = _grid(chosen, GRID_LEVELS), _grid(chosen, OVERVIEW_LEVELS)
     _, kx, ky, *_ = tabs.plugin
@@ -142,7 +169,9 @@ def _three_scores(estimate: Estimate) -> dict[str, float | None]:
 
 def _ks_to_compare(rows: int, method: Method) -> list[int]:
     """The run's own values of k first, then a spread of others."""
-    others = [k for k in (2, 3, 4, 8, 16, 32, 64, 256, 1024, 4096) if k <= max(4, rows // 20)]
+    others = [
+        k for k in (2, 3, 4, 8, 16, 32, 64, 256, 1024, 4096) if k <= max(4, rows // 20) and not method.given
+    ]
     return [*ladder_for_ranking(rows, method), *others]
 
 
@@ -160,7 +189,7 @@ def _measure(tabs: Crosstabs, name: Measure, method: Method) -> float | None:
 def _across_k(binned: Binned, own_k: int) -> pl.DataFrame:
     """Leaves out a k that changes nothing, or that the table cannot support."""
     by_cells: dict[int, int] = {}
-    for k in sorted(binned.run.ladder):
+    for k in sorted({*binned.run.ladder, own_k}):
         cells = prod(levels.size for levels in binned.levels(k))
         if k == own_k or (cells not in by_cells and (k <= 4 or cells * SCAN_CELL_ROWS <= binned.run.n)):
             by_cells[cells] = k

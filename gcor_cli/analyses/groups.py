@@ -10,7 +10,7 @@ import polars as pl
 from gcor_cli.core import limits, names
 from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.core.options import as_texts
-from gcor_cli.core.result import Result
+from gcor_cli.core.result import Document, Result, counted
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.levels.levels import Levels
@@ -44,10 +44,20 @@ class Groups(Result):
     least: float
     groups: Sequence[Group]
     tree: Tree
+    is_detailed: bool = False
+    """Whether a terminal also shows the tree."""
 
     @property
     def drop(self) -> list[str]:
         return [name for group in self.groups for name in group.drop]
+
+    def heading(self) -> str:
+        count = counted(len(self.groups), "group")
+        return f"{count} in which every pair's adjusted gCor is at least {self.least:g}"
+
+    def document(self) -> Document:
+        listed = [{"columns": [*group.keep, *group.drop], **vars(group)} for group in self.groups]
+        return {"min": self.least, "groups": listed, "drop": self.drop}
 
     def to_polars(self) -> pl.DataFrame:
         rows = [
@@ -72,11 +82,17 @@ def find_groups(dataset: Dataset, least: float, keep: Sequence[str], target: str
     for scores in score(binned):
         scores.fill(gcor, scores.gcor_adj)
         scores.fill(k, scores.k)
-    return groups_among(binned, gcor, k, least, protected, target)
+    return groups_among(dataset, binned, gcor, k, least, protected, target)
 
 
 def groups_among(
-    binned: Binned, gcor: Floats, k: Ints, least: float, protected: Collection[str], target: str | None = None
+    dataset: Dataset,
+    binned: Binned,
+    gcor: Floats,
+    k: Ints,
+    least: float,
+    protected: Collection[str],
+    target: str | None = None,
 ) -> Groups:
     """By complete linkage, so every pair within a group scores at least `least`: no chain of weaker links."""
     size, tree = len(binned.columns), hierarchy.tree(binned.names, gcor, "complete")
@@ -91,13 +107,14 @@ def groups_among(
         within = map_pairs(binned, shares, x, y, k_for_shares(binned, k[x, y]))
         within.fill(explained, np.nan_to_num(within.explained_xy), np.nan_to_num(within.explained_yx))
     found = [
-        Group(*_advice(binned, positions, explained, protected, target), tree.merges[node - size][2])
+        Group(*_advice(dataset, binned, positions, explained, protected, target), tree.merges[node - size][2])
         for node, positions in members.items()
     ]
     return Groups(binned.run, least, found, tree)
 
 
 def _advice(
+    dataset: Dataset,
     binned: Binned,
     positions: Sequence[int],
     explained: Floats,
@@ -120,7 +137,7 @@ def _advice(
         if (
             best is None
             or names[position] in (*protected, target)
-            or (target and _adds(binned.dataset, names[position], names[best], target))
+            or (target and _adds(dataset, names[position], names[best], target))
         ):
             kept.append(position)
     return [names[position] for position in kept], [names[other] for other in ranked if other not in kept]

@@ -3,35 +3,47 @@
 import numpy as np
 import polars as pl
 
-from gcor_cli.core.arrays import Bools, Floats
+from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.options import FLAGS, Flag
 from gcor_cli.engine.binned import Binned
-from gcor_cli.engine.correlation import pearson
-from gcor_cli.engine.score.details import details
+from gcor_cli.engine.partial import can_correlate, correlations
+from gcor_cli.engine.score.details import Details, details
 from gcor_cli.engine.score.scoring import Scores
 from gcor_cli.stats.rho import rho
 from gcor_cli.stats.significance import SIGNIFICANCE
 
-# How far gCor must lie above |Pearson| and |Spearman| for a pair to be called nonlinear.
+# How far gCor must lie above |Pearson| and |Spearman| for a pair to be called nonlinear. So must the root of
+# the explained share: rows that are simply equal, among others that are not, lift gCor but not that.
 NONLINEAR_GAP = 0.2
 DIRECTIONS = {1.0: "rising", -1.0: "falling", 0.0: "neither"}
 
 
-def listing(
-    binned: Binned, pairs: Scores, q: Floats, has_target: bool, brief: bool
-) -> tuple[pl.DataFrame, Floats]:
-    """A row for each pair; and the interval of the score that ranks it, as a row of lows and one of highs."""
+def doubt(is_chance: Bools, is_few: Bools) -> Ints:
+    """A list has the sound pairs first, then those that rest on few rows, and then those down to chance."""
+    return np.where(is_chance, 2, is_few)
+
+
+def is_thin(pairs: Scores) -> Bools:
+    """Where one column determines the other, small levels are just the fine end of a hierarchy."""
+    return pairs.thin & ~(np.fmax(pairs.pred_xy_adj, pairs.pred_yx_adj) >= 1)
+
+
+def listing(binned: Binned, pairs: Scores, q: Floats, brief: bool) -> tuple[pl.DataFrame, Details]:
+    """A row for each pair."""
     is_real, is_numeric = q <= SIGNIFICANCE, binned.is_numeric
     more, linear = details(binned, pairs), np.full(len(pairs), np.nan)
     may_bend = is_real & is_numeric[pairs.x] & is_numeric[pairs.y]
-    may_bend &= more.gcor_present - np.nan_to_num(np.abs(more.trend)) > NONLINEAR_GAP
-    # Pearson's r needs the columns' values again.
-    wanted = may_bend if brief else slice(None)
-    linear[wanted] = pearson(binned.numbers, pairs.x[wanted], pairs.y[wanted], binned.executor)
+    bent = np.minimum(more.gcor_present, np.sqrt(more.explained_present))
+    may_bend &= bent - np.nan_to_num(np.abs(more.trend)) > NONLINEAR_GAP
+    if can_correlate(binned, "pearson"):
+        # Pearson's r needs the columns' values again.
+        wanted = may_bend if brief else slice(None)
+        linear[wanted] = correlations(binned, "pearson", pairs.x[wanted], pairs.y[wanted])
     flags: dict[Flag, Bools] = {
-        "thin": pairs.thin,
+        "thin": is_thin(pairs),
+        "few": pairs.few,
         "chance": ~is_real,
-        "missingness": np.logical_and(more.mostly_gaps, np.logical_or(is_real, more.surely_gaps)),
+        "missingness": is_real & (2 * np.nan_to_num(more.gcor_present) ** 2 < pairs.gcor_adj**2),
         "nonlinear": may_bend & ~(more.gcor_present - np.abs(linear) <= NONLINEAR_GAP),
         "coarse": pairs.coarse,
     }
@@ -63,5 +75,4 @@ def listing(
         "explained_yx": more.explained_yx,
         "direction": pl.Series(more.direction).replace_strict(DIRECTIONS, default=None),
     }
-    low, high = (more.pred_low, more.pred_high) if has_target else (more.gcor_low, more.gcor_high)
-    return pl.DataFrame(columns, nan_to_null=True), np.stack([low * is_nonzero, high])
+    return pl.DataFrame(columns, nan_to_null=True), more

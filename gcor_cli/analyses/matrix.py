@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -9,18 +10,19 @@ import polars as pl
 from gcor_cli.core import limits
 from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.options import Estimator, Measure, Order
-from gcor_cli.core.result import Result
+from gcor_cli.core.result import Document, Result, counted
 from gcor_cli.engine.binned import Binned
-from gcor_cli.engine.correlation import CORRELATIONS
 from gcor_cli.engine.count import against_itself
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.levels.ladders import ladder_for_shares
+from gcor_cli.engine.partial import CORRELATIONS, correlations
 from gcor_cli.engine.run import Run
-from gcor_cli.engine.score.scoring import score
+from gcor_cli.engine.score.passes import map_tiles
+from gcor_cli.engine.score.scoring import Scorer, score
 from gcor_cli.stats import hierarchy
 from gcor_cli.stats.measures import MEASURES, UNBOUNDED, estimator_for
 from gcor_cli.stats.significance import SIGNIFICANCE
-lazy from gcor_cli.analyses.pairs import Pairs, Query, Ranking, from_a_shortlist
+lazy from gcor_cli.analyses.pairs import Pairs, Query, Ranking, from_a_shortlist, rank, require_room
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,11 +31,9 @@ class Matrix(Result):
     measure: Measure
     estimator: Estimator
     """The one that gave the values, which may depend on the measure."""
-    title: str
-    is_directed: bool
     columns: Sequence[str]
     values: Floats
-    """The row predicts the column in a directed measure. NaN is undefined."""
+    """The row predicts the column in a directed measure. NaN is undefined. Empty past `most_columns`."""
     is_thin: Bools
     is_chance: Bools
     is_coarse: Bools
@@ -49,6 +49,40 @@ class Matrix(Result):
     def thin(self) -> list[tuple[str, str]]:
         return [(self.columns[x], self.columns[y]) for x, y in np.argwhere(np.triu(self.is_thin)).tolist()]
 
+    @property
+    def title(self) -> str:
+        definition = MEASURES[self.measure]
+        is_adjusted = self.estimator == "adjusted" and len(definition.estimators) > 1
+        way = " (the row predicts the column)" * bool(definition.backward)
+        return "Adjusted " * is_adjusted + definition.title + way
+
+    @property
+    def thin_meaning(self) -> str:
+        if self.estimator in ("auto", "adjusted"):
+            return "chance or small levels lift the published score, so the adjusted one is given"
+        return "chance or small levels lift this score"
+
+    def heading(self) -> str:
+        return f"{self.title} of {counted(len(self.columns), 'column')}"
+
+    def remarks(self) -> list[str]:
+        thin = int(self.is_thin.sum()) // 2
+        return [f"In {counted(thin, 'pair')}, {self.thin_meaning}. A table marks them."] * bool(thin)
+
+    def document(self) -> Document:
+        return {
+            "measure": self.measure,
+            "columns": self.columns,
+            "matrix": self.values,
+            "thin": self.thin,
+            "top_pairs": self.top_pairs.table if self.top_pairs else [],
+        }
+
+    def as_rows(self) -> pl.DataFrame:
+        """A row for each cell."""
+        cells = pl.DataFrame(list(product(self.columns, repeat=2)), {"x": str, "y": str}, orient="row")
+        return cells.with_columns(pl.Series(self.measure, self.values.ravel(), nan_to_null=True))
+
     def strengths(self) -> Floats:
         """The values from 0 for unrelated to 1 for strongest, for shading."""
         if self.measure not in UNBOUNDED:
@@ -62,11 +96,27 @@ class Matrix(Result):
         return pl.DataFrame(dict(zip(self.columns, self.values.T, strict=True)), nan_to_null=True)
 
 
-def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int, brief: bool) -> Matrix:
+def make_matrix(
+    dataset: Dataset, measure: Measure, order: Order, top: int, brief: bool, most: int | None
+) -> Matrix:
     """With `top`, also the strongest pairs and which values are at chance level, which cost more."""
-    if measure in CORRELATIONS:
-        dataset.method.refuse(f"`measure={measure!r}`", "given")
-    wanted = dataset.selected()
+    wanted, estimator = dataset.selected(), estimator_for(measure, dataset.method)
+    if top and most is not None and len(wanted) > most:
+        require_room(dataset, query := Query(top, brief=brief), len(wanted))
+        binned, no_marks = dataset.for_pairs(wanted, dataset.ranking_ladder), np.empty((0, 0), bool)
+        if len(binned.columns) > most:
+            listed = rank(binned, query)
+            return Matrix(
+                binned.run,
+                measure,
+                estimator,
+                binned.names,
+                no_marks * 1.0,
+                no_marks,
+                no_marks,
+                no_marks,
+                listed,
+            )
     limits.require_columns(
         len(wanted), limits.MAX_MATRIX_COLUMNS, "a matrix", "`pairs()` with `target` or `top`"
     )
@@ -76,7 +126,7 @@ def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int, brie
     dataset.table.executor.budget.require(size, f"A matrix of {len(wanted):,} columns")
     ladder = dataset.ranking_ladder if top or order == "cluster" else None
     binned = dataset.for_pairs(wanted, ladder_for_shares if measure == "explained" else ladder)
-    definition, shape = MEASURES[measure], (len(binned.columns),) * 2
+    shape = (len(binned.columns),) * 2
     values: Floats = np.empty(shape)
     # Memory that is never written to costs nothing.
     (is_thin, is_coarse), (p, adjusted) = np.zeros((2, *shape), bool), np.zeros((2, *shape))
@@ -84,7 +134,13 @@ def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int, brie
     is_ranked = ranking or order == "cluster"
     if is_ranked or measure not in CORRELATIONS:
         scored = binned if is_ranked or dataset.method.k == "scan" else binned.at([binned.run.k])
-        for scores in score(scored, None, measure, tested=bool(ranking)):
+        # Only a ranking has use for the finer bins that `score` may go on to.
+        tiles = (
+            score(scored, None, measure, bool(ranking))
+            if is_ranked
+            else map_tiles(scored, Scorer.of(scored, measure))
+        )
+        for scores in tiles:
             scores.fill(values, scores.value_xy, scores.value_yx)
             scores.fill(is_thin, scores.thin)
             if order == "cluster":
@@ -108,9 +164,7 @@ def make_matrix(dataset: Dataset, measure: Measure, order: Order, top: int, brie
     return Matrix(
         run=binned.run,
         measure=measure,
-        estimator=estimator_for(measure, dataset.method),
-        title=definition.title,
-        is_directed=definition.backward is not None,
+        estimator=estimator,
         columns=names,
         values=values,
         is_thin=is_thin,
@@ -128,7 +182,7 @@ def _start_ranking(binned: Binned, top: int, brief: bool) -> tuple[Pairs, None] 
 
 def _correlations(binned: Binned, measure: Measure) -> Floats:
     values, (x, y) = np.empty((len(binned.columns),) * 2), np.triu_indices(len(binned.columns))
-    values[x, y] = values[y, x] = CORRELATIONS[measure](binned.numbers, x, y, binned.executor)
+    values[x, y] = values[y, x] = correlations(binned, measure, x, y)
     np.fill_diagonal(values, values.diagonal().round())
     return values
 

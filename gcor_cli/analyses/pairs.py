@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from gcor_cli.analyses.listing import listing
+from gcor_cli.analyses.listing import doubt, is_thin, listing
 from gcor_cli.core import limits
-from gcor_cli.core.arrays import Bools, Floats
+from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import Flag, require_choice, require_count, require_share
-from gcor_cli.core.result import Result
+from gcor_cli.core.result import Document, Result, counted
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.levels.ladders import ladder_for_target
+from gcor_cli.engine.levels.ladders import joined
 from gcor_cli.engine.run import Run
 from gcor_cli.engine.score.details import detailed_scores
 from gcor_cli.engine.score.direct import DIRECT, Links, ks_for_triples
-from gcor_cli.engine.score.scoring import Scores, ranked_by, score
+from gcor_cli.engine.score.scoring import Scores, score
 from gcor_cli.engine.score.shortlist import shortlist
 from gcor_cli.stats.significance import SIGNIFICANCE, q_values
 
@@ -32,12 +32,33 @@ Q_ACCURACY = 1e-6
 class Pairs(Result):
     run: Run
     table: pl.DataFrame
-    """A row for each pair, strongest first."""
+    """A row for each pair, strongest first. Those flagged `few`, and then `chance`, come last."""
     total: int
     """How many pairs met the filters, before `top` cut the list."""
     target: str | None
     bounds: Floats
     """The 95% interval of the score that ranks each pair, as a row of lows and a row of highs."""
+    trends: Floats
+    """Each pair's rank correlation, and under it a row of their noise. That is NaN if they have no order."""
+    without_target: int = 0
+    """How many rows were left out for having no target."""
+
+    def heading(self) -> str:
+        shown, found = self.table.height, counted(self.total, "pair" if self.target is None else "predictor")
+        return f"Top {shown:,} of " * (shown < self.total) + found + f" of {self.target}" * bool(self.target)
+
+    def remarks(self) -> list[str]:
+        left_out = f"These scores leave out the {counted(self.without_target, 'row')} with no {self.target}."
+        return [left_out] * bool(self.without_target)
+
+    def document(self) -> Document:
+        return {"target": self.target, "total": self.total, "pairs": self.table}
+
+    def to_polars(self) -> pl.DataFrame:
+        return self.table
+
+    def head(self, top: int) -> Pairs:
+        return replace(self, table=self.table[:top], bounds=self.bounds[:, :top], trends=self.trends[:, :top])
 
 
 @dataclass(frozen=True)
@@ -66,24 +87,24 @@ class Query:
 
 
 def list_pairs(dataset: Dataset, query: Query) -> Pairs:
-    wanted, ladder = dataset.selected(), dataset.ranking_ladder
-    if query.target is not None:
-        target = dataset.find(query.target, "`target`")
-        query, dataset = replace(query, target=target), dataset.having(target)
-        wanted, ladder = dataset.selected(target), ladder_for_target
-    else:
-        _require_room(dataset, query, len(wanted))
+    if query.target is None:
+        require_room(dataset, query, len(dataset.selected()))
+        return _listed(dataset, dataset.selected(), query)
+    known = dataset.having(target := dataset.find(query.target, "`target`"))
+    listed = _listed(known, dataset.selected(target), replace(query, target=target))
+    return replace(listed, without_target=dataset.table.rows - known.table.rows)
+
+
+def _listed(dataset: Dataset, wanted: Sequence[str], query: Query) -> Pairs:
+    ladder = dataset.ranking_ladder
     if not (query.direct or query.via):
         return rank(dataset.for_pairs(wanted, ladder), query)
-    dataset.method.refuse("`direct` or `via`", "given")
     limits.require_columns(len(wanted), limits.MAX_DIRECT_COLUMNS, "direct links", "`exclude`")
-    ladders = ladder, dataset.ranking_ladder, lambda rows, _: ks_for_triples(rows)
-    binned = dataset.for_pairs(wanted, lambda rows, method: [k for own in ladders for k in own(rows, method)])
-    links = Links.of(binned.at(dataset.ranking_ladder(binned.run.n, dataset.method)))
-    return rank(binned.at(ladder(binned.run.n, dataset.method)), query, links)
+    binned = dataset.for_pairs(wanted, joined(ladder, ks_for_triples)).on(ladder)
+    return rank(binned, query, Links.of(binned))
 
 
-def _require_room(dataset: Dataset, query: Query, columns: int) -> None:
+def require_room(dataset: Dataset, query: Query, columns: int) -> None:
     limits.require_columns(columns, limits.MAX_PAIRED_COLUMNS, "scoring every pair", "`target`")
     budget, pairs = dataset.table.executor.budget, columns * (columns - 1) // 2
     if query.lists_all:
@@ -128,7 +149,10 @@ def from_a_shortlist(binned: Binned, query: Query) -> Pairs | None:
     is_whole = query.min_score is not None or (
         len(strengths) == query.top and strengths[-1] > likeliest.ceiling
     )
-    return listed if is_whole and (listed.table["q_value"] < Q_ACCURACY).all() else None
+    is_sound = (listed.table["q_value"] < Q_ACCURACY).all() and not listed.table["flags"].list.contains(
+        "few"
+    ).any()
+    return listed if is_whole and is_sound and not ranking.has_doubtful(min(strengths, default=-1)) else None
 
 
 class Ranking:
@@ -143,9 +167,13 @@ class Ranking:
         self._parts: list[Scores] = []
         # Some filters must wait for every p-value, and no pair can be written off before them.
         self._may_prune = (
-            query.top is not None and query.max_q is None and {"thin", "coarse"}.issuperset(query.flags)
+            query.top is not None
+            and query.max_q is None
+            and {"thin", "coarse", "few"}.issuperset(query.flags)
         )
-        self._cutoff = -np.inf
+        # For bands of p, each half of the one before. The first is surely chance, and the last surely not.
+        self._cutoffs = np.full(len(self._p_values).bit_length() + 2, -np.inf)
+        self._room = 2 * (query.top or 0) + 1000
 
     def add(self, pairs: Scores) -> None:
         p = pairs.p_value[~pairs.has_constant]
@@ -153,19 +181,38 @@ class Ranking:
         self._scored += len(p)
 
         is_wanted = ~pairs.has_constant & self._may_pass(pairs, pairs.p_value)
-        kept = pairs[is_wanted & (self._strength(pairs) >= self._cutoff)]
+        kept = pairs[is_wanted & (self._strength(pairs) >= self._cutoffs[self._bands(pairs)])]
         self._parts.append(kept.in_column_order() if self._query.target is None else kept)
         self._held += len(kept)
         self._dropped += int(is_wanted.sum()) - len(kept)
-        top = self._query.top or 0
-        if self._may_prune and self._held > 2 * top + 1000:
-            self._parts = [self._sorted()[:top]]
-            self._held, self._dropped = top, self._dropped + self._held - top
-            self._cutoff = self._strength(self._parts[0]).min(initial=np.inf)
+        if self._may_prune and self._held > self._room:
+            self._prune(self._query.top or 0)
         if self._held > limits.MAX_LISTED_PAIRS:
             raise GcorError(
                 f"Over {limits.MAX_LISTED_PAIRS:,} pairs to list. Narrow them with `top` or `min_score`."
             )
+
+    def _bands(self, pairs: Scores) -> Ints:
+        edges = SIGNIFICANCE / 2.0 ** np.arange(len(self._cutoffs) - 1)
+        return np.searchsorted(-edges, -np.nan_to_num(pairs.p_value, nan=1), side="right")
+
+    def _prune(self, top: int) -> None:
+        """Chance is known only at the end. But a pair loses to any that is both stronger and surer."""
+        pairs, last = self._sorted(), len(self._cutoffs) - 1
+        strength, bands = self._strength(pairs), self._bands(pairs)
+        is_kept = np.ones(len(pairs), bool)
+        for band in range(last + 1):
+            if len(rivals := np.flatnonzero((bands >= band + (0 < band < last)) & ~pairs.few)) >= top:
+                self._cutoffs[band] = strength[rivals[top - 1]]
+                is_kept[rivals[top - 1] + 1 :] &= bands[rivals[top - 1] + 1 :] != band
+        self._parts, held = [pairs[is_kept]], int(is_kept.sum())
+        self._held, self._dropped, self._room = held, self._dropped + len(pairs) - held, 2 * held + 1000
+
+    def has_doubtful(self, least: float) -> bool:
+        """Whether a pair this strong may be put down to chance only because others were passed over."""
+        pairs = self._sorted()
+        p = pairs.p_value[self._strength(pairs) >= least]
+        return bool(((p <= SIGNIFICANCE) & (self.q_values(p) > SIGNIFICANCE)).any())
 
     def pass_over(self, pairs: int) -> None:
         """So many more pairs are too weak to be listed. Each counts as if its p were 1."""
@@ -184,20 +231,26 @@ class Ranking:
         total = self._dropped + int(is_wanted.sum())
         # These two flags come from the details, so any of the pairs may yet be the strongest to carry them.
         is_settled = not {"missingness", "nonlinear"} & set(query.flags)
-        chosen = np.flatnonzero(is_wanted)[: query.top if is_settled else None]
-        table, bounds = listing(
-            binned, pairs := pairs[chosen], q[chosen], query.target is not None, query.brief
+        order = np.argsort(doubt(~(q <= SIGNIFICANCE), pairs.few), kind="stable")
+        chosen = order[is_wanted[order]][: query.top if is_settled else None]
+        table, more = listing(binned, pairs := pairs[chosen], q[chosen], query.brief)
+        low, high = (
+            (more.gcor_low, more.gcor_high) if query.target is None else (more.pred_low, more.pred_high)
         )
+        extras = np.stack([low * (pairs.p_value <= SIGNIFICANCE), high, more.trend, more.trend_noise])
         if query.via and self._links:
             via = pl.Series(self._links.via[pairs.x, pairs.y])
-            table = table.with_columns(via=pl.Series(binned.names).gather(via.set(via < 0, None)))
+            table = table.with_columns(
+                via=pl.Series(binned.names).gather(via.set(via < 0, None)),
+                remains=pl.Series(self._links.remains[pairs.x, pairs.y], nan_to_null=True),
+            )
         if not is_settled:
             has_flags = table.select(
                 pl.all_horizontal(pl.col("flags").list.contains(flag) for flag in query.flags)
             )
             listed = np.flatnonzero(has_flags.to_series())
-            total, table, bounds = len(listed), table[listed[: query.top]], bounds[:, listed[: query.top]]
-        return Pairs(binned.run, table, total, query.target, bounds)
+            total, table, extras = len(listed), table[listed[: query.top]], extras[:, listed[: query.top]]
+        return Pairs(binned.run, table, total, query.target, extras[:2], extras[2:])
 
     def _may_pass(self, pairs: Scores, q: Floats) -> Bools:
         """Before the end, q is only known to be at least p. So only sure failures fail."""
@@ -208,7 +261,8 @@ class Ranking:
         if query.direct and self._links:
             passes &= self._links.via[pairs.x, pairs.y] == DIRECT
         necessary = {
-            "thin": pairs.thin,
+            "thin": is_thin(pairs) if "thin" in query.flags else True,
+            "few": pairs.few,
             "coarse": pairs.coarse,
             "missingness": self._has_gaps[pairs.x] | self._has_gaps[pairs.y],
             "nonlinear": (q <= SIGNIFICANCE) & is_numeric[pairs.x] & is_numeric[pairs.y],
@@ -223,5 +277,6 @@ class Ranking:
 
     def _strength(self, pairs: Scores) -> Floats:
         # Rounded, so that equal scores tie and keep the order of the columns. Undefined comes last.
-        strength: Floats = np.fmax(ranked_by(pairs, self._query.target).round(12), -1)
+        ranked = pairs.gcor_adj if self._query.target is None else pairs.pred_xy_adj
+        strength: Floats = np.fmax(ranked.round(12), -1)
         return strength

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 
-import numpy as np
-
 from gcor_cli.analyses.columns import histogram
 from gcor_cli.engine.binned import Binned, Coded
+from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.design.weights import Weights
 from gcor_cli.engine.grids import Axis, Grid, arranged, axes, extremes, grids
 from gcor_cli.engine.levels.skipping import filled_rows
@@ -38,10 +37,13 @@ class Profile:
     """The values at the two ends of the histogram, if they may be shown."""
 
 
-def profiles(binned: Binned, with_values: bool) -> list[Profile]:
+def profiles(dataset: Dataset, binned: Binned, with_values: bool) -> list[Profile]:
     """Of every selected column, whether it is scored or not."""
-    run, dataset = binned.run, binned.dataset
     wanted = dataset.selected(*binned.names)
+    if binned.strata:
+        # Bins within strata would say nothing of a column's own values.
+        binned = (dataset := dataset.without_given()).binned(wanted)
+    run = binned.run
     coded = dict(zip(binned.names, zip(binned.columns, _axes(binned, with_values), strict=True), strict=True))
     reasons = dict.fromkeys(run.constant, "constant") | {column.name: column.reason for column in run.skipped}
     own, found = dataset.over(wanted), []
@@ -68,7 +70,7 @@ def _with_levels(profile: Profile, column: Coded, side: Axis, with_values: bool)
     levels, counts = next(iter(column.levels.values())), side.levels.counts.tolist()
     order = [*sorted(side.order[: side.free], key=lambda at: -counts[at]), *side.order[side.free :]]
     profile = replace(profile, labels=[side.labels[at] for at in order], counts=[counts[at] for at in order])
-    if not levels.is_ordered or np.array_equal(levels.lows, levels.highs):
+    if levels.has_each_value:
         return replace(profile, distinct=len(levels.present), histogram=())
     return replace(profile, ends=extremes(column) if with_values else ())
 

@@ -8,23 +8,25 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from gcor_cli.analyses.by_group import ByGroup, Contrast, by_group
+from gcor_cli.analyses.by_group import ByGroup, by_group
+from gcor_cli.analyses.contrasts import Contrast
+from gcor_cli.analyses.grouping import Grouping
 from gcor_cli.analyses.groups import Groups, groups_among
+from gcor_cli.analyses.listing import doubt
 from gcor_cli.analyses.pairs import Pairs, Query, list_pairs, rank
 from gcor_cli.analyses.portraits import Profile, pair_grids, profiles
 from gcor_cli.analyses.select import Selection, select_predictors
 from gcor_cli.core import limits
 from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.core.errors import GcorError
-from gcor_cli.core.options import FLAGS, REDUNDANT, Method
-from gcor_cli.core.result import Result
+from gcor_cli.core.options import FLAGS, REDUNDANT
+from gcor_cli.core.result import Result, counted
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.grids import Grid
-from gcor_cli.engine.levels.ladders import Ladder, ladder_for_target
+from gcor_cli.engine.levels.ladders import joined
 from gcor_cli.engine.run import Run
 from gcor_cli.engine.score.direct import CHANCE, DIRECT, Links, ks_for_triples
-from gcor_cli.engine.split import split
 from gcor_cli.gate.check import Checklist
 from gcor_cli.gate.results import Finding, Verdict
 from gcor_cli.stats import hierarchy
@@ -63,13 +65,19 @@ class Report(Result):
     by_groups: ByGroup[Pairs] | None
     verdict: Verdict | None
 
+    def heading(self) -> str:
+        return f"{self.title}, {counted(len(self.columns), 'column')}"
+
+    def to_polars(self) -> pl.DataFrame:
+        return self.pairs
+
 
 @dataclass(frozen=True)
 class Wishes:
     """What a report shows beyond the pairs."""
 
     target: str | None
-    by: str | None
+    by: str | Sequence[str] | None
     select: bool
     with_values: bool
 
@@ -79,34 +87,35 @@ class Wishes:
 
 
 def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -> Report:
-    dataset.method.refuse("`report()`", "given")
     if not wishes.with_values:
         dataset.table.require_sure_names("A report without values")
     target = None if wishes.target is None else dataset.find(wishes.target, "`target`")
-    by = None if wishes.by is None else dataset.find(wishes.by, "`by`")
+    grouping = Grouping.of(dataset, wishes.by) if wishes.by else None
     wanted = dataset.selected() if target is None else dataset.selected(target)
-    _require_room(dataset, len(wanted), len(split(dataset, by)) if by and not target else 0)
-    verdict = None
+    _require_room(dataset, len(wanted), len(grouping.labels) if grouping and not target else 0)
+    verdict, unjudged = None, []
     if checklist:
-        dataset = replace(checklist.pin(dataset), spare_ks=ks_for_triples(dataset.n))
-        verdict = checklist.judge(dataset, by=by)
+        dataset = replace(checklist.pin(dataset), spare_ks=ks_for_triples(dataset.n, dataset.method))
+        verdict = checklist.judge(dataset, by=grouping.title if grouping and grouping.is_by_value else None)
+        if grouping and not grouping.is_by_value:
+            unjudged = ["The rules judge all the rows together, since only one column's values can cut them."]
     selection = select_predictors(dataset, target, None) if target and wishes.select else None
 
-    usable = dataset.for_pairs(wanted, partial(_with_ks_for_triples, dataset.ranking_ladder))
-    usable = usable.at(dataset.ranking_ladder(usable.run.n, dataset.method))
+    ladder = dataset.ranking_ladder
+    usable = dataset.for_pairs(wanted, joined(ladder, ks_for_triples)).on(ladder)
     if len(names := (binned := usable.varying()).names) < 2:
         raise GcorError("A report needs two columns that vary.")
-    pairs, via, gcor, k = _pairs_and_matrices(binned)
+    pairs, via, remains, gcor, k = _pairs_and_matrices(binned)
     predictors, grids = None, {}
     if target is not None:
-        known = dataset.having(target).for_pairs(wanted, ladder_for_target).only([*names, target])
+        known = dataset.having(target).for_pairs(wanted, ladder).only([*names, target])
         predictors = rank(known, Query(target=target))
         pairs = _with_those_of(predictors, pairs)
         grids = pair_grids(known, predictors.table.select("x", "y", "k").rows(), wishes.with_values)
-    pairs = _with_links(pairs, via, names)
-    by_groups = None if by is None else _by_groups(dataset, by, target)
+    pairs = _with_links(pairs, via, remains, names)
+    by_groups = _by_groups(grouping, target) if grouping else None
     drawn = [row for row in _worth_a_grid(pairs, _cited(verdict, by_groups)) if row[:2] not in grids]
-    notes = list(dict.fromkeys([*binned.run.notes, *(by_groups.run.notes if by_groups else ())]))
+    notes = list(dict.fromkeys([*binned.run.notes, *unjudged, *(by_groups.run.notes if by_groups else ())]))
     return Report(
         # Notes quote values.
         run=replace(binned.run, notes=notes if wishes.with_values else []),
@@ -115,10 +124,10 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
         left_out=sorted(set(dataset.table.sheet.names) - {*dataset.table.selected, *wanted}),
         columns=names,
         order=hierarchy.tree(names, gcor).order,
-        profiles=profiles(usable, wishes.with_values),
+        profiles=profiles(dataset, usable, wishes.with_values),
         pairs=pairs,
         grids=grids | pair_grids(binned, drawn, wishes.with_values),
-        groups=groups_among(binned, gcor, k, REDUNDANT, (), target),
+        groups=groups_among(dataset, binned, gcor, k, REDUNDANT, (), target),
         predictors=predictors,
         selection=selection,
         by_groups=by_groups,
@@ -132,37 +141,37 @@ def _require_room(dataset: Dataset, columns: int, groups: int) -> None:
     dataset.table.executor.budget.require(size, f"A report on {columns:,} columns")
 
 
-def _with_ks_for_triples(ladder: Ladder, rows: int, method: Method) -> list[int]:
-    return [*ladder(rows, method), *ks_for_triples(rows)]
-
-
-def _pairs_and_matrices(binned: Binned) -> tuple[pl.DataFrame, Ints, Floats, Ints]:
-    """The list, and the matrices of `via`, the adjusted gCor and k. The scores are then free to go."""
+def _pairs_and_matrices(binned: Binned) -> tuple[pl.DataFrame, Ints, Floats, Floats, Ints]:
+    """The list, and matrices of `via`, `remains`, the adjusted gCor and k. The scores can then go."""
     links, size = Links.of(binned, TESTED_LINKS), len(binned.columns)
     gcor, k = np.eye(size), np.ones((size, size), np.uint32)
     links.scores.fill(gcor, links.scores.gcor_adj)
     links.scores.fill(k, links.scores.k)
-    return rank(binned, Query(), links).table, links.via, gcor, k
+    return rank(binned, Query(), links).table, links.via, links.remains, gcor, k
 
 
-def _with_links(pairs: pl.DataFrame, via: Ints, names: Sequence[str]) -> pl.DataFrame:
+def _with_links(pairs: pl.DataFrame, via: Ints, remains: Floats, names: Sequence[str]) -> pl.DataFrame:
     x, y = pairs.select(pl.col("x", "y").cast(pl.Enum(names)).to_physical()).to_numpy().T
     own = pl.Series(via[x, y]).set(pairs["flags"].list.contains("chance"), CHANCE)
-    return pairs.with_columns(via=pl.Series(names).gather(own.set(own < 0, None)), direct=own == DIRECT)
+    return pairs.with_columns(
+        via=pl.Series(names).gather(own.set(own < 0, None)),
+        remains=pl.Series(remains[x, y]).set(own < 0, None),
+        direct=own == DIRECT,
+    )
 
 
-def _by_groups(dataset: Dataset, by: str, target: str | None) -> ByGroup[Pairs]:
+def _by_groups(grouping: Grouping, target: str | None) -> ByGroup[Pairs]:
     strongest = partial(list_pairs, query=Query(top=PAIRS_FOR_EACH_GROUP, target=target))
-    return by_group(dataset, by, strongest, Query(top=CONTRASTS, target=target))
+    return by_group(grouping, strongest, Query(top=CONTRASTS, target=target))
 
 
 def _with_those_of(predictors: Pairs, pairs: pl.DataFrame) -> pl.DataFrame:
     names = pl.Series([*predictors.table["x"], predictors.target]).implode()
     x, y = pl.col("x"), pl.col("y")
     is_replaced = ((x == predictors.target) & y.is_in(names)) | ((y == predictors.target) & x.is_in(names))
-    return pl.concat([pairs.filter(~is_replaced), predictors.table]).sort(
-        pl.col("gcor_adj").round(12), descending=True, nulls_last=True, maintain_order=True
-    )
+    pairs = pl.concat([pairs.filter(~is_replaced), predictors.table])
+    tiers = doubt(*(pairs["flags"].list.contains(flag).to_numpy() for flag in ("chance", "few")))
+    return pairs[np.lexsort((-pairs["gcor_adj"].fill_null(-1).round(12).to_numpy(), tiers))]
 
 
 def _cited(verdict: Verdict | None, by_groups: ByGroup[Pairs] | None) -> list[tuple[str, str]]:

@@ -7,14 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from gcor_cli.analyses.pairs import Query, rank
 from gcor_cli.core import limits
 from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import Method
-from gcor_cli.core.result import Result
+from gcor_cli.core.result import Document, Result, counted
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.levels.levels import Levels
+from gcor_cli.engine.levels.ladders import joined, ladder_for_ranking, ladder_for_shares
+from gcor_cli.engine.levels.levels import Levels, code_type
 from gcor_cli.engine.run import Run
 from gcor_cli.engine.score.details import shares
 from gcor_cli.engine.score.passes import map_pairs
@@ -38,9 +40,11 @@ class Step:
     gain: float
     """What it adds to `explained`."""
     explained: float
-    """The share of the target's variation that it and the columns before it explain."""
+    """The explained share of the target, from it and the columns before it."""
     partner: str | None
     """The column together with which it adds more than it does alone, if any."""
+    r_squared: float
+    """The model's R² for the target's ranks or classes, by which the columns are chosen."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,8 +57,14 @@ class Selection(Result):
     def selected(self) -> list[str]:
         return [step.column for step in self.steps]
 
+    def heading(self) -> str:
+        return f"{counted(len(self.steps), 'column')} chosen to predict {self.target}"
+
+    def document(self) -> Document:
+        return {"target": self.target, "selected": self.selected, "steps": self.to_polars()}
+
     def to_polars(self) -> pl.DataFrame:
-        schema = {"column": str, "gain": float, "explained": float, "partner": str}
+        schema = {"column": str, "gain": float, "explained": float, "partner": str, "r_squared": float}
         return pl.DataFrame([vars(step) for step in self.steps], schema)
 
 
@@ -63,15 +73,14 @@ def select_predictors(dataset: Dataset, target: str, top: int | None) -> Selecti
     target, given, method = dataset.find(target, "`target`"), dataset.given, dataset.method
     wanted = [name for name in dataset.selected(*given) if name != target]
     limits.require_columns(len(wanted), limits.MAX_DIRECT_COLUMNS, "`select()`", "`pairs()` with `target`")
-    if method.k == "scan" or method.drops_missing or target in given:
-        raise GcorError(
-            "`select()` does not work with `k='scan'`, `missing='pairwise'` or a target that is `given`."
-        )
+    if target in given:
+        raise GcorError(f"{target!r} is named by `given`, so it cannot also be scored.")
     if "scheduler" in dataset.chosen:
         raise GcorError("`scheduler` does not work with `select()`.")
     dataset.table.executor.budget.require(dataset.table.rows * 150, "`select()`", "use `sample`")
-    rows = (replace(dataset, method=replace(method, given=())) if given else dataset).having(target)
-    binned = rows.for_pairs([*wanted, target], _ks)
+    binned = (
+        dataset.without_given().having(target).for_pairs([*wanted, target], joined(_ks, ladder_for_ranking))
+    )
     search = _Search(binned, binned.position(target, "`target`"))
     for name in given:
         search.choose(binned.position(name, "`given`"), None)
@@ -85,7 +94,7 @@ def select_predictors(dataset: Dataset, target: str, top: int | None) -> Selecti
 def _ks(rows: int, method: Method) -> list[int]:
     """The bins of a column alone, of a column in a pair, and of the target."""
     paired = min(max(round(rows ** (1 / 3) / 2.5), 2), 16)
-    return [int(method.k or 3 * paired), int(method.k or paired), 255]
+    return [3 * paired, paired, 255] if method.k in (None, "scan") else [int(method.k), int(method.k), 255]
 
 
 class _Move(NamedTuple):
@@ -98,6 +107,7 @@ class _Search:
     def __init__(self, binned: Binned, target: int) -> None:
         fine, coarse, target_k = _ks(binned.run.n, binned.run.method)
         self._binned, self._size, self._fine = binned, len(binned.columns), fine
+        self._target, self._explained = target, 0.0
         self._residuals = Residuals(binned, binned.columns[target].levels[target_k])
         constant = Levels(np.zeros(len(binned.levels()[0].codes), np.uint8), np.array([binned.run.n]))
         # A column's coarse bins stand at its position, and its fine ones `size` further on.
@@ -148,7 +158,7 @@ class _Search:
             yield from map(_Move, gains, x.tolist(), y.tolist(), strict=True)
 
     def choose(self, column: int, partner: int | None) -> None:
-        residuals, levels, before = self._residuals, self._levels, self._residuals.left
+        residuals, levels = self._residuals, self._levels
         residuals.add(levels[column + self._size], levels[-1])
         others = np.array(self._chosen, int)
         gains = self._together(np.full(len(others), column), others, self._alone(np.append(others, column)))
@@ -163,12 +173,36 @@ class _Search:
                 self._binned, shares, np.full(len(rest), column), rest, np.full(len(rest), self._fine)
             )
             self._is_open[rest[(found.explained_xy >= COPY) & (found.explained_yx >= COPY)]] = False
-        names, after = self._binned.names, residuals.left
+        names, explained = self._binned.names, max(self._explained, self._explained_share())
+        other = None if partner is None else names[partner]
         self.steps.append(
-            Step(
-                names[column], max(before - after, 0), 1 - after, None if partner is None else names[partner]
-            )
+            Step(names[column], explained - self._explained, explained, other, 1 - residuals.left)
         )
+        self._explained = explained
+
+    def _explained_share(self) -> float:
+        """As `pairs` measures it: of the one column, or else of the model's fitted values."""
+        binned, residuals, [first, *others] = (
+            self._binned.on(ladder_for_ranking),
+            self._residuals,
+            self._chosen,
+        )
+        x, target = binned.columns[first], binned.columns[self._target]
+        [k] = ladder_for_shares(binned.run.n, binned.run.method)[:1]
+        if not others and not (binned.run.method.drops_missing and x.levels[k].has_missing):
+            return float(
+                rank(replace(binned, columns=[x, target]), Query(brief=True)).table["explained_xy"][0] or 0
+            )
+        if not target.levels[k].is_ordered or target.levels[k].size == 2:
+            # For classes, the two are one quantity.
+            return 1 - residuals.left
+        _, places = np.unique(residuals.fitted.round(12), return_inverse=True)
+        rows = np.bincount(places, binned.weights)
+        _, bins = np.unique((k * (rows.cumsum() - rows / 2) // rows.sum()), return_inverse=True)
+        fitted = Levels(bins.astype(code_type(k))[places], np.bincount(bins, rows))
+        binned = replace(binned, columns=[replace(x, levels={k: fitted}), target])
+        [share] = map_pairs(binned, shares, np.array([0]), np.array([1]), np.array([k])).explained_xy
+        return float(1 - (1 - np.nan_to_num(share)) * residuals.flattery)
 
     def _alone(self, columns: Ints) -> Fits:
         """By position among the levels. It is 0 at any other than `columns`."""

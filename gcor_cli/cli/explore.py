@@ -1,5 +1,6 @@
 """The commands for looking at a table."""
 
+import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, get_args
@@ -19,6 +20,15 @@ from gcor_cli.present import FORMATS, IMAGE_FORMATS, Format, class_of
 VIEWS = {"table", *IMAGE_FORMATS}
 # These have a place for a matrix's top pairs, and for the pairs on which groups differ.
 WITH_HIGHLIGHTS = {"table", "json"}
+# The fewest characters that a cell of the matrix takes.
+NARROWEST_CELL = 3
+
+by = click.option(
+    "--by",
+    metavar="NAME",
+    multiple=True,
+    help="Give the result for each group of rows: by a column, date:month or age:5 bins. Repeatable.",
+)
 
 
 @click.command()
@@ -37,7 +47,7 @@ WITH_HIGHLIGHTS = {"table", "json"}
     type=click.Choice(get_args(Order)),
     help="As in the table, or with related columns together.  [default: table]",
 )
-@options.by
+@by
 @shared(FORMATS["Matrix"])
 def matrix(job: Job) -> None:
     """Show the matrix of one measure, and the top pairs.
@@ -48,9 +58,11 @@ def matrix(job: Job) -> None:
       gcor data.parquet --exclude 'raw_*' -o matrix.csv
       gcor data.csv --order cluster -o matrix.png
     """
+    is_on_screen = all(output.is_terminal and output.format == "table" for output in job.outputs)
     _run(
         job,
         gcor_cli.matrix,
+        most_columns=shutil.get_terminal_size().columns // NARROWEST_CELL if is_on_screen else None,
         top=TOP_PAIRS if job.formats & WITH_HIGHLIGHTS else 0,
         brief=job.formats == {"table"},
     )
@@ -72,8 +84,8 @@ def matrix(job: Job) -> None:
 @click.option(
     "--direct", is_flag=True, help="Leave out the pairs that chance or one other column accounts for."
 )
-@click.option("--via", is_flag=True, help="Add a field that names the column that accounts for a pair.")
-@options.by
+@click.option("--via", is_flag=True, help="Name the column that accounts for a pair, and what remains.")
+@by
 @shared(FORMATS["Pairs"])
 def pairs(job: Job) -> None:
     """List each pair once, strongest first.
@@ -85,7 +97,8 @@ def pairs(job: Job) -> None:
       gcor pairs data.csv --target churned --top 10
     """
     if "top" not in job.arguments:
-        job = replace(job, fitted=_short_in_a_view)
+        # A view lists only the top pairs, even if another output needs them all.
+        job = _in_views(job, lambda listed: listed.head(TOP_PAIRS))
     top = TOP_PAIRS if job.formats <= VIEWS else None
     _run(
         job,
@@ -96,14 +109,15 @@ def pairs(job: Job) -> None:
     )
 
 
-def _short_in_a_view(result: Any, output_format: Format) -> object:
-    """A view lists only the top pairs, even if another output needs them all."""
-    if output_format not in VIEWS:
-        return result
-    if class_of(result) == "ByGroup":
-        groups = {label: _short_in_a_view(own, output_format) for label, own in result.groups.items()}
-        return replace(result, groups=groups)
-    return replace(result, table=result.table.head(TOP_PAIRS), bounds=result.bounds[:, :TOP_PAIRS])
+def _in_views(job: Job, change: Callable[[Any], object]) -> Job:
+    """Changes the result, or each group's, for the formats that people look at."""
+
+    def fitted(result: Any, output_format: Format) -> object:
+        if output_format in VIEWS and class_of(result) == "ByGroup":
+            return replace(result, groups={label: change(own) for label, own in result.groups.items()})
+        return change(result) if output_format in VIEWS else result
+
+    return replace(job, fitted=fitted)
 
 
 @click.command()
@@ -112,7 +126,7 @@ def _short_in_a_view(result: Any, output_format: Format) -> object:
 @click.option(
     "--top", type=int, metavar="N", help="Choose at most N.  [default: while one adds more than chance]"
 )
-@options.by
+@by
 @shared(FORMATS["Selection"])
 def select(job: Job) -> None:
     """Choose predictors one by one, by what each adds to those already chosen.
@@ -127,7 +141,7 @@ def select(job: Job) -> None:
 
 @click.command()
 @options.files
-@options.by
+@by
 @shared(FORMATS["Columns"])
 def columns(job: Job) -> None:
     """Show how each column was read and binned, or why it is skipped.
@@ -143,10 +157,11 @@ def columns(job: Job) -> None:
 @options.files
 @click.argument("x")
 @click.argument("y")
-@options.by
+@click.option("--details", is_flag=True, help="Also show the driving cells, other measures, and other k.")
+@by
 @shared(FORMATS["Explanation"])
 def explain(job: Job) -> None:
-    """Show one pair: its grid, its scores and the cells that drive them.
+    """Show one pair: its scores and its grid.
 
     \b
     Example:
@@ -169,7 +184,8 @@ def explain(job: Job) -> None:
 )
 @options.target("Keep this column, and those that add to it.")
 @click.option("--drop", is_flag=True, help="Print only the columns to drop, one on each line.")
-@options.by
+@click.option("--details", is_flag=True, help="Also show the tree in which all the columns join.")
+@by
 @shared(FORMATS["Groups"])
 def groups(job: Job) -> None:
     """List groups of columns that carry the same information, and suggest one to keep from each.
@@ -188,7 +204,7 @@ def groups(job: Job) -> None:
 @options.files
 @options.target("Show what predicts this column.")
 @click.option("--select", is_flag=True, help="Also show the steps of gcor select for the target.")
-@options.by
+@by
 @click.option(
     "--values/--no-values", default=True, help="Whether labels and bin edges from the data may appear."
 )
@@ -214,4 +230,6 @@ def _run(job: Job, call: Callable[..., object], **defaults: Any) -> None:
         if "by" in job.arguments and output.format not in FORMATS["ByGroup"]:
             named = "--drop" if output.format == "drop" else f"the format {output.format}"
             raise GcorError(f"--by does not work with {named}.")
+    if job.arguments.pop("details", False):
+        job = _in_views(job, lambda result: replace(result, is_detailed=True))
     job.run(call, **defaults)

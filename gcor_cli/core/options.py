@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Any, Literal, get_args
+from typing import Any, Literal, TypedDict, get_args
 
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.limits import LEAST_MEMORY, MAX_K, MAX_THREADS
+from gcor_cli.core.progress import Progress
 
 Missing = Literal["keep", "pairwise", "casewise"]
 Estimator = Literal["auto", "plugin", "corrected", "adjusted"]
@@ -32,8 +33,10 @@ Measure = Literal[
     "spearman",
 ]
 Order = Literal["table", "cluster"]
-Flag = Literal["thin", "chance", "missingness", "nonlinear", "coarse"]
+Flag = Literal["thin", "chance", "missingness", "nonlinear", "coarse", "few"]
 FLAGS: tuple[Flag, ...] = get_args(Flag)
+# For a view that has only adjusted scores. `thin` is about the published one.
+ADJUSTED_FLAGS: tuple[Flag, ...] = tuple(flag for flag in FLAGS if flag != "thin")
 
 # How many pairs a table for people shows unless told otherwise.
 TOP_PAIRS = 20
@@ -123,8 +126,6 @@ class Method(_Group):
         super().__post_init__()
         if self.count is not None and self.weight is not None:
             raise GcorError("`count` and `weight` cannot go together.")
-        if self.given and self.k == "scan":
-            raise GcorError("`given` cannot go with `k='scan'`.")
         require_count("k", None if self.k == "scan" else self.k, 2, MAX_K, ", or 'scan'")
         require_count("cell_size", self.cell_size, 1)
         require_choice("missing", self.missing, Missing)
@@ -161,6 +162,43 @@ class Resources(_Group):
         require_count("threads", self.threads, 1, MAX_THREADS)
         if self.memory is not None:
             bytes_in(self.memory)
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every function takes: the fields of the three groups above, and `progress`."""
+
+    columns: Sequence[str]
+    exclude: Sequence[str]
+    categorical: Sequence[str]
+    numeric: Sequence[str]
+    where: str | None
+    sample: int | None
+    seed: int
+    separator: str | None
+    header: bool | None
+    skip_rows: int | None
+    keep_rows: bool
+    encoding: str | None
+    null: Sequence[str]
+    null_in: Sequence[str] | Mapping[str, str | Sequence[str]]
+    date_format: Sequence[str]
+    decimal: Decimal | None
+    sheet: str | None
+    table: str | None
+    query: str | None
+    k: int | Literal["scan"] | None
+    cell_size: int
+    missing: Missing
+    estimator: Estimator
+    min_support: int
+    count: str | None
+    weight: str | None
+    given: Sequence[str]
+    engine: Engine
+    threads: int | None
+    memory: int | str | None
+    scheduler: str | None
+    progress: Progress
 
 
 DEFAULTS = {option.name: option.default for group in (Method, Reading, Resources) for option in fields(group)}

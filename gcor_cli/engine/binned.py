@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import polars as pl
@@ -10,14 +11,16 @@ import polars as pl
 from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.frozen import frozen
-from gcor_cli.core.options import Kind
+from gcor_cli.core.options import Engine, Kind
+from gcor_cli.core.progress import Progress
 from gcor_cli.engine.correlation import Numbers
 from gcor_cli.engine.count import Counter, choose_engine
+from gcor_cli.engine.levels.ladders import Ladder
 from gcor_cli.engine.levels.levels import Levels
 from gcor_cli.engine.levels.views import View
 from gcor_cli.engine.run import Run
 from gcor_cli.execute import Executor
-lazy from gcor_cli.engine.dataset import Dataset
+from gcor_cli.read import Table
 
 
 @frozen
@@ -25,18 +28,33 @@ class Coded:
     name: str
     kind: Kind
     dtype: pl.DataType
-    levels: Mapping[int, Levels]
-    """At each k."""
+    levels: dict[int, Levels]
+    """At each k. `Binned.deepen` adds to them."""
     numbers: Numbers | None
     """Its values, if it is numeric."""
     view: View = "values"
+
+
+class Origin(Protocol):
+    """What a question may ask of the dataset that it came from."""
+
+    @property
+    def table(self) -> Table: ...
+    @property
+    def engine(self) -> Engine: ...
+    @property
+    def progress(self) -> Progress: ...
+    @property
+    def bins(self) -> Mapping[str, Sequence[int]]: ...
+    def coded(self, wanted: Sequence[str], ks: Sequence[int]) -> list[Coded]: ...
 
 
 @frozen
 class Binned:
     """Some columns of a dataset, at each k of `run.ladder`. Pairs refer to them by position."""
 
-    dataset: Dataset
+    dataset: Origin
+    """With just the rows that were binned."""
     run: Run
     columns: Sequence[Coded]
     variants: Sequence[Coded]
@@ -44,6 +62,15 @@ class Binned:
     weights: Floats | None = None
     strata: Levels | None = None
     """If set, pairs are counted within each of these."""
+    given: Sequence[Coded] = ()
+    """The columns that the strata hold still, in fine bins."""
+
+    @property
+    def depth(self) -> int:
+        """The rows that are counted together: all of them, or those of a typical stratum."""
+        if not self.strata:
+            return self.run.n
+        return max(1, int(self.strata.counts @ (self.strata.counts / self.strata.counts.sum())))
 
     @property
     def names(self) -> list[str]:
@@ -62,13 +89,19 @@ class Binned:
         return self.dataset.table.executor
 
     def counter(self, pairs: int) -> Counter:
-        rows = len(self.columns[0].levels[self.run.k].codes)
-        return Counter(
-            choose_engine(self.dataset.engine, rows, pairs), self.run.method, self.weights, self.strata
-        )
+        engine = choose_engine(self.dataset.engine, self.dataset.table.rows, pairs)
+        return Counter(engine, self.run.method, self.weights, self.strata)
 
     def levels(self, k: int | None = None) -> list[Levels]:
-        return [column.levels[k or self.run.k] for column in self.columns]
+        """Past the ladder, a column that was not deepened keeps its first levels."""
+        return [own.levels.get(k or self.run.k) or next(iter(own.levels.values())) for own in self.columns]
+
+    def deepen(self, positions: Iterable[int], ks: Sequence[int]) -> Binned:
+        """On a longer ladder. Only these columns are read again for it."""
+        columns = [self.columns[position] for position in positions]
+        for own, fresh in zip(columns, self.dataset.coded([own.name for own in columns], ks), strict=True):
+            own.levels.update(fresh.levels)
+        return self.at(ks)
 
     def position(self, name: str, role: str) -> int:
         """Where a column stands that the job cannot do without."""
@@ -81,6 +114,9 @@ class Binned:
 
     def at(self, ks: Sequence[int]) -> Binned:
         return replace(self, run=replace(self.run, ladder=ks))
+
+    def on(self, ladder: Ladder) -> Binned:
+        return self.at(ladder(self.depth, self.run.method))
 
     def only(self, names: Iterable[str]) -> Binned:
         kept = set(names)

@@ -1,6 +1,6 @@
 """Pearson's and Spearman's correlations, from the values themselves, over each pair's complete rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any
@@ -10,9 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Bools, Floats, Ints
-from gcor_cli.core.errors import GcorError
 from gcor_cli.core.frozen import frozen
-from gcor_cli.core.options import Measure
 from gcor_cli.execute import Executor, in_pieces
 from gcor_cli.read import Pieces
 
@@ -68,10 +66,6 @@ def straight_line(x: Numbers, y: Numbers, executor: Executor) -> tuple[float, fl
 
 def spearman(columns: Sequence[Numbers | None], x: Ints, y: Ints, executor: Executor) -> Floats:
     """Pearson's of the ranks. Where rows drop out of a pair, the rest are ranked again."""
-    if not can_rank(columns, executor):
-        raise GcorError(
-            "Spearman's ranks do not fit in memory. Raise `memory`, or use `sample` or fewer `columns`."
-        )
     # All the ranks are needed in one place, so on a cluster this is one task.
     [result] = executor.map(lambda _: _spearman(columns, x, y, executor), [None])
     return result
@@ -89,7 +83,7 @@ def _spearman(columns: Sequence[Numbers | None], x: Ints, y: Ints, executor: Exe
     pieces = next((column.weights for column in columns if column), None)
     weights = pieces.whole().cast(pl.Float64).to_numpy() if pieces else None
     ranked = list(
-        executor.map(lambda column: _Ranked.of(column.pieces.whole(), weights) if column else None, columns)
+        executor.map(lambda column: Ranked.of(column.pieces.whole(), weights) if column else None, columns)
     )
     has_gaps = np.array([column is not None and column.has_gaps for column in ranked])
     is_whole = ~(has_gaps[x] | has_gaps[y]) & (weights is None)
@@ -185,7 +179,7 @@ def _moments(left: Sequence[Numbers], right: Sequence[Numbers], executor: Execut
 
 
 @frozen
-class _Ranked:
+class Ranked:
     codes: Ints
     """Each row's place among the distinct values. The missing rows come last."""
     counts: NDArray[Any]
@@ -193,7 +187,7 @@ class _Ranked:
     weights: Floats | None
 
     @classmethod
-    def of(cls, values: pl.Series, weights: Floats | None) -> _Ranked:
+    def of(cls, values: pl.Series, weights: Floats | None) -> Ranked:
         is_present = values.is_not_null().to_numpy()
         keys = values.rank("dense") if values.dtype in (pl.Decimal, pl.Int128, pl.UInt128) else values
         _, places, counts = np.unique(keys.drop_nulls().to_numpy(), return_inverse=True, return_counts=True)
@@ -206,7 +200,7 @@ class _Ranked:
     def has_gaps(self) -> bool:
         return len(self.gaps) > 0
 
-    def ranks(self, without: _Ranked | None = None) -> NDArray[Any]:
+    def ranks(self, without: Ranked | None = None) -> NDArray[Any]:
         """Twice the mid-ranks, centred on 0. A row that is missing here or in `without` gets 0."""
         counts, gaps = self.counts, self.gaps[:0] if without is None else without.gaps
         if len(gaps):
@@ -224,9 +218,3 @@ class _Ranked:
         ranks: NDArray[Any] = centred.take(self.codes)
         ranks[gaps] = 0
         return ranks
-
-
-CORRELATIONS: dict[Measure, Callable[[Sequence[Numbers | None], Ints, Ints, Executor], Floats]] = {
-    "pearson": pearson,
-    "spearman": spearman,
-}

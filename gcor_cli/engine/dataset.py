@@ -23,7 +23,7 @@ from gcor_cli.engine.levels.skipping import SkipStatus, skip_status
 from gcor_cli.engine.levels.views import View, seen_as
 from gcor_cli.engine.run import Run, Skipped
 from gcor_cli.read import Column, Data, Since, Table, open_table
-lazy from gcor_cli.engine.design.strata import FINEST_K, conditioned
+lazy from gcor_cli.engine.strata import FINEST_K, conditioned
 
 
 class _Entry(NamedTuple):
@@ -91,6 +91,9 @@ class Dataset:
             self._having[name] = self.where(rows) if 0 < rows.sum() < len(rows) else None
         return self._having[name] or self
 
+    def without_given(self) -> Dataset:
+        return replace(self, method=replace(self.method, given=())) if self.method.given else self
+
     def for_groups(self, by: str) -> Dataset:
         """The rows that `by` cuts into groups. Under casewise deletion, its gaps are no group."""
         return self.having(by) if self.method.missing == "casewise" else self
@@ -103,21 +106,21 @@ class Dataset:
         self, wanted: Sequence[str], ladder: Ladder | None = None, views: Collection[View] = ()
     ) -> Binned:
         if not (given := self.given):
-            return self.over(wanted)._binned(wanted, ladder or self.ladder, views, self)
+            return self.over(wanted)._binned(wanted, ladder or self.ladder, views)
         if both := [name for name in wanted if name in given]:
             raise GcorError(f"{both[0]!r} is named by `given`, so it cannot also be scored.")
         # Where a given column is missing it is not held fixed, and would act through those rows.
         own = reduce(Dataset.having, given, self.over([*wanted, *given]))
-        fine = own._binned([*wanted, *given], lambda rows, _: [max(2, min(rows, FINEST_K))], views, self)
+        fine = own._binned([*wanted, *given], lambda rows, _: [max(2, min(rows, FINEST_K))], views)
         for skipped in fine.run.skipped:
             if skipped.name in given:
                 raise GcorError(f"`given`: {skipped.sentence}")
-        return conditioned(fine.only(wanted), fine.only(given).levels())
+        return conditioned(fine.only(wanted), fine.only(given).columns, ladder or self.ladder)
 
-    def _binned(
-        self, wanted: Sequence[str], ladder: Ladder, views: Collection[View], whole: Dataset
-    ) -> Binned:
-        """`whole` is the dataset before any casewise deletion."""
+    def coded(self, wanted: Sequence[str], ks: Sequence[int]) -> list[Coded]:
+        return [own.column for own in self._fetch(wanted, ks, frozenset()) if isinstance(own.column, Coded)]
+
+    def _binned(self, wanted: Sequence[str], ladder: Ladder, views: Collection[View]) -> Binned:
         ks, weights = list(dict.fromkeys(ladder(self.n, self.method))), self.weights
         entries = self._fetch(wanted, ks, frozenset(views))
         columns = [entry.column for entry in entries if isinstance(entry.column, Coded)]
@@ -128,7 +131,7 @@ class Dataset:
         notes = [*self.table.sheet.notes, *(warning for entry in entries for warning in entry.warnings)]
         run = Run(self.n, ks, self.table.reading, self.method, skipped, constant, notes)
         variants = [variant for entry in entries for variant in entry.variants if variant.view in views]
-        return Binned(whole, run, columns, variants, weights.values if weights else None)
+        return Binned(self, run, columns, variants, weights.values if weights else None)
 
     def for_pairs(self, wanted: Sequence[str], ladder: Ladder | None = None) -> Binned:
         """Refuses a table that has no pair."""

@@ -123,7 +123,9 @@ def _axis(k: int, most: int, store: Store, column: Coded) -> Axis:
 def _bounds(column: Coded, levels: Levels, firsts: Ints, lasts: Ints) -> pl.Series:
     """The least values of the levels `firsts`, and then the greatest of `lasts`."""
     bounds = pl.concat([pl.Series(levels.lows[firsts]).alias(""), pl.Series(levels.highs[lasts]).alias("")])
-    return bounds.cast(column.dtype) if column.dtype.is_temporal() or column.dtype == pl.Boolean else bounds
+    # Bins within strata have labels, and no bounds.
+    is_encoded = bounds.dtype != pl.String and (column.dtype.is_temporal() or column.dtype == pl.Boolean)
+    return bounds.cast(column.dtype) if is_encoded else bounds
 
 
 def _texts(column: Coded, levels: Levels, firsts: Ints, lasts: Ints) -> list[str]:

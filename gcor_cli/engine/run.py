@@ -40,3 +40,13 @@ class Run:
     @property
     def k(self) -> int:
         return self.ladder[0]
+
+    def of_its_rows(self) -> dict[str, object]:
+        """The members of its JSON that differ between groups of rows."""
+        return {
+            "n": self.n,
+            "k": self.k,
+            "scan": self.ladder if self.method.k == "scan" else None,
+            "skipped": list(map(vars, self.skipped)),
+            "constant": self.constant,
+        }

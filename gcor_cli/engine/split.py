@@ -6,11 +6,9 @@ from datetime import date
 
 import polars as pl
 
-from gcor_cli.core import limits
 from gcor_cli.core.arrays import Ints
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.frozen import frozen
-from gcor_cli.engine.dataset import Dataset
 from gcor_cli.read import Pieces, Table, is_text
 
 FIRST_DAY, LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))
@@ -53,16 +51,6 @@ def labelling(table: Table, name: str, role: str) -> Pieces:
         raise GcorError(f"{role}: the column {name!r} is nested.")
     pieces = replace(pieces, step=table.executor.budget.piece_rows)
     return pieces.map(lambda piece: piece.cast(pl.String) if is_text(piece) else piece)
-
-
-def split(dataset: Dataset, name: str) -> dict[str | None, Dataset]:
-    """A dataset for each value, in order, and without that column. None stands for missing, and is last."""
-    table = dataset.table
-    cut = Cut.of(labelling(table, name, "`by`"), limits.MAX_GROUPS, f"`by`: {name!r}")
-    places = pl.concat(pl.Series(piece, dtype=pl.UInt8) for piece in cut.places())
-    rest = replace(dataset, table=replace(table, selected=[own for own in table.selected if own != name]))
-    labels = sorted(enumerate(cut.labels), key=lambda placed: placed[1] is None)
-    return {label: rest.where(places == place) for place, label in labels}
 
 
 def fits_the_calendar(values: pl.Series) -> bool:

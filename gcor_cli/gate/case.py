@@ -12,7 +12,7 @@ from gcor_cli.core.errors import GcorError
 from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.levels.ladders import Ladder
+from gcor_cli.engine.levels.ladders import Ladder, joined
 from gcor_cli.engine.levels.views import View
 from gcor_cli.gate.pairings import Pairings
 from gcor_cli.gate.scores.survey import require_rows
@@ -104,7 +104,7 @@ def prepare(dataset: Dataset, needs: Sequence[Needs], exemptions: Exemptions, ha
     needs_all = bool(targets) or (is_scored and dataset.method.missing == "casewise")
     binned = dataset.binned(
         [name for name in selected if name in paired or needs_all],
-        lambda rows, method: [k for ladder in ladders for k in ladder(rows, method)],
+        joined(*ladders),
         {view for need in needs for view in need.views},
     )
     if is_scored:
@@ -113,9 +113,7 @@ def prepare(dataset: Dataset, needs: Sequence[Needs], exemptions: Exemptions, ha
     for role, matched in named:
         if all(name in skipped for name in matched):
             raise GcorError(f"{role}: {skipped[matched[0]].sentence}")
-    ladder = binned.run.ladder if binned.strata else dataset.ranking_ladder(binned.run.n, dataset.method)
-    own = binned.at(ladder).only(paired)
-    return Case(dataset, binned, own, exemptions)
+    return Case(dataset, binned, binned.on(dataset.ranking_ladder).only(paired), exemptions)
 
 
 def _among(selected: Sequence[str], dataset: Dataset, role: str, pattern: str) -> list[str]:

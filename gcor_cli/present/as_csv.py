@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from gcor_cli.present import class_of
-from gcor_cli.present.frames import frame_of
+from gcor_cli.present.notes import respelt
 from gcor_cli.present.text import printable
 lazy from gcor_cli.analyses.matrix import Matrix
 
@@ -19,7 +19,7 @@ CHUNK_CELLS = 2**18
 
 
 def render(result: Any) -> Iterator[bytes]:
-    return _matrix(result) if class_of(result) == "Matrix" else render_table(frame_of(result))
+    return _matrix(result) if class_of(result) == "Matrix" else render_table(respelt(result.as_rows()))
 
 
 def _matrix(matrix: Matrix) -> Iterator[bytes]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import singledispatch
 from math import isnan
 from typing import Any
@@ -9,13 +10,10 @@ from typing import Any
 import polars as pl
 
 from gcor_cli.analyses.explain import Explanation
-from gcor_cli.analyses.groups import Groups
 from gcor_cli.analyses.matrix import Matrix
-from gcor_cli.analyses.pairs import Pairs
 from gcor_cli.engine.run import Run
 from gcor_cli.gate.results import Diff, Verdict
 from gcor_cli.present import findings, notes
-from gcor_cli.present.frames import frame_of
 from gcor_cli.present.text import number, printable
 
 # An underscore within a word is no emphasis, and names are full of them.
@@ -28,16 +26,13 @@ def render(result: object) -> Iterator[bytes]:
 
 @singledispatch
 def lines(result: Any) -> Iterator[str]:
-    yield from _frame(frame_of(result))
-    yield from _footer(result.run, _remarks(result))
-
-
-def _remarks(result: object) -> list[str]:
-    if isinstance(result, Pairs | Groups):
-        return [
-            f"{notes.pairs_heading(result) if isinstance(result, Pairs) else notes.groups_heading(result)}."
-        ]
-    return findings.diff_summary(result) if isinstance(result, Diff) else []
+    yield from _frame(notes.respelt(result.as_rows()))
+    remarks = (
+        findings.diff_summary(result)
+        if isinstance(result, Diff)
+        else [f"{result.heading()}.", *result.remarks()]
+    )
+    yield from _footer(result.run, remarks)
 
 
 @lines.register
@@ -49,10 +44,8 @@ def _matrix(matrix: Matrix) -> Iterator[str]:
         ]
         for name, values, marks in zip(matrix.columns, matrix.values, matrix.is_thin, strict=True)
     )
-    yield from _table(
-        [notes.matrix_heading(matrix), *matrix.columns], [False] + [True] * len(matrix.columns), rows
-    )
-    legend = [f"† thin: {notes.thin_meaning(matrix.estimator)}."] if matrix.is_thin.any() else []
+    yield from _table([matrix.title, *matrix.columns], [False] + [True] * len(matrix.columns), rows)
+    legend = [f"†: {matrix.thin_meaning}."] if matrix.is_thin.any() else []
     yield from _footer(matrix.run, legend)
 
 
@@ -72,7 +65,7 @@ def _explanation(explanation: Explanation) -> Iterator[str]:
         yield from ([""] if index else []) + [f"### {_text(title)}", ""]
         is_numeric = [title not in notes.LABEL_TITLES for title in titles]
         yield from _table(titles, is_numeric, ([_text(cell) for cell in row] for row in rows))
-    yield from _footer(explanation.run, notes.pair_remarks(explanation))
+    yield from _footer(explanation.run, notes.pair_remarks(replace(explanation, is_detailed=True)))
 
 
 @lines.register
@@ -80,7 +73,7 @@ def _verdict(verdict: Verdict) -> Iterator[str]:
     yield f"**{findings.verdict_line(verdict)}**"
     if verdict.findings:
         yield ""
-        yield from _frame(frame_of(verdict))
+        yield from _frame(verdict.as_rows())
     yield from _footer(verdict.run, [])
 
 

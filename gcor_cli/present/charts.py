@@ -3,7 +3,6 @@
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import singledispatch
 from io import BytesIO
 from typing import Any
@@ -95,10 +94,8 @@ def _matrix(matrix: Matrix) -> Figure:
         for row in (zip(values, matrix.is_thin.tolist(), strict=True) if len(values) <= MOST_NUMBERS else ())
     ]
     axes = _heat_map(values, texts, matrix.columns, matrix.columns, palette, norm)
-    thin = "\n* thin: chance or rare levels inflate the published score" * bool(
-        texts and matrix.is_thin.any()
-    )
-    return _titled(axes, notes.matrix_heading(matrix), notes.summary(matrix.run) + thin)
+    thin = f"\n*: {matrix.thin_meaning}" * bool(texts and matrix.is_thin.any())
+    return _titled(axes, matrix.title, notes.summary(matrix.run) + thin)
 
 
 @chart.register
@@ -132,7 +129,7 @@ def _pairs(pairs: Pairs) -> Figure:
     axes.hlines(rows, low, high, shades, linewidth=3, alpha=0.4)
     axes.scatter(table[ranked].to_numpy(), rows, 22, shades, zorder=3, clip_on=False)
     for row, flags in enumerate(table["flags"].to_list()):
-        axes.text(1.02, row, " ".join(flags), color=GREY, va="center")
+        axes.text(1.02, row, " ".join(flag for flag in flags if flag != "thin"), color=GREY, va="center")
     axes.set(
         xlim=(0, 1),
         ylim=(max(table.height, 1) - 0.4, -0.6),
@@ -142,7 +139,9 @@ def _pairs(pairs: Pairs) -> Figure:
     axes.tick_params(length=0)
     axes.grid(color="#e8ebee")
     axes.set_axisbelow(True)
-    return _titled(axes, notes.pairs_heading(replace(pairs, table=table)), notes.summary(pairs.run))
+    return _titled(
+        axes, pairs.head(MOST_DOTS).heading(), "\n".join([notes.summary(pairs.run), *pairs.remarks()])
+    )
 
 
 def _heat_map(

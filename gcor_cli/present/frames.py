@@ -1,57 +1,25 @@
-"""Each result as one flat table, for the formats that are tables."""
-
-from collections.abc import Callable
-from itertools import product
-from typing import Any
+"""The table, the document and the heading of a check, a diff or a baseline."""
 
 import polars as pl
 
-from gcor_cli.present import class_of
-from gcor_cli.present.notes import columns_table
-lazy from gcor_cli.analyses.by_group import ByGroup
-lazy from gcor_cli.analyses.matrix import Matrix
-lazy from gcor_cli.engine.grids import Grid
-lazy from gcor_cli.present.findings import as_frame
+from gcor_cli.core.result import Document, counted
+from gcor_cli.gate.baseline.model import Baseline
+from gcor_cli.gate.results import Diff, Verdict
+from gcor_cli.present import findings
 
 
-def frame_of(result: Any) -> pl.DataFrame:
-    match class_of(result):
-        case "Pairs":
-            table: pl.DataFrame = result.table
-        case "Columns":
-            table = columns_table(result).drop("histogram")
-        case "Explanation":
-            table = _cells(result.grid)
-        case "Groups" | "Selection":
-            table = result.to_polars()
-        case "ByGroup":
-            table = joined(result, frame_of)
-        case "Verdict" | "Diff":
-            table = as_frame(result)
-        case other:
-            raise NotImplementedError(other)
-    return table
+def table_of(result: Verdict | Diff | Baseline) -> pl.DataFrame:
+    if not isinstance(result, Baseline):
+        return findings.as_frame(result)
+    rows = [(column.name, column.kind, column.status) for column in result.scores.columns]
+    return pl.DataFrame(rows, dict.fromkeys(("name", "kind", "status"), str), orient="row")
 
 
-def joined(result: ByGroup[Any], table_of: Callable[[Any], pl.DataFrame]) -> pl.DataFrame:
-    """The groups' tables in one, with the group in the first field."""
-    tables = []
-    for label, answer in result.groups.items():
-        if class_of(answer) == "Matrix":
-            table = _long(answer)
-        else:
-            table = table_of(answer).rename({"group": "number"}, strict=False)
-        tables.append(table.insert_column(0, pl.Series("group", [label] * table.height, pl.String)))
-    return pl.concat(tables)
+def document_of(result: Verdict | Diff) -> Document:
+    return findings.members(result)
 
 
-def _long(matrix: Matrix) -> pl.DataFrame:
-    """A row for each cell, since the groups need not have the same usable columns."""
-    cells = pl.DataFrame(list(product(matrix.columns, repeat=2)), {"x": str, "y": str}, orient="row")
-    return cells.with_columns(pl.Series(matrix.measure, matrix.values.ravel(), nan_to_null=True))
-
-
-def _cells(grid: Grid) -> pl.DataFrame:
-    labels = pl.DataFrame(list(product(grid.x_labels, grid.y_labels)), {"x": str, "y": str}, orient="row")
-    numbers = {"count": grid.counts.ravel(), "expected": grid.expected.ravel(), "lift": grid.lift.ravel()}
-    return labels.hstack(pl.DataFrame(numbers, nan_to_null=True))
+def heading_of(result: Verdict | Diff | Baseline) -> str:
+    if isinstance(result, Verdict):
+        return findings.verdict_line(result)
+    return counted(table_of(result).height, "change" if isinstance(result, Diff) else "column")

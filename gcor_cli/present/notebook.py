@@ -7,18 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from gcor_cli.analyses.by_group import ByGroup
-from gcor_cli.analyses.columns import Columns
 from gcor_cli.analyses.explain import Explanation
-from gcor_cli.analyses.groups import Groups
 from gcor_cli.analyses.matrix import Matrix
-from gcor_cli.analyses.pairs import Pairs
 from gcor_cli.analyses.report import Report
-from gcor_cli.analyses.select import Selection
-from gcor_cli.gate.baseline.model import Baseline
-from gcor_cli.gate.results import Diff, Verdict
-from gcor_cli.present import findings, notes, render
-from gcor_cli.present.frames import frame_of, joined
+from gcor_cli.present import notes, render
 from gcor_cli.present.text import counted, number, printable
 
 MOST_ROWS = 20
@@ -28,47 +20,9 @@ LARGEST_PAGE = 5 * 10**6
 
 
 def headline(result: Any) -> str:
-    text = printable(_subject(result))
+    text = printable(result.heading())
     text = text if len(text) <= LONGEST_HEADLINE else f"{text[:LONGEST_HEADLINE]}…"
     return f"{text} · {counted(result.run.n, 'row')}" if getattr(result, "run", None) else text
-
-
-def _subject(result: Any) -> str:
-    match result:
-        case Matrix():
-            return f"{notes.matrix_heading(result)} of {counted(len(result.columns), 'column')}"
-        case Pairs():
-            return notes.pairs_heading(result)
-        case Explanation():
-            pair = result.pair
-            return f"{pair['x']!r} and {pair['y']!r}, adjusted gCor {number(pair['gcor_adj'])}"
-        case Groups():
-            return notes.groups_heading(result)
-        case Selection():
-            return notes.selection_heading(result)
-        case ByGroup():
-            return f"{counted(len(result.groups), 'group')} by {result.by}"
-        case Verdict():
-            return findings.verdict_line(result)
-        case Diff():
-            return counted(len(result.changes), "change")
-        case Report():
-            return f"{result.title}, {counted(len(result.columns), 'column')}"
-    return counted(table_of(result).height, "column")
-
-
-def table_of(result: Any) -> pl.DataFrame:
-    match result:
-        case Columns():
-            return result.table
-        case ByGroup():
-            return joined(result, table_of)
-        case Report():
-            return result.pairs
-        case Baseline():
-            rows = [(column.name, column.kind, column.status) for column in result.scores.columns]
-            return pl.DataFrame(rows, dict.fromkeys(("name", "kind", "status"), str), orient="row")
-    return frame_of(result)
 
 
 def as_pandas(result: Any) -> Any:
@@ -84,7 +38,7 @@ def as_html(result: Any) -> str:
     elif isinstance(result, Explanation):
         body = _explanation(result)
     else:
-        body = _frame(result.to_polars())
+        body = _frame(result.to_polars()) + _remarks(result.remarks())
     run = getattr(result, "run", None)
     remarks = _remarks([notes.summary(run), *notes.library_notes(run)]) if run else ""
     # The classes keep MathJax from reading the text between two dollar signs as a formula.
@@ -111,7 +65,7 @@ def _matrix(matrix: Matrix) -> str:
         ]
         for row in zip(values, strengths, is_thin, strict=True)
     ]
-    remarks = [f"† thin: {notes.thin_meaning(matrix.estimator)}."] if is_thin.any() else []
+    remarks = [f"†: {matrix.thin_meaning}."] if is_thin.any() else []
     return _labelled(names, names, rows) + _remarks([*remarks, *_cut(len(matrix.columns), "columns")])
 
 

@@ -5,17 +5,9 @@ from typing import Any
 import polars as pl
 
 from gcor_cli.core.names import listed
-from gcor_cli.core.options import Estimator
 from gcor_cli.engine.run import SKIP_REASONS, Run
-from gcor_cli.present import class_of
 from gcor_cli.present.text import counted, in_flags, number, percent, printable
-from gcor_cli.stats.measures import MEASURES
-lazy from gcor_cli.analyses.columns import Columns
 lazy from gcor_cli.analyses.explain import Explanation
-lazy from gcor_cli.analyses.groups import Groups
-lazy from gcor_cli.analyses.matrix import Matrix
-lazy from gcor_cli.analyses.pairs import Pairs
-lazy from gcor_cli.analyses.select import Selection
 
 MOST_NOTES = 10
 LABEL_TITLES = ("", "x", "y", "measure")
@@ -56,48 +48,17 @@ def library_notes(run: Run, place_of_all: str = "`run.notes`") -> list[str]:
     return notes
 
 
-def columns_table(columns: Columns) -> pl.DataFrame:
-    guesses = [list(map(in_flags, own)) for own in columns.table["guesses"].to_list()]
-    return columns.table.with_columns(pl.Series("guesses", guesses, pl.List(pl.String)))
-
-
-def thin_meaning(estimator: Estimator) -> str:
-    if estimator in ("auto", "adjusted"):
-        return "chance or rare levels inflate the published score, so the adjusted one is given"
-    return "chance or rare levels inflate this score"
-
-
-def pairs_heading(pairs: Pairs) -> str:
-    shown = pairs.table.height
-    noun = "pair" if pairs.target is None else "predictor"
-    extent = (
-        counted(shown, noun) if shown == pairs.total else f"Top {shown:,} of {counted(pairs.total, noun)}"
-    )
-    return extent if pairs.target is None else f"{extent} of {pairs.target}"
-
-
-def groups_heading(groups: Groups) -> str:
-    count = counted(len(groups.groups), "group")
-    return f"{count} in which every pair's adjusted gCor is at least {groups.least:g}"
-
-
-def selection_heading(selection: Selection) -> str:
-    return f"{counted(len(selection.steps), 'column')} chosen to predict {selection.target}"
-
-
-def matrix_heading(matrix: Matrix) -> str:
-    is_adjusted = matrix.estimator == "adjusted" and len(MEASURES[matrix.measure].estimators) > 1
-    return "Adjusted " * is_adjusted + matrix.title + " (the row predicts the column)" * matrix.is_directed
+def respelt(table: pl.DataFrame) -> pl.DataFrame:
+    """With the reader's guesses as the command line spells them."""
+    if "guesses" not in table.columns:
+        return table
+    guesses = [list(map(in_flags, own)) for own in table["guesses"].to_list()]
+    return table.with_columns(pl.Series("guesses", guesses, pl.List(pl.String)))
 
 
 def side_notes(result: Any) -> list[str]:
     """For an output that has no place for notes or marks."""
-    notes = run_notes(result.run)
-    if class_of(result) == "Matrix" and (thin := int(result.is_thin.sum()) // 2):
-        notes.append(
-            f"{counted(thin, 'thin pair')}: {thin_meaning(result.estimator)}. gcor pairs flags them."
-        )
-    return notes
+    return [*run_notes(result.run), *result.remarks()]
 
 
 def score_table(explanation: Explanation) -> Rows:
@@ -112,26 +73,34 @@ def score_table(explanation: Explanation) -> Rows:
     return ["", f"published, k = {run.k}", "by chance", f"adjusted, k = {pair['k']}"], rows
 
 
+def why_adjusted(has_finer_bins: bool) -> str:
+    return (
+        f"discounts chance{', and has finer bins where k is shown' if has_finer_bins else ' and rare levels'}"
+    )
+
+
 def pair_remarks(explanation: Explanation) -> list[str]:
     pair, present, measures = explanation.pair, explanation.without_missing, explanation.measures
     p_value = "p < 1e-300" if pair["p_value"] == 0 else f"p = {number(pair['p_value'])}"
     remarks = [
-        f"Adjusted gCor, 95% interval: {number(pair['ci_low'])} to {number(pair['ci_high'])} · {p_value} · "
-        f"{counted(pair['n'], 'row')}"
-    ]
-    remarks.append(
         f"Explained share: x explains {percent(pair['explained_xy'])} of y, "
         f"and y {percent(pair['explained_yx'])} of x"
-        + {"rising": " · y rises with x", "falling": " · y falls as x rises"}.get(pair["direction"], "")
-    )
+        + {"rising": " · y rises with x", "falling": " · y falls as x rises"}.get(pair["direction"], ""),
+        f"Adjusted gCor, 95% interval: {number(pair['ci_low'])} to {number(pair['ci_high'])} · {p_value} · "
+        f"{counted(pair['n'], 'row')}",
+    ]
     if present["n"] != pair["n"]:
         remarks.append(
             f"Without missing rows: adjusted gCor {number(present['gcor_adj'])} on {present['n']:,} rows"
         )
-    if explanation.r_squared is not None:
-        mse = "–" if explanation.mse is None else f"{explanation.mse:.7g}"
+    if measures["pearson"] is not None:
         remarks.append(f"Pearson {number(measures['pearson'])} · Spearman {number(measures['spearman'])}")
+    if explanation.r_squared is not None and explanation.is_detailed:
+        mse = "–" if explanation.mse is None else f"{explanation.mse:.7g}"
         remarks.append(f"Straight line of y on x: R² {explanation.r_squared:.7g} · MSE {mse}")
+        remarks.append(
+            "R² is a share of y's variance. The explained share is of its whole spread, and runs lower."
+        )
     return remarks
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from gcor_cli.core.arrays import Bools, Floats, Ints, dot, ratio
+from gcor_cli.core.arrays import Bools, Floats, dot, ratio
 from gcor_cli.core.options import Estimator
 from gcor_cli.stats.adjusted import Direction, Profile, adjusted, level_weights
 from gcor_cli.stats.cells import Cells
@@ -68,15 +68,31 @@ class Crosstabs:
     def is_ordered(self) -> Bools:
         return (self.x.is_ordered[self.x.of_pair] & self.y.is_ordered[self.y.of_pair])[:: self.strata]
 
+    @property
+    def has_few_rows(self) -> Bools:
+        """Whether a column has under `min_support` rows outside its commonest level, or n / 20."""
+        x, y = (
+            self._in_all(side, side.counts, lambda rows: rows.sum(axis=1) - rows.max(axis=1))
+            for side in self.sides
+        )
+        is_few: Bools = np.minimum(x, y) < np.minimum(self.min_support, self.n / 20)
+        return is_few
+
     def without_missing(self) -> Crosstabs:
         if self.drops_missing or not any(side.is_missing.any() for side in self.sides):
             return self
         return Crosstabs(self.cells, *self.sides, self.min_support, True, self.strata)
 
-    def _levels_in_all(self, side: Side) -> Ints:
-        counts, strata = side.present if self.drops_missing else side.counts, self.strata or 1
-        levels: Ints = np.count_nonzero(counts.reshape(-1, strata, counts.shape[1]).sum(axis=1), axis=1)
-        return levels[side.of_pair[::strata] // strata]
+    def _levels_in_all(self, side: Side) -> Floats:
+        counts = side.present if self.drops_missing else side.counts
+        return self._in_all(side, counts, lambda rows: np.sign(rows).sum(axis=1))
+
+    def _in_all(self, side: Side, counts: Floats, reduce: Callable[[Floats], Floats]) -> Floats:
+        """For each pair, `reduce` of a column's level counts over all the strata."""
+        strata = self.strata or 1
+        return reduce(counts.reshape(-1, strata, counts.shape[1]).sum(axis=1))[
+            side.of_pair[::strata] // strata
+        ]
 
     def estimate(self, estimator: Estimator) -> Estimate:
         if estimator == "auto" and self.thin.any():

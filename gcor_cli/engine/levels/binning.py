@@ -29,7 +29,7 @@ def discretize(
     if not isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum):
         # With as many bins as rows, each value has a level of its own.
         return _ordered_levels(column, rows, [rows], (), weights) * len(ks)
-    levels = _category_levels(column, rows)
+    levels = replace(_category_levels(column, rows), is_ordered=column.dtype == pl.Enum and not column.forced)
     if weights:
         levels = replace(levels, counts=np.bincount(levels.codes[:], weights.values))
     return [levels] * len(ks)

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from math import isqrt
+from math import isqrt, sqrt
 
 from gcor_cli.core.limits import MAX_K
 from gcor_cli.core.options import Method
 
 Ladder = Callable[[int, Method], Sequence[int]]
-"""The values of k for so many rows."""
+"""The values of k for so many rows: those of the table, or of a typical stratum."""
 
 # What a scan multiplies the automatic k by, while a bin still holds this many rows.
 SCAN_FACTORS = (2, 4, 16, 64)
@@ -24,6 +24,9 @@ def ladder_of_k(rows: int, method: Method) -> list[int]:
     if method.k not in (None, "scan"):
         return [int(method.k)]
     k = max(2, isqrt(rows // method.cell_size))
+    if method.given:
+        # Strata are pooled, so even narrow ones can afford a few bins.
+        k = max(k, 3, min(round(sqrt(rows / 8)), 6))
     finer = [k * factor for factor in SCAN_FACTORS if method.k == "scan"]
     # Twice k is always tried, since 2 bins cannot see a U shape.
     return [k, *(rung for rung in finer if rung <= max(2 * k, min(rows // SCAN_BIN_ROWS, SCAN_MOST_K)))]
@@ -38,15 +41,16 @@ def ladder_for_rare_targets(rows: int, method: Method) -> list[int]:
 
 def ladder_for_ranking(rows: int, method: Method) -> list[int]:
     ladder = ladder_of_k(rows, method)
-    if method.k is not None or ladder[0] >= COARSE_K:
+    if method.k is not None or method.given or ladder[0] >= COARSE_K:
         return ladder
     return [ladder[0] * factor for factor in (1, 2, 4) if ladder[0] * factor <= FINE_K]
-
-
-def ladder_for_target(rows: int, method: Method) -> list[int]:
-    return ladder_for_rare_targets(rows, method) if method.k in (None, "scan") else ladder_of_k(rows, method)
 
 
 def ladder_for_shares(rows: int, method: Method) -> list[int]:
     """In two bins, a class would seem to explain all of the measurement that it was cut from."""
     return ladder_for_ranking(rows, method)[-1:] if method.k is None else ladder_of_k(rows, method)
+
+
+def joined(*ladders: Ladder) -> Ladder:
+    """So that one reading serves them all. `Binned.on` then picks each."""
+    return lambda rows, method: list(dict.fromkeys(k for ladder in ladders for k in ladder(rows, method)))

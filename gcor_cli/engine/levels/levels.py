@@ -38,6 +38,11 @@ class Levels:
         """The counts of all the levels but the missing one."""
         return self.counts[: self.size - self.has_missing]
 
+    @property
+    def has_each_value(self) -> bool:
+        """Whether every value has a level of its own, so that no k could add one."""
+        return not self.is_ordered or np.array_equal(self.lows, self.highs)
+
     def is_constant(self, drop_missing: bool) -> bool:
         return self.size - (drop_missing and self.has_missing) <= 1
 

@@ -1,16 +1,19 @@
 """Which pairs one other column accounts for (docs/method.md, "Direct links")."""
 
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from gcor_cli.core.arrays import Floats, Ints, grouped_by
+from gcor_cli.core.arrays import Floats, Ints, grouped_by, ratio
 from gcor_cli.core.frozen import frozen
+from gcor_cli.core.options import Method
 from gcor_cli.engine.binned import Binned
+from gcor_cli.engine.score.null import Null
 from gcor_cli.engine.score.passes import Rung, map_pairs
 from gcor_cli.engine.score.records import PerPair
 from gcor_cli.engine.score.scoring import Scores, score
-from gcor_cli.stats.significance import SIGNIFICANCE, p_values, q_values
+from gcor_cli.engine.strata import held_still
+from gcor_cli.stats.significance import SIGNIFICANCE, q_values
 
 # How many columns are tried for each pair.
 CANDIDATES = 3
@@ -26,6 +29,8 @@ class Links:
     """Of every pair."""
     via: Ints
     """A matrix of the position of the column that accounts for each pair, or `DIRECT`, or `CHANCE`."""
+    remains: Floats
+    """A matrix of the adjusted gCor that is left once that column is known."""
 
     @classmethod
     def of(cls, binned: Binned, most: int | None = None) -> Links:
@@ -34,35 +39,41 @@ class Links:
         varying = scores[~scores.has_constant]
         real = varying[q_values(varying.p_value.copy(), varying.p_value) <= SIGNIFICANCE]
         if most is not None and len(real) > most:
-            real = real[np.argsort(-real.excess, kind="stable")[:most]]
-        via = np.full((len(binned.columns),) * 2, CHANCE, np.int32)
-        real.fill(via, _accounted_for_by(binned, real))
-        return cls(scores, via)
+            real = real[np.argsort(-real.peak, kind="stable")[:most]]
+        shape = (len(binned.columns),) * 2
+        found = cls(scores, np.full(shape, CHANCE, np.int32), np.full(shape, np.nan))
+        for matrix, values in zip((found.via, found.remains), _accounted_for_by(binned, real), strict=True):
+            real.fill(matrix, values)
+        return found
 
 
-def ks_for_triples(rows: int) -> list[int]:
+def ks_for_triples(rows: int, method: Method) -> list[int]:
     """The bins of the pair, and of the third column, which must be finer."""
     k = min(max(round(rows ** (1 / 3) / 3.5), 2), 8)
-    return [k, min(max(rows // (5 * k * k), 2), 128)]
+    return [k, min(max(rows // (5 * k * k), 4 if method.given else 2), 128)]
 
 
-def _accounted_for_by(binned: Binned, pairs: Scores) -> Ints:
-    """For each pair, the position of that column, or `DIRECT`. `pairs` are all the significant ones."""
-    via = np.full(len(pairs), DIRECT)
-    k, strata_k = ks_for_triples(binned.run.n)
+def _accounted_for_by(binned: Binned, pairs: Scores) -> tuple[Ints, Floats]:
+    """For each pair, that column's position or `DIRECT`, and what remains. `pairs` are all the real ones."""
+    via, remains = np.full(len(pairs), DIRECT), np.full(len(pairs), np.nan)
+    k, strata_k = ks_for_triples(binned.depth, binned.run.method)
+    remainder = partial(_remainder, Null.of(binned))
     for candidates in _candidates(len(binned.columns), pairs):
         tried = np.flatnonzero((candidates != DIRECT) & (via == DIRECT))
         for chosen in (tried[own] for own in grouped_by(candidates[tried])):
             third, some = candidates[chosen[0]], pairs[chosen]
-            within = replace(binned.at([k]), strata=binned.columns[third].levels[strata_k])
-            left = map_pairs(within, _remainder, some.x, some.y, np.full(len(some), k))
+            within = held_still(binned.at([k]), binned.columns[third].levels[strata_k])
+            left = map_pairs(within, remainder, some.x, some.y, np.full(len(some), k))
             # With too few rows in each stratum to tell, the share is NaN and the pair stays.
             whole = some.excess / (1 + some.excess)
             is_gone = (left.share < REMAINDER * whole) | (
                 (left.p_value > STILL_SIGNIFICANT) & (left.share >= 0)
             )
             via[chosen[is_gone]] = third
-    return via
+            remains[chosen[is_gone]] = (some.gcor_adj * np.sqrt(ratio(left.share, whole, 0).clip(0, 1)))[
+                is_gone
+            ]
+    return via, remains
 
 
 def _candidates(size: int, pairs: Scores) -> Ints:
@@ -72,7 +83,7 @@ def _candidates(size: int, pairs: Scores) -> Ints:
     """
     ranks, own = np.zeros((size, size), np.int32), np.empty(len(pairs), np.int32)
     first, last = np.minimum(pairs.x, pairs.y), np.maximum(pairs.x, pairs.y)
-    own[np.lexsort((-last, -first, pairs.excess.round(10)))] = np.arange(1, len(pairs) + 1)
+    own[np.lexsort((-last, -first, pairs.peak.round(10)))] = np.arange(1, len(pairs) + 1)
     pairs.fill(ranks, own)
     found = np.full((CANDIDATES, len(pairs)), DIRECT)
     for chosen in grouped_by(pairs.x):
@@ -91,7 +102,7 @@ class _Remainder(PerPair):
     p_value: Floats
 
 
-def _remainder(rung: Rung) -> _Remainder:
+def _remainder(null: Null, rung: Rung) -> _Remainder:
     pairs, tabs = rung
     excess = np.sqrt(np.maximum(tabs.forward.signal, 0) * np.maximum(tabs.backward.signal, 0))
-    return _Remainder(**vars(pairs), share=excess / (1 + excess), p_value=p_values(tabs))
+    return _Remainder(**vars(pairs), share=excess / (1 + excess), p_value=null.p_values(rung))

@@ -46,13 +46,13 @@ def map_tiles[Reduced](
         tiles, total = pairs_with(ladder, target, strata), size - 1
     else:
         tiles, total = all_pairs(ladder, strata), size * (size - 1) // 2
-    counter = binned.counter(total * len(ladder))
+    counter, depth = binned.counter(total * len(ladder)), binned.depth
     sizes = [np.array([column.size for column in columns]) for columns in ladder]
 
     def rungs(tile: Tile) -> Iterator[Rung]:
         for step, (k, columns) in enumerate(zip(run.ladder, ladder, strict=True)):
             before, cells = (sizes[at][tile.x] * sizes[at][tile.y] for at in (step - 1, step))
-            if len(slots := np.flatnonzero(is_tried(run, step, cells, before, scan_rows))):
+            if len(slots := np.flatnonzero(is_tried(run, step, cells, before, scan_rows or depth))):
                 yield _rung(columns, tile.part(columns, slots) if step else tile, k, slots, counter)
 
     done = 0

@@ -36,8 +36,11 @@ class PerPair:
         return kind(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in names})
 
     def in_column_order(self) -> Self:
-        """With x as the earlier column. Fields named for a side or a direction trade places to suit."""
-        arrays, swap = vars(self), self.x > self.y
+        return self.swapped(self.x > self.y)
+
+    def swapped(self, swap: Bools) -> Self:
+        """With x and y exchanged in these pairs. Fields named for a side or a direction trade places."""
+        arrays = vars(self)
         mirrors = {
             name: MIRRORS.get(name) or DIRECTION.sub(lambda own: own[0][::-1], name) for name in arrays
         }

@@ -11,11 +11,10 @@ import numpy as np
 from gcor_cli.core.arrays import Floats, Ints, dot, ratio
 from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.binned import Binned
-from gcor_cli.engine.count import choose_engine, count
+from gcor_cli.engine.count import choose_engine, count, side_of
 from gcor_cli.engine.count.tiles import Tile, some_pairs
 from gcor_cli.engine.levels.levels import Crossed, Levels
-from gcor_cli.stats.design import design_effect
-from gcor_cli.stats.significance import chi_squared_tail
+from gcor_cli.engine.score.null import Null
 
 # Only so many of a target's classes are predicted: the largest.
 MOST_CLASSES = 8
@@ -34,6 +33,7 @@ class Fits:
 class _Term:
     codes: Ints
     rows: Floats
+    """0 in the cells that it leaves alone."""
     damping: float
     means: Floats
 
@@ -47,9 +47,8 @@ class Residuals:
             target.codes[:], axis=1
         )
         self._terms: list[_Term] = []
-        self._whole, self._design = self.variance, 1.0
-        if binned.run.method.weight is not None and (weights := self._weights) is not None:
-            self._design = max(1, *(_design_effect(own.codes[:], weights) for own in binned.levels()))
+        self._whole, self._null = self.variance, Null.of(binned, for_fits=True)
+        self._drops_missing = binned.run.method.drops_missing
 
     @property
     def variance(self) -> float:
@@ -61,10 +60,19 @@ class Residuals:
         return min(1, self._noise / self._whole)
 
     @property
-    def _noise(self) -> float:
-        """The variance that new rows would leave."""
+    def fitted(self) -> Floats:
+        """The model's value of the first series in each row."""
+        return sum((term.means[0].take(term.codes) for term in self._terms), np.zeros(self._values.shape[1]))
+
+    @property
+    def flattery(self) -> float:
+        """How many times more new rows would leave unexplained."""
         used = sum(float((term.rows / (term.rows + term.damping)).sum()) - 1 for term in self._terms)
-        return self.variance / max(1 - used / self.n, 0.1)
+        return 1 / max(1 - used / self.n, 0.1)
+
+    @property
+    def _noise(self) -> float:
+        return self.variance * self.flattery
 
     def fits(self, columns: Sequence[Levels], x: Ints, y: Ints) -> Fits:
         weighted = self._values if self._weights is None else self._values * self._weights
@@ -72,13 +80,18 @@ class Residuals:
         def fit(job: tuple[Ints, Tile]) -> tuple[Ints, Floats, Floats]:
             places, tile = job
             cells = count(columns, tile, self._engine, self._weights)
-            squares = sum(count(columns, tile, self._engine, own).counts ** 2 for own in weighted)
-            ones = [np.ones((len(places), size)) for size in (tile.height, tile.width)]
-            return (
-                places,
-                cells.total(ratio(np.asarray(squares), cells.counts, 0), *ones),
-                cells.total(np.sign(cells.counts), *ones),
+            sums = [count(columns, tile, self._engine, own).counts for own in weighted]
+            sides = (
+                side_of(columns, tile.xs, tile.height, tile.i),
+                side_of(columns, tile.ys, tile.width, tile.j),
             )
+            used = [side.by_pair(1.0 - (side.is_missing & self._drops_missing)) for side in sides]
+            squares = cells.total(ratio(np.asarray(sum(own**2 for own in sums)), cells.counts, 0), *used)
+            if self._drops_missing:
+                # The mean of the complete rows would tell of the gaps.
+                offset = np.asarray(sum(cells.total(own, *used) ** 2 for own in sums))
+                squares -= ratio(offset, cells.total(cells.counts, *used), 0)
+            return places, squares, cells.total(np.sign(cells.counts), *used)
 
         squares, cells = np.zeros((2, len(x)))
         for places, own_squares, own_cells in self._executor.map(fit, some_pairs([columns], x, y)):
@@ -91,7 +104,7 @@ class Residuals:
         # Classes of unequal sizes count as fewer.
         series = variances.sum() ** 2 / max((variances**2).sum(), 1e-300)
         gain = ratio(squares - freedom, np.maximum(self.n - freedom, 0), 0) * self.left
-        return gain, np.nan_to_num(chi_squared_tail(series * squares / self._design, series * freedom), nan=1)
+        return gain, self._null.fit_p_values(series * squares, series * freedom)
 
     def add(self, x: Levels, y: Levels) -> None:
         """A term for the cells of these two. Its means are drawn towards 0 by as much as they are noise."""
@@ -100,6 +113,9 @@ class Residuals:
             Crossed(x.codes, y.codes, y.size, x.size)[:],
         )
         rows = np.bincount(codes, self._weights).astype(np.float64)
+        if self._drops_missing:
+            x_level, y_level = np.divmod(np.arange(len(rows)), y.size)
+            rows *= (x_level < len(x.present)) & (y_level < len(y.present))
         self._terms.append(
             _Term(
                 codes,
@@ -120,7 +136,10 @@ class Residuals:
         codes = term.codes.astype(np.intp)
         for values, means in zip(self._values, term.means, strict=True):
             sums = np.bincount(codes, values if self._weights is None else values * self._weights)
-            change = (sums + term.rows * means) / (term.rows + term.damping) - means
+            sums = (sums + term.rows * means) * (term.rows > 0)
+            if self._drops_missing:
+                sums -= term.rows * sums.sum() / (term.rows.sum() or 1)
+            change = sums / (term.rows + term.damping) - means
             means += change
             values -= change.take(codes)
 
@@ -135,8 +154,3 @@ def _scores_of(target: Levels) -> Floats:
         return np.array([(target.counts.cumsum() - target.counts / 2) / target.counts.sum()])
     largest = np.argsort(-target.counts, kind="stable")[:MOST_CLASSES]
     return np.array([np.arange(target.size) == level for level in largest], np.float64)
-
-
-def _design_effect(codes: Ints, weights: Floats) -> float:
-    sums, squares = (np.array([np.bincount(codes, own)], np.float64) for own in (weights, weights**2))
-    return float(design_effect(sums, squares).item())

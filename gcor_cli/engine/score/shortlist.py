@@ -20,6 +20,7 @@ from gcor_cli.engine.count import side_of, tables
 from gcor_cli.engine.count.tiles import Rungs, blocks, every_pair, widest
 from gcor_cli.engine.run import Run
 from gcor_cli.engine.score.passes import is_tried
+from gcor_cli.engine.score.rarity import Rarity
 from gcor_cli.stats.adjusted import Direction, Profile, adjusted, level_weights
 
 Singles = NDArray[np.float32]
@@ -56,7 +57,7 @@ def shortlist(binned: Binned, size: int) -> Shortlist | None:
     sides = [_Block.of(ladder, block, run.method.min_support) for block in blocks(ladder, varying, 1)]
     best, ceiling, done = np.empty((3, 0)), -np.inf, 0
     for x, y, ceilings in binned.executor.map(
-        partial(_ceilings, ladder, run, binned.counter(total).engine, binned.weights),
+        partial(_ceilings, ladder, run, Rarity.of(binned), binned.counter(total).engine, binned.weights),
         combinations_with_replacement(sides, 2),
         lambda both: [columns[at].codes for columns in ladder for own in both for at in own.positions],
     ):
@@ -103,7 +104,12 @@ class _Block(NamedTuple):
 
 
 def _ceilings(
-    ladder: Rungs, run: Run, engine: Engine, weights: Floats | None, both: tuple[_Block, _Block]
+    ladder: Rungs,
+    run: Run,
+    rarity: Rarity | None,
+    engine: Engine,
+    weights: Floats | None,
+    both: tuple[_Block, _Block],
 ) -> tuple[Ints, Ints, Floats]:
     """A matrix of each pair's best adjusted gCor at any k that is tried, rounded up. NaN is no pair."""
     x, y = both
@@ -116,7 +122,14 @@ def _ceilings(
         forward, backward = _concentrations(counts, x.rungs[:steps], y.rungs[:steps]).swapaxes(0, 1)
         left = Profile(*(field[:steps, :, None] for field in x.profile))
         right = Profile(*(field[:steps, None, :] for field in y.profile))
-        gcor = adjusted(Direction.of(left, right, forward), Direction.of(right, left, backward)).gcor()
+        estimate = adjusted(Direction.of(left, right, forward), Direction.of(right, left, backward))
+        gcor = estimate.gcor()
+        if rarity:
+            # Such a pair is scored again in finer bins, where it could reach anything.
+            xs, ys, k = x.positions[:, None], y.positions, np.array(run.ladder[:steps])[:, None, None]
+            gcor[
+                rarity.hides(xs, ys, k, estimate.pred_xy()) | rarity.hides(ys, xs, k, estimate.pred_yx())
+            ] = 1
         ceilings = np.fmax.reduce(gcor, where=tried[:steps], initial=-1)
     if x.positions[0] == y.positions[0]:
         ceilings[np.tril_indices(len(ceilings))] = np.nan

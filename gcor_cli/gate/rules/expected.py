@@ -16,7 +16,7 @@ class Expected(PairRule):
 
     def judge(self, case: Case) -> Outcome:
         pairings, binned = case.pairings, case.pairings.binned
-        x, y = (binned.position(binned.dataset.find(name, self.role), self.role) for name in (self.x, self.y))
+        x, y = (binned.position(case.dataset.find(name, self.role), self.role) for name in (self.x, self.y))
         if x == y:
             raise GcorError(f"{self.role} needs two different columns.")
         if not pairings.is_judged[x, y]:

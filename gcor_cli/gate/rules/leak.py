@@ -12,12 +12,12 @@ from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import MAX_PRED
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.engine.levels.ladders import ladder_for_rare_targets
+from gcor_cli.engine.levels.ladders import joined, ladder_for_rare_targets
 from gcor_cli.engine.levels.views import View
 from gcor_cli.engine.run import Skipped
 from gcor_cli.engine.score.passes import Rung, map_pairs, map_tiles
 from gcor_cli.engine.score.records import PerPair
-from gcor_cli.engine.score.scoring import Scores, score
+from gcor_cli.engine.score.scoring import Scorer, Scores, score
 from gcor_cli.gate.case import Case, Needs
 from gcor_cli.gate.clues import Clues, clues
 from gcor_cli.gate.pairings import against_limit
@@ -56,21 +56,20 @@ class Leak(Rule):
         return self.kind, self.target
 
     def needs(self, dataset: Dataset) -> Needs:
-        dataset.method.refuse(self.role, "given")
         return Needs(
             targets=[dataset.find(self.target, self.role)], ladder=ladder_for_rare_targets, views=VIEWS
         )
 
     def judge(self, case: Case) -> Outcome:
         name = names.tidy(self.target)
-        binned, exempt = (
-            self._with_missing_as_a_level(case.binned, name),
-            {name, *case.exemptions.partners(name)},
-        )
+        binned, exempt = self._with_missing_as_a_level(case, name), {name, *case.exemptions.partners(name)}
         target = binned.columns[binned.position(name, self.role)]
         suspects = [column for column in (*binned.columns, *binned.variants) if column.name not in exempt]
         binned = replace(binned, columns=[*suspects, target])
-        found = [*self._of_the_whole(binned), *self._of_one_class(binned)]
+        usual, fine = binned.on(case.dataset.ranking_ladder), _searched(binned)
+        found = [*self._of_the_whole(usual, fine), *self._of_one_class(fine)]
+        if rows := _other_rows(case, binned):
+            found = [replace(own, message=f"{own.message}, {rows}") for own in found]
         # For each column, the gravest. Among equals that is the first, which names the plainest way to leak.
         worst = {finding.x: finding for finding in sorted(found, key=self._gravity)[::-1]}
         found.sort(key=lambda own: (self._gravity(own), -round(own.value or 0, 12)))
@@ -80,10 +79,20 @@ class Leak(Rule):
     def _gravity(self, finding: Finding) -> int:
         return 1 if finding.is_warning else 0 if (finding.value or 0) > self.limit else 2
 
-    def _of_the_whole(self, binned: Binned) -> Iterator[Finding]:
-        if not (tiles := list(score(binned, len(binned.columns) - 1, tested=True))):
+    def _of_the_whole(self, usual: Binned, binned: Binned) -> Iterator[Finding]:
+        """A column has the score that every command gives it, unless only finer bins show that it leaks."""
+        if (target := len(binned.columns) - 1) == 0:
             return
-        scores = Scores.joined(tiles)
+        search = replace(Scorer.of(binned, tested=True), predicts_y=True)
+        own, finest = (
+            scores[np.argsort(scores.x)]
+            for tiles in (score(usual, target, tested=True), map_tiles(binned, search, target))
+            for scores in [Scores.joined(list(tiles))]
+        )
+        is_values = np.array([column.view == "values" for column in binned.columns[:-1]])
+        is_finer = is_values & (finest.pred_xy_adj > self.limit) & ~(own.pred_xy_adj > self.limit)
+        is_own = is_values & ~is_finer
+        scores = Scores.joined([own[is_own], finest[~is_own]])
         scores = scores[np.argsort(scores.x)]
         scores = scores[~np.isnan(scores.pred_xy_adj)]
         is_over = scores.pred_xy_adj > self.limit
@@ -99,6 +108,9 @@ class Leak(Rule):
             finding = self._finding(
                 binned, x, k, value, f"predicts {self.target!r} at {against_limit(value, self.limit)}"
             )
+            if is_finer[x]:
+                usually = f"in finer bins than the usual, which give {np.nan_to_num(own.pred_xy_adj[x]):.3f}"
+                finding = replace(finding, message=f"{finding.message} {usually}")
             if value > self.limit and (pocket or p > SIGNIFICANCE):
                 doubt = (
                     "only in a pocket of the rows"
@@ -111,8 +123,11 @@ class Leak(Rule):
     def _of_one_class(self, binned: Binned) -> Iterator[Finding]:
         *suspects, target = binned.columns
         classes = target.levels[binned.run.ladder[-1]]
-        if classes.is_ordered and (
-            classes.size > MOST_CLASSES or (np.array(classes.lows) != np.array(classes.highs)).any()
+        # Within strata, a class has too few rows to be judged alone.
+        if (
+            binned.strata
+            or not classes.has_each_value
+            or (classes.is_ordered and classes.size > MOST_CLASSES)
         ):
             return
         binned = replace(
@@ -153,24 +168,32 @@ class Leak(Rule):
             options,
         )
 
-    def _with_missing_as_a_level(self, binned: Binned, target: str) -> Binned:
+    def _with_missing_as_a_level(self, case: Case, target: str) -> Binned:
         """Over the rows that have the target. The run's own bins serve, unless its rows are others."""
-        dataset, method = binned.dataset, replace(binned.run.method, missing="keep", k=None)
-        if (
-            dataset.method.missing != "casewise"
-            and not binned.levels()[binned.position(target, self.role)].has_missing
-        ):
-            return replace(binned, run=replace(binned.run, method=method)).at(
-                ladder_for_rare_targets(binned.run.n, method)
-            )
+        binned, dataset, method = case.binned, case.dataset, replace(case.binned.run.method, missing="keep")
+        is_casewise = dataset.method.missing == "casewise"
+        if not (is_casewise or binned.levels()[binned.position(target, self.role)].has_missing):
+            return replace(binned, run=replace(binned.run, method=method))
+        ladder = joined(dataset.ranking_ladder, ladder_for_rare_targets)
         dataset = replace(dataset.having(target), method=method, bins={}, never_identifiers=())
         require_rows(dataset.n)
-        binned, reading = (
-            dataset.binned(dataset.selected(target), ladder_for_rare_targets, VIEWS),
-            binned.run.reading,
-        )
+        binned, reading = dataset.binned(dataset.selected(target), ladder, VIEWS), binned.run.reading
         where = all_of(reading.where, names.quoted(target, '"') + " IS NOT NULL")
         return replace(binned, run=replace(binned.run, reading=replace(reading, where=where)))
+
+
+def _searched(binned: Binned) -> Binned:
+    """On the finest ladder, even if k was chosen."""
+    run = replace(binned.run, method=replace(binned.run.method, k=None))
+    return replace(binned, run=run).on(ladder_for_rare_targets)
+
+
+def _other_rows(case: Case, binned: Binned) -> str | None:
+    """Words for the rows that were scored, if the run's other scores rest on others."""
+    if binned.run.n < case.binned.run.n:
+        return "on the rows that have the target"
+    drops_rows = case.dataset.method.missing != "keep" and any(own.has_missing for own in binned.levels())
+    return "with missing values kept" if drops_rows else None
 
 
 @frozen

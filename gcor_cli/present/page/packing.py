@@ -11,11 +11,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Floats
-from gcor_cli.core.options import FLAGS
+from gcor_cli.core.options import ADJUSTED_FLAGS
 from gcor_cli.engine.grids import Grid
 
 UNDEFINED = -(2**15)
-SCORES = ("gcor_adj", "ci_low", "ci_high", "pred_xy_adj", "pred_yx_adj", "pearson")
+SCORES = ("gcor_adj", "ci_low", "ci_high", "pred_xy_adj", "pred_yx_adj", "pearson", "remains")
 SHARES = ("explained_xy", "explained_yx")
 DIRECTIONS = ("neither", "rising", "falling")
 
@@ -39,7 +39,7 @@ def packed_pairs(pairs: pl.DataFrame, names: Sequence[str]) -> dict[str, tuple[s
         .fill_nan(0)
         .fill_null(UNDEFINED),
         flags=pl.sum_horizontal(
-            pl.col("flags").list.contains(flag) * 2**bit for bit, flag in enumerate(FLAGS)
+            pl.col("flags").list.contains(flag) * 2**bit for bit, flag in enumerate(ADJUSTED_FLAGS)
         ),
     )
     fields: dict[str, NDArray[Any]] = {field.name: field.to_numpy().astype("<i2") for field in codes}

@@ -5,12 +5,14 @@ from math import isnan
 from pathlib import Path
 from typing import Any
 
-from gcor_cli.analyses.by_group import ByGroup, Contrast, group_title
+from gcor_cli.analyses.by_group import ByGroup
+from gcor_cli.analyses.contrasts import Contrast
+from gcor_cli.analyses.grouping import group_title
 from gcor_cli.analyses.pairs import Pairs
 from gcor_cli.analyses.report import TESTED_LINKS, Report
 from gcor_cli.analyses.select import Step
 from gcor_cli.core.names import listed
-from gcor_cli.core.options import FLAGS
+from gcor_cli.core.options import ADJUSTED_FLAGS
 from gcor_cli.engine.run import Run
 from gcor_cli.gate.results import Verdict
 from gcor_cli.present import notes
@@ -24,9 +26,10 @@ def payload(result: Report | Verdict) -> dict[str, Any]:
     shared = {
         "rows": run.n,
         "weighting": _weighting(run),
+        "given": run.method.given,
         "method": notes.summary(run),
         "notes": notes.run_notes(run),
-        "flags": FLAGS,
+        "flags": ADJUSTED_FLAGS,
         "directions": DIRECTIONS,
     }
     own = _of_report(result) if isinstance(result, Report) else _of_verdict(result)
@@ -121,12 +124,13 @@ def _by_groups(result: ByGroup[Pairs], with_values: bool) -> dict[str, object]:
         "column": result.by,
         "measure": "Adjusted Pred" if has_target else "Adjusted gCor",
         "groups": groups,
+        "k": result.compared[0].ks[0] if result.compared else None,
         "contrasts": list(map(_contrast, result.contrasts)),
     }
 
 
 def _contrast(own: Contrast) -> dict[str, object]:
-    shown = {field: getattr(own, field) for field in ("x", "y", "directions", "reverses")}
+    shown = {field: getattr(own, field) for field in ("x", "y", "directions", "reverses", "odd")}
     return shown | {"scores": _rounded(own.scores)}
 
 

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from rich.text import Text
 
-from gcor_cli.analyses.by_group import ByGroup, Contrast, group_title
+from gcor_cli.analyses.by_group import ByGroup
+from gcor_cli.analyses.contrasts import Contrast
+from gcor_cli.analyses.grouping import group_title
 from gcor_cli.present import class_of
 from gcor_cli.present.terminal import view_of
 from gcor_cli.present.terminal.pairs import ARROWS, MARKS, legend
@@ -26,14 +28,14 @@ from gcor_cli.present.terminal.parts import (
 from gcor_cli.present.text import counted
 
 NARROWEST_NAME = 12
-WIDEST_TITLE = 12
+WIDEST_TITLE = 18
 
 
 def view(result: ByGroup[Any], width: int) -> Iterator[Any]:
     first = next(iter(result.groups.values()))
     # Side by side there is room for one score of each group, and none for another measure or for `via`.
     has_via = class_of(first) == "Pairs" and "via" in first.table.columns
-    if result.contrasts and getattr(first, "measure", "gcor") == "gcor" and not has_via:
+    if result.compared and getattr(first, "measure", "gcor") == "gcor" and not has_via:
         yield from _side_by_side(result, width)
         return
     for label, answer in result.groups.items():
@@ -42,13 +44,13 @@ def view(result: ByGroup[Any], width: int) -> Iterator[Any]:
 
 
 def _side_by_side(result: ByGroup[Any], width: int) -> Iterator[Text]:
-    """The pairs on which the groups differ most. If not all the groups fit, the largest are shown."""
+    """The pairs that differ, or else the strongest. If not all the groups fit, the largest are shown."""
     titles = ["all", *map(group_title, result.groups)]
     sizes = [result.run.n, *(answer.run.n for answer in result.groups.values())]
     target = getattr(next(iter(result.groups.values())), "target", None)
-    names = [[contrast.x] if target else [contrast.x, contrast.y] for contrast in result.contrasts]
+    names = [[contrast.x] if target else [contrast.x, contrast.y] for contrast in result.compared]
     wanted = [width_of(side) for side in zip(*names, strict=True)]
-    columns = [_cells(result.contrasts, part) for part in range(len(titles))]
+    columns = [_cells(result.compared, part) for part in range(len(titles))]
     widths = [
         max(width_of(cells), min(width_of([title]), WIDEST_TITLE), len(f"{size:,}"))
         for title, size, cells in zip(titles, sizes, columns, strict=True)
@@ -73,32 +75,36 @@ def _side_by_side(result: ByGroup[Any], width: int) -> Iterator[Text]:
         )
 
     measure = f"Pred of {target}" if target else "gCor"
-    yield heading(f"Adjusted {measure} by {result.by}, with the pairs that differ most first")
+    found = "the pairs that differ most" if result.contrasts else "no pair differs beyond chance"
+    yield heading(f"Adjusted {measure} by {result.by}: {found}")
     yield row(["x", "y"], titles, style="dim")
     yield row(["rows", ""], [f"{size:,}" for size in sizes], style="dim")
-    for own, contrast, *cells in zip(zip(*short, strict=True), result.contrasts, *columns, strict=True):
+    for own, contrast, *cells in zip(zip(*short, strict=True), result.compared, *columns, strict=True):
         yield row(own, cells, "!" * contrast.reverses)
-    flags = {flag for own in result.contrasts for part in shown for flag in own.flags[part] or ()}
-    remarks = legend(result.run.method.estimator_in_use, {"arrows", *flags} - {"chance", "coarse"}, flags)
-    # The list's words for these two speak of dimming and of a k beside the score.
+    flags = {flag for own in result.compared for part in shown for flag in own.flags[part] or ()}
+    remarks = legend({"arrows", *flags} - {"chance", "few"}, flags)
+    # The list's words for these two speak of dimming and of its order.
     if "chance" in flags:
         remarks.append("~ chance: unrelated columns could score this (q > 0.05).")
-    if "coarse" in flags:
-        remarks.append("+ coarse: the usual k hides much of this, so a finer one is used.")
+    if "few" in flags:
+        remarks.append("f few: the score rests on few rows.")
+    if any(contrast.odd in shown for contrast in result.contrasts):
+        remarks.append("≠: in this group, the same x goes with other values of y.")
     if any(contrast.reverses for contrast in result.contrasts):
         remarks.append("!: the direction differs between groups, or from all the rows (Simpson's paradox).")
     if hidden := len(titles) - len(shown):
         remarks.append(f"{counted(hidden, 'smaller group')} did not fit. --format csv has them all.")
-    ks = [k for own in result.contrasts for part in shown if (k := own.ks[part])]
-    if len(set(ks)) > 1:
-        remarks.append("k differs between these scores. --format csv gives it for each group and pair.")
+    ks = [k for k in result.compared[0].ks if k]
+    remarks.append("All are at one k, so they can differ from each group's own scores in --format csv.")
     yield from footer(replace(result.run, group_ks=ks), remarks)
 
 
 def _cells(contrasts: Sequence[Contrast], part: int) -> list[str]:
     """One group's scores, each with its arrow and the marks of its flags, padded so that they line up."""
     marks = [
-        ARROWS.get(own.directions[part] or "", " ") + "".join(MARKS[flag] for flag in own.flags[part] or ())
+        ARROWS.get(own.directions[part] or "", " ")
+        + "".join(MARKS.get(flag, "") for flag in own.flags[part] or ())
+        + "≠" * (own.odd == part)
         for own in contrasts
     ]
     return [

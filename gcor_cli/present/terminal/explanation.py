@@ -32,18 +32,21 @@ LONGEST_LABEL = 24
 def view(explanation: Explanation, width: int) -> Iterator[Text | Table]:
     pair = explanation.pair
     yield heading(f"x: {pair['x']}   y: {pair['y']}")
-    yield _table(*notes.score_table(explanation))
-    yield from (Text(printable(sentence)) for sentence in notes.pair_remarks(explanation))
+    share, *remarks = (Text(printable(sentence)) for sentence in notes.pair_remarks(explanation))
+    yield from (share, _table(*notes.score_table(explanation)))
+    yield Text(f"Adjusted {notes.why_adjusted(pair['k'] != explanation.run.k)}.", style="dim")
+    yield from remarks
     if explanation.overview.counts.any():
         yield Text()
         yield from _heat_map(explanation.overview, width)
-    for title, (titles, rows) in notes.explanation_tables(explanation).items():
+    for title, (titles, rows) in (
+        notes.explanation_tables(explanation).items() if explanation.is_detailed else ()
+    ):
         yield Text()
         yield heading(title)
         yield _table(titles, rows)
-    yield from footer(
-        explanation.run, pairs.legend(explanation.run.method.estimator_in_use, set(pair["flags"]))
-    )
+    more = ["--details adds the cells that drive it, other measures, and other values of k."]
+    yield from footer(explanation.run, pairs.legend(pair["flags"]) + more * (not explanation.is_detailed))
 
 
 def _table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:

@@ -1,11 +1,10 @@
-"""The dendrogram as a tree, and the redundant groups under it."""
+"""The redundant groups, and on request the tree of all the columns."""
 
 from collections.abc import Iterator
 
 from rich.text import Text
 
 from gcor_cli.analyses.groups import Groups
-from gcor_cli.present import notes
 from gcor_cli.present.terminal.parts import ACCENT, fit, footer, heading, shortened, width_of
 from gcor_cli.present.text import printable
 
@@ -17,19 +16,18 @@ STROKES = " ╵╷│╴┘┐┤╶└┌├─┴┬┼"
 
 
 def view(groups: Groups, width: int) -> Iterator[Text]:
-    yield heading(notes.groups_heading(groups))
+    yield heading(groups.heading())
     for group in groups.groups:
         keep, drop = (printable(", ".join(names)) for names in (group.keep, group.drop))
         yield Text.assemble(
             (f"{group.weakest:.2f}", ACCENT), "  keep ", (keep, "bold"), f"; drop {drop}" * bool(drop)
         )
-    yield Text()
-    if len(groups.tree.names) > MOST_LEAVES:
+    if groups.is_detailed and len(groups.tree.names) > MOST_LEAVES:
         yield Text(
-            f"The tree of {len(groups.tree.names):,} columns is too long to show. --columns picks a part."
+            f"\nThe tree of {len(groups.tree.names):,} columns is too long to show. --columns picks a part."
         )
-    elif groups.tree.merges:
-        yield from _dendrogram(groups, width)
+    elif groups.is_detailed and groups.tree.merges:
+        yield from (Text(), *_dendrogram(groups, width))
     yield from footer(groups.run)
 
 

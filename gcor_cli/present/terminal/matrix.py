@@ -29,9 +29,11 @@ def view(matrix: Matrix, width: int) -> Iterator[Text]:
     full_cell = len(_full(widest)) + 2
     is_share = matrix.measure not in UNBOUNDED and widest >= 0
     fitting = [
-        cell for cell in [full_cell] + [SHORT_CELL] * is_share if least_label + 1 + size * cell <= width
+        cell
+        for cell in [full_cell] + [SHORT_CELL] * is_share
+        if least_label + 1 + size * cell <= width and values.size
     ]
-    if longest + 1 + size * max(longest + 1, full_cell) <= width:
+    if values.size and longest + 1 + size * max(longest + 1, full_cell) <= width:
         yield from _grid(matrix, longest, max(longest + 1, full_cell), by_number=False)
     elif fitting:
         yield from _grid(matrix, min(numbered, width - 1 - size * fitting[0]), fitting[0], by_number=True)
@@ -40,22 +42,28 @@ def view(matrix: Matrix, width: int) -> Iterator[Text]:
             f"The matrix of {size:,} columns does not fit here, so only the top pairs follow. "
             "-o FILE.csv saves it whole, and --columns picks a part."
         )
-    if fitting:
-        in_grid = {
-            flag
-            for flag, marks in (
-                ("thin", matrix.is_thin),
-                ("chance", matrix.is_chance),
-                ("coarse", matrix.is_coarse),
-            )
-            if marks.any()
-        }
-        flags, marked = flags | in_grid, marked | (in_grid - {"chance"})
     if matrix.top_pairs and matrix.top_pairs.table.height:
         yield Text()
-        yield from pairs.listing(matrix.top_pairs, width)
-    both = ["‡ is both thin and coarse."] * bool(fitting and (matrix.is_thin & matrix.is_coarse).any())
-    yield from footer(matrix.run, [*pairs.legend(matrix.estimator, flags, marked), *both])
+        yield from pairs.listing(matrix.top_pairs, width, _why_they_differ(matrix) if fitting else None)
+    marks = {
+        f"*: {matrix.thin_meaning}.": matrix.is_thin,
+        "+: the list has finer bins for this pair, which show much more.": matrix.is_coarse,
+        "‡ is both * and +.": matrix.is_thin & matrix.is_coarse,
+        "Dimmed: unrelated columns could score this (q > 0.05).": matrix.is_chance,
+    }
+    legend = [meaning for meaning, cells in marks.items() if fitting and cells.any()]
+    yield from footer(matrix.run, [*legend, *pairs.legend(flags, marked)])
+
+
+def _why_they_differ(matrix: Matrix) -> str | None:
+    """Nothing if the list and the matrix agree on every pair that both show."""
+    assert matrix.top_pairs
+    listed = matrix.top_pairs.table
+    if all(score(matrix[x, y]) == score(own) for x, y, own in listed["x", "y", "gcor_adj"].rows()):
+        return None
+    if matrix.measure != "gcor":
+        return "The matrix has another measure, so its figures differ."
+    return f"Unlike the matrix, it {notes.why_adjusted(bool((listed['k'] != matrix.run.k).any()))}."
 
 
 def _full(value: float) -> str:
@@ -66,7 +74,7 @@ def _grid(matrix: Matrix, label_width: int, cell_width: int, by_number: bool) ->
     is_short = cell_width == SHORT_CELL
     has_marks = bool((matrix.is_thin | matrix.is_coarse).any())
     form = ", in hundredths" + ", with each mark before its score" * has_marks
-    yield heading(notes.matrix_heading(matrix) + form * is_short)
+    yield heading(matrix.title + form * is_short)
     size = len(matrix.columns)
     digits, strengths = len(str(size)), matrix.strengths()
     margin = "" if is_short else " "

@@ -6,8 +6,7 @@ from itertools import chain
 from rich.text import Text
 
 from gcor_cli.analyses.pairs import Pairs
-from gcor_cli.core.options import Estimator
-from gcor_cli.present import notes
+from gcor_cli.core.options import ADJUSTED_FLAGS
 from gcor_cli.present.terminal.parts import (
     ACCENT,
     GAP,
@@ -21,26 +20,26 @@ from gcor_cli.present.terminal.parts import (
     shortened_columns,
     width_of,
 )
+from gcor_cli.present.text import percent, printable
 
 BAR_WIDTH = 10
 SCORE_WIDTH = 4
 ARROWS = {"rising": "↗", "falling": "↘"}
-MARKS = {"thin": "*", "chance": "~", "missingness": "m", "nonlinear": "n", "coarse": "+"}
+MARKS = {"chance": "~", "missingness": "m", "nonlinear": "n", "coarse": "+", "few": "f"}
 
 
 def view(pairs: Pairs, width: int) -> Iterator[Text]:
     yield from listing(pairs, width)
-    estimator = pairs.run.method.estimator_in_use
-    yield from footer(pairs.run, legend(estimator, flags_in(pairs), marked_in(pairs, width)))
+    yield from footer(pairs.run, legend(flags_in(pairs), marked_in(pairs, width)))
 
 
 def flags_in(pairs: Pairs | None) -> set[str]:
     """With whatever else in the listing needs a legend."""
-    if pairs is None:
+    if pairs is None or pairs.table.is_empty():
         return set()
     marks = {"arrows"} if pairs.table["direction"].is_in(list(ARROWS)).any() else set()
     marks |= {"via"}.intersection(pairs.table.columns)
-    return {*chain(*pairs.table["flags"].to_list()), *marks, *["share"] * (pairs.target is not None)}
+    return {*chain(*pairs.table["flags"].to_list()), *marks, "shares" if pairs.target is None else "share"}
 
 
 def marked_in(pairs: Pairs | None, width: int) -> set[str]:
@@ -50,14 +49,15 @@ def marked_in(pairs: Pairs | None, width: int) -> set[str]:
     return set(chain(*pairs.table["flags"].to_list()))
 
 
-def legend(estimator: Estimator, flags: set[str], marked: Collection[str] = ()) -> list[str]:
+def legend(flags: Collection[str], marked: Collection[str] = ()) -> list[str]:
     meanings = {
         "share": "expl: the share of the target's variation that the column explains.",
+        "shares": "x→y, y→x: the share of y's variation that x explains, and the other way.",
         "arrows": "↗ ↘: one rises, or falls, as the other rises.",
-        "via": "via: the column that accounts for the pair, if one does.",
-        "thin": f"thin: {notes.thin_meaning(estimator)}.",
+        "via": "via: the column that accounts for the pair. left: the gCor that remains.",
+        "few": "few: the score rests on few rows, so it is listed after the sound ones.",
         "chance": "chance (dimmed): unrelated columns could score this (q > 0.05).",
-        "missingness": "missingness: most of the published score comes from which rows are missing.",
+        "missingness": "missingness: most of this score comes from which rows are missing.",
         "nonlinear": "nonlinear: Pearson and Spearman miss most of this.",
         "coarse": "coarse: the usual k hides much of this, so its adjusted scores use the k shown.",
     }
@@ -71,7 +71,8 @@ def legend(estimator: Estimator, flags: set[str], marked: Collection[str] = ()) 
 def _flags(pairs: Pairs, as_marks: bool) -> list[str]:
     run, texts = pairs.run, []
     for k, flags in pairs.table.select("k", "flags").iter_rows():
-        shown = ["".join(MARKS[flag] for flag in flags)] if as_marks else flags
+        words = [flag for flag in flags if flag in ADJUSTED_FLAGS]
+        shown = ["".join(map(MARKS.__getitem__, words))] if as_marks else words
         texts.append(" ".join([f"k={k}"] * (k != run.k or run.method.k == "scan") + shown).rstrip())
     return texts
 
@@ -82,34 +83,46 @@ def _names(pairs: Pairs) -> dict[str, int]:
     return {field: width_of([field, *pairs.table[field].drop_nulls()]) for field in fields}
 
 
+def _scores(pairs: Pairs) -> dict[str, str]:
+    """Fields and titles. The first ranks. Pred is much the same both ways, and the shares are not."""
+    if pairs.target is None:
+        scores = {"gcor_adj": "gCor", "explained_xy": "x→y", "explained_yx": "y→x"}
+    else:
+        scores = {"pred_xy_adj": "Pred", "gcor_adj": "gCor", "explained_xy": "expl"}
+    return scores | ({"remains": "left"} if "remains" in pairs.table.columns else {})
+
+
+def _figure(field: str, value: float | None) -> str:
+    text = percent(value) if field.startswith("explained") else score(value)
+    return ("" if field == "remains" and value is None else text).rjust(SCORE_WIDTH)
+
+
 def _spare(pairs: Pairs, width: int, flags: list[str]) -> int:
     """The room that is left beside whole names and a short bar."""
-    parts = [*_names(pairs).values(), BAR_WIDTH // 2, *[SCORE_WIDTH] * 3, 1, width_of(flags)]
+    parts = [
+        *_names(pairs).values(),
+        BAR_WIDTH // 2,
+        *[SCORE_WIDTH] * len(_scores(pairs)),
+        1,
+        width_of(flags),
+    ]
     return width - sum(parts) - len(GAP) * (len(parts) - 1)
 
 
-def listing(pairs: Pairs, width: int) -> Iterator[Text]:
+def listing(pairs: Pairs, width: int, remark: str | None = None) -> Iterator[Text]:
     rows = pairs.table.to_dicts()
     if not rows:
         yield heading("No pair to list")
         return
-    if pairs.target is None:
-        scores = {"gcor_adj": "gCor", "pred_xy_adj": "x→y", "pred_yx_adj": "y→x"}
-    else:
-        scores = {"pred_xy_adj": "Pred", "gcor_adj": "gCor", "explained_xy": "expl"}
+    scores = _scores(pairs)
     sides, flags = _names(pairs), _flags(pairs, as_marks=bool(marked_in(pairs, width)))
     spare = _spare(pairs, width, flags)
     bar_width = BAR_WIDTH if spare >= BAR_WIDTH // 2 else BAR_WIDTH // 2
     widths = share_width(sum(sides.values()) + spare, list(sides.values()))
     ranked = next(iter(scores))
 
-    yield heading(f"{notes.pairs_heading(pairs)}, by adjusted {scores[ranked]}")
-    above = ["adj." if field.endswith("_adj") else "" for field in scores]
-    yield line(
-        *(" " * part for part in (*widths, bar_width)),
-        *(title.rjust(SCORE_WIDTH) for title in above),
-        style="dim",
-    )
+    yield heading(f"{pairs.heading()}, by adjusted {scores[ranked]}")
+    yield from (Text(printable(own)) for own in (remark, *pairs.remarks()) if own)
     titles = (title.rjust(SCORE_WIDTH) for title in scores.values())
     yield line(*map(fit, sides, widths, strict=True), " " * bar_width, *titles, style="dim")
     short = shortened_columns([[row[side] or "" for row in rows] for side in sides], widths)
@@ -117,7 +130,7 @@ def listing(pairs: Pairs, width: int) -> Iterator[Text]:
         yield line(
             *map(fit, names, widths, strict=True),
             (bar(row[ranked], bar_width), ACCENT),
-            *((score(row[field]).rjust(SCORE_WIDTH), "bold" if field == ranked else "") for field in scores),
+            *((_figure(field, row[field]), "bold" if field == ranked else "") for field in scores),
             ARROWS.get(row["direction"], " "),
             row_flags,
             style="dim" if "chance" in row["flags"] else "",

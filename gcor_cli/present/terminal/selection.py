@@ -6,12 +6,11 @@ from rich.table import Table
 from rich.text import Text
 
 from gcor_cli.analyses.select import Selection
-from gcor_cli.present import notes
 from gcor_cli.present.terminal.parts import bar, footer, heading, table
 
 
 def view(selection: Selection, width: int) -> Iterator[Text | Table]:
-    yield heading(notes.selection_heading(selection))
+    yield heading(selection.heading())
     rows = [
         [
             str(number),

@@ -31,10 +31,14 @@ def read(data: Any, workspace: Workspace) -> Sheet:
     if isinstance(data, pl.DataFrame):
         return _held(data.columns, data)
     if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
-        names = list(map(str, data.columns))
-        return _held(
-            names, to_polars(LABEL, names, (_from_pandas(values) for _, values in data.items()), workspace)
-        )
+        # An index that has a name holds data, as it would in a file.
+        levels = [at for at, name in enumerate(data.index.names) if name is not None and name not in data]
+        columns = [
+            *(data.index.get_level_values(at).to_series() for at in levels),
+            *(own for _, own in data.items()),
+        ]
+        names = [str(own.name) for own in columns]
+        return _held(names, to_polars(LABEL, names, map(_from_pandas, columns), workspace))
     if not hasattr(data, "__arrow_c_stream__"):
         raise GcorError(f"Expected paths, or a polars, pandas or Arrow table, not {type(data).__name__}.")
     if isinstance(data, pa.Table):

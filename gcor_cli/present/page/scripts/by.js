@@ -7,21 +7,24 @@ const ARROWS = { rising: "↗ rising", falling: "↘ falling" };
 const bothNames = (x, y) => [columnName(x), element("i", {}, data.target ? " → " : " and "), columnName(y)];
 
 /** A bar for all the rows, and then one for each group. */
-function contrastBars({ scores, directions }) {
+function contrastBars({ scores, directions, odd }) {
   const line = (label, at) => {
     const direction = directions[at] in ARROWS && element("i", {}, ` ${ARROWS[directions[at]]}`);
-    return barLine([at ? columnName(label) : element("b", {}, label), direction], scores[at]);
+    const marks = tags(at === odd ? ["maps differently"] : []);
+    return barLine([at ? columnName(label) : element("b", {}, label), direction, marks], scores[at]);
   };
   const labels = ["All rows", ...data.by.groups.map(({ label }) => label)];
-  return [scoreHeading(data.by.measure), element("ul", { class: "levels" }, labels.map(line))];
+  const heading = scoreHeading(data.by.measure, `${data.by.measure}, with ${data.by.k} bins in every group`);
+  return [heading, element("ul", { class: "levels" }, labels.map(line))];
 }
 
 function contrastItem(contrast) {
-  const { x, y, reverses } = contrast;
+  const { x, y, reverses, odd } = contrast;
   const scores = contrast.scores.slice(1).filter((value) => value !== null);
   const extent =
     scores.length > 0 && element("i", {}, ` ${interval(Math.min(...scores), Math.max(...scores))}`);
-  const title = [bothNames(x, y), tags(reverses ? ["reverses"] : []), extent];
+  const marks = tags([reverses && "reverses", odd !== null && "maps differently"].filter(Boolean));
+  const title = [bothNames(x, y), marks, extent];
   const details = folded(
     title,
     contrastBars(contrast),
@@ -49,13 +52,15 @@ function bySection() {
   return section(
     "by",
     "By group",
-    `Within each value of ${data.by.column}`,
+    `For each group by ${data.by.column}`,
     hint(
-      `The pairs that reverse come first, and then those whose ${data.by.measure.replace("Adjusted", "adjusted")} differs most between the groups. Beside each is its lowest and highest.`,
+      data.by.contrasts.length
+        ? "These pairs differ between the groups beyond chance, the greatest difference first. Beside each is its lowest and highest score."
+        : "No pair differs between the groups beyond chance.",
     ),
-    panel(growingList(data.by.contrasts, contrastItem, FIRST_CONTRASTS)),
+    data.by.contrasts.length > 0 && panel(growingList(data.by.contrasts, contrastItem, FIRST_CONTRASTS)),
     fill(folded("The strongest pairs of each group", cards), { class: "apart" }),
-    keyTo(data.by.measure, "reverses"),
+    keyTo(data.by.measure, "reverses", "maps differently"),
   );
 }
 
@@ -64,6 +69,6 @@ function pairByGroup(x, y) {
   const contrast = data.by?.contrasts.find((own) => [own.x, own.y].every((name) => name === x || name === y));
   return (
     contrast &&
-    section("own-groups", null, `Within each value of ${data.by.column}`, panel(contrastBars(contrast)))
+    section("own-groups", null, `For each group by ${data.by.column}`, panel(contrastBars(contrast)))
   );
 }

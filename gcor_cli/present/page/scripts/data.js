@@ -54,6 +54,7 @@ function pairAt(row, x = fields.x[row]) {
     pearson: value("pearson"),
     q: value("q_value", 10000),
     via: value("via", 1),
+    remains: value("remains"),
     k: fields.k[row],
     n: fields.n[row],
     direction: data.directions[fields.direction[row]],

@@ -44,10 +44,11 @@ function targetInWords(pair) {
 
 const flagInWords = (flag, words = TERMS[flag]) => element("p", { class: "flag" }, tags([flag]), " ", words);
 
-function linkInWords({ row, via }) {
+function linkInWords({ row, via, gcor, remains }) {
   if (isDirect(row)) return flagInWords("direct");
   if (via === null) return null;
-  return flagInWords("via", ["Once ", columnLink(names[via]), " is known, little of this relation remains."]);
+  const fall = ` is known, ${score(remains)} remains of this ${score(gcor)}.`;
+  return flagInWords("via", ["Once ", columnLink(names[via]), fall]);
 }
 
 function pairFigures(pair) {
@@ -55,8 +56,8 @@ function pairFigures(pair) {
   const figures = [
     ["Adjusted gCor", [score(pair.gcor)]],
     ["95% interval", [interval(pair.low, pair.high)]],
-    ["Adjusted Pred", [score(pair.pred), there], [score(pair.predBack), back]],
     ["Explained", [percent(pair.explained), there], [percent(pair.explainedBack), back]],
+    ["Adjusted Pred", [score(pair.pred), there], [score(pair.predBack), back]],
     pair.pearson !== null && ["Pearson", [score(pair.pearson)]],
     ["q", [probability(pair.q)]],
     [pair.x, pair.y].some((column) => profileOf.get(names[column]).kind !== "categorical") && [
@@ -92,6 +93,7 @@ function pairView(x, y) {
       null,
       "Why it scores so",
       gridPanel(pair),
+      data.given.length > 0 && hint("The grid adds up all the rows, so it can show more than the score does."),
       element("p", { class: "onward" }, pairLink(y, x, "Swap the axes")),
     ),
     pairByGroup(names[x], names[y]),

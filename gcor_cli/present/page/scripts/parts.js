@@ -24,8 +24,9 @@ function columnLink(name) {
 const pairNames = (x, y) => [columnName(names[x]), element("i", {}, " and "), columnName(names[y])];
 const pairLink = (x, y, text = pairNames(x, y)) => element("a", { href: pairAddress(x, y) }, text);
 
-const viaNote = ({ via }) =>
-  via !== null && element("i", { title: TERMS.via }, " via ", columnName(names[via]));
+const viaNote = ({ via, remains }) =>
+  via !== null &&
+  element("i", { title: TERMS.via }, " via ", columnName(names[via]), ` (${score(remains)} remains)`);
 
 /** `short` is its name in the menu. */
 function section(id, short, title, ...content) {

@@ -17,6 +17,7 @@ function introduction() {
     element("h1", { tabindex: -1 }, data.title),
     hint(facts.join(" · ")),
     data.weighting && hint(data.weighting),
+    data.given.length > 0 && hint(`Every score is what remains once ${data.given.join(" and ")} is known.`),
     data.subset.length > 0 && subset,
     size > 0 &&
       element(

@@ -18,16 +18,16 @@ const TABLE_COLUMNS = {
     cell: (pair) => interval(pair.low, pair.high),
     isExtra: true,
   },
-  pred: {
-    title: "Adjusted Pred",
-    key: stronger("pred_xy_adj", "pred_yx_adj"),
-    cell: (pair) => both(pair.pred, pair.predBack, score),
-    isExtra: true,
-  },
   explained: {
     title: "Explained",
     key: stronger("explained_xy", "explained_yx"),
     cell: (pair) => both(pair.explained, pair.explainedBack, percent),
+    isExtra: true,
+  },
+  pred: {
+    title: "Adjusted Pred",
+    key: stronger("pred_xy_adj", "pred_yx_adj"),
+    cell: (pair) => both(pair.pred, pair.predBack, score),
     isExtra: true,
   },
   pearson: {

@@ -48,7 +48,6 @@ function stepsSection() {
     `The few columns that ${names[data.target.column]} needs`,
     hint(
       "They were chosen one by one, for what each adds to those before it, until nothing added more than chance. ",
-      "They have bins of their own here, so a share can differ from that of the pair alone.",
     ),
     panel(data.steps.length ? steps : element("p", {}, "No column explains more than chance would.")),
   );

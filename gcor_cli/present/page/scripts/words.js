@@ -13,7 +13,7 @@ const TERMS = {
     "Adjusted means that what luck or a few rare rows would give has been taken out.",
   "Adjusted Pred":
     "How well one column predicts the other: 0 is no help, and 1 means that it fixes the other. " +
-    "The two directions can differ.",
+    "For two numeric columns it is much the same both ways, so go by the explained share.",
   Explained:
     "The share of one column's variation that goes away once the other is known. " +
     "A relation that holds in only a few rows can score high and still explain little.",
@@ -23,13 +23,13 @@ const TERMS = {
   k: "The number of bins that numbers and dates were cut into, each with about as many rows. A grid with over 16 merges them.",
   Rows: "How many rows the scores rest on.",
   chance: "Unrelated columns could score this much by luck.",
-  thin: "A few rare rows, or luck, made this pair look stronger before its score was adjusted.",
-  missingness:
-    "The gaps in one column follow the gaps or the values of the other, and gave most of the score before it was adjusted.",
+  few: "One of the columns varies in only a few rows, so the score rests on those.",
+  missingness: "Most of this score comes from which rows have gaps.",
   nonlinear: "The relation bends, so an ordinary correlation would miss much of it.",
   direct: "No single other column accounts for this relation. That does not make it a cause.",
-  via: "Once the column that it names is known, little of this relation remains.",
+  via: "The column that it names accounts for this relation. What remains is the adjusted gCor once that column is known.",
   reverses: "The two columns rise together in some of the rows, and go opposite ways in others.",
+  "maps differently": "In this group, the same value of one column goes with other values of the other.",
   coarse: "The usual bins were too wide to show this relation, so it was scored on finer ones.",
 };
 

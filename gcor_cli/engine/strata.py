@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from math import ceil, isqrt, sqrt
+from math import ceil, sqrt
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from gcor_cli.core.arrays import Floats, Ints, ratio
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Engine, Method
-from gcor_cli.engine.binned import Binned
+from gcor_cli.engine.binned import Binned, Coded
 from gcor_cli.engine.count import Counter, choose_engine, tables
 from gcor_cli.engine.count.tiles import lone_pair
+from gcor_cli.engine.levels.ladders import Ladder
 from gcor_cli.engine.levels.levels import CHUNK_ROWS, Crossed, Levels, Merged, code_type
 from gcor_cli.execute import Store, Stored, in_pieces
 from gcor_cli.stats.crosstabs import FEWEST_ROWS
@@ -51,11 +52,6 @@ class Cutter:
             bins = max(3, round((wanted / strata.size) ** (1 / (len(ordered) - done))))
             strata = self.crossed(strata, self.within(own, strata, bins, _finer_in_the_tails))
         return strata
-
-    def bins_for(self, strata: Levels) -> int:
-        """A few in narrow strata, and in wide ones the usual k."""
-        rows = float(strata.counts @ (strata.counts / strata.counts.sum()))
-        return max(3, min(round(sqrt(rows / 8)), 6), isqrt(int(rows) // 50))
 
     def within(
         self, column: Levels, strata: Levels, bins: int, warp: Callable[[Floats], Floats] = np.asarray
@@ -128,41 +124,40 @@ def _finer_in_the_tails(ranks: Floats) -> Floats:
     return (ranks + np.arccos(np.clip(1 - 2 * ranks, -1, 1)) / np.pi) / 2
 
 
-def conditioned(binned: Binned, given: Sequence[Levels]) -> Binned:
-    """`binned` at the finest k, cut anew within the strata of the `given` columns."""
-    executor, finest = binned.executor, binned.run.k
-    cutter = Cutter(
-        binned.run.n,
-        choose_engine(binned.dataset.engine, binned.run.n, len(binned.columns) ** 2),
-        binned.weights,
-        executor.store,
-    )
+def _cutter(binned: Binned) -> Cutter:
+    engine = choose_engine(binned.dataset.engine, binned.run.n, len(binned.columns) ** 2)
+    return Cutter(binned.run.n, engine, binned.weights, binned.executor.store)
+
+
+def held_still(binned: Binned, third: Levels) -> Binned:
+    """Counted within each level of a third column too. The bins stay as they are."""
+    if strata := binned.strata:
+        cross = partial(_cutter(binned).crossed, strata)
+        [third] = binned.executor.map(cross, [third], lambda own: [own.codes, strata.codes])
+    return replace(binned, strata=third)
+
+
+def conditioned(binned: Binned, fixed: Sequence[Coded], ladder: Ladder) -> Binned:
+    """`binned` at the finest k, cut anew within the strata of the `fixed` columns."""
+    executor, finest, cutter = binned.executor, binned.run.k, _cutter(binned)
+    given, columns = [own.levels[finest] for own in fixed], [*binned.columns, *binned.variants]
     [strata] = executor.map(cutter.strata, [given], lambda columns: [own.codes for own in columns])
-    k = int(binned.run.method.k or cutter.bins_for(strata))
-    columns = [*binned.columns, *binned.variants]
+    binned = replace(binned, strata=strata, given=fixed).on(ladder)
     ordered = [own for own in given if own.is_ordered and own.size > 3]
     places = list(
         executor.map(
             partial(cutter.within, strata=strata, bins=3), ordered, lambda own: [own.codes, strata.codes]
         )
     )
-    cut = executor.map(
-        partial(cutter.conditioned, strata=strata, bins=k, places=places),
-        [own.levels[finest] for own in columns],
-        lambda own: [levels.codes for levels in (own, strata, *places)],
-    )
-    columns = [
-        replace(
-            own,
-            levels={k: levels},
-            numbers=None,
-            dtype=pl.String() if isinstance(levels.lows, pl.Series) else own.dtype,
-        )
-        for own, levels in zip(columns, cut, strict=True)
-    ]
-    size = len(binned.columns)
-    run = replace(binned.run, ladder=[k])
+    fine = [own.levels[finest] for own in columns]
+    columns = [replace(own, levels={}) for own in columns]
+    for k in binned.run.ladder:
+        cut = partial(cutter.conditioned, strata=strata, bins=k, places=places)
+        found = executor.map(cut, fine, lambda own: [levels.codes for levels in (own, strata, *places)])
+        for own, levels in zip(columns, found, strict=True):
+            own.levels[k] = levels
+    size, run = len(binned.columns), binned.run
     if (lost := strata.counts[strata.counts < FEWEST_ROWS].sum() / strata.counts.sum()) > 0.1:
         note = f"`given` leaves out {lost:.0%} of the rows, which lie in strata of under {FEWEST_ROWS} rows."
         run = replace(run, notes=[*run.notes, note])
-    return replace(binned, run=run, columns=columns[:size], variants=columns[size:], strata=strata)
+    return replace(binned, run=run, columns=columns[:size], variants=columns[size:])
