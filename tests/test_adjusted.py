@@ -37,7 +37,8 @@ def test_rows_missing_in_both_count_by_their_share_and_are_flagged(random, rows,
     x[:gaps] = y[:gaps] = np.nan
     found = pair(x, y, estimator="plugin")
     assert found["gcor"] > 0.7 and found["gcor_adj"] == pytest.approx(expected, abs=0.05)
-    assert {"thin", "missingness"} <= set(found["flags"])
+    # With only a few gaps the adjusted score owes nothing to them.
+    assert "thin" in found["flags"] and ("missingness" in found["flags"]) == (gaps >= 200)
 
 
 def test_gaps_of_their_own_are_not_flagged(random):

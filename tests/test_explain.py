@@ -30,7 +30,7 @@ def test_the_articles_figures(gcor, name, r_squared, mse):
 
 
 def test_the_grid_and_its_labels():
-    explanation = gcor_cli.explain(IRIS, "Species", "Petal.Length")
+    explanation = gcor_cli.explain(IRIS, "Species", "Petal.Length", k=2)
     assert explanation.grid.x_labels == ["setosa", "versicolor", "virginica"]
     assert explanation.grid.y_labels == ["1 to 4.3", "4.4 to 6.9"]
     assert explanation.grid.counts.tolist() == [[50, 0], [25, 25], [0, 50]]

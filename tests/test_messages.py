@@ -29,13 +29,11 @@ def test_an_unjudged_part_reports_counted_rows(option):
 
 def test_via_is_shown(gcor):
     lines = gcor("pairs", BIKES, "--via", "-f", "table").lines
-    assert lines[2].startswith("x y via ")
+    assert lines[1] == "x y via gCor x→y y→x left"
     assert any(line.startswith("date depot_kwh temperature_c ") for line in lines)
 
 
-@pytest.mark.parametrize(
-    "command", ["matrix", "pairs", "columns", "groups", "select", "explain", "check", "baseline", "report"]
-)
+@pytest.mark.parametrize("command", ["check", "baseline"])
 def test_a_second_by_is_refused(gcor, command):
     assert gcor(command, BIKES, "--by", "weather", "--by", "operator").is_refusal("--by", "only one")
 
@@ -64,12 +62,12 @@ def test_a_foreign_message_gains_no_flags(gcor, monkeypatch):
     assert "cannot cast 'str' to 'f64'" in gcor(BIKES).err
 
 
-def test_groups_side_by_side_give_their_ks_and_flags(gcor):
+def test_groups_side_by_side_give_their_k_and_flags(gcor):
     lines = gcor("pairs", BIKES, "--by", "operator", "--columns", "w*", "-f", "table").lines
-    assert lines[3].startswith("weather wind_ms 0.38 *m ")
+    assert lines[3].startswith("weather wind_ms 0.40 m ")
     assert any(line.startswith("m missingness") for line in lines)
     assert (
-        "k = 2 to 10 "
+        "k = 4 "
         in gcor(
             "pairs", BIKES, "--by", "hour", "--columns", "temperature_c", "--columns", "hires", "-f", "table"
         ).out

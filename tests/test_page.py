@@ -13,7 +13,7 @@ from test_learned import days, orders
 
 import gcor_cli
 from benchmarks.browser import PROGRAMS, launched
-from gcor_cli.core.options import FLAGS
+from gcor_cli.core.options import ADJUSTED_FLAGS
 from gcor_cli.rules import Drift, Expected, Leak, Redundant
 
 AXE = ROOT / "build" / "node_modules" / "axe-core" / "axe.min.js"
@@ -98,7 +98,7 @@ def test_every_term_is_defined(show, bikes):
     page = show(bikes)
     assert "from 0 to 1" in page.inner_text(".lead") and "hour >= 0" in page.inner_text("#subset")
     terms = dict(zip(texts(page, "#about dt"), texts(page, "#about dd"), strict=True))
-    for name in (*FLAGS, "k", "via", "direct", *texts(page, "#pairs th button")):
+    for name in (*ADJUSTED_FLAGS, "k", "via", "direct", *texts(page, "#pairs th button")):
         assert terms[name]
     assert page.get_attribute("#pairs .tag.nonlinear", "title") == terms["nonlinear"]
 
@@ -107,10 +107,10 @@ def test_the_list_shows_the_scores_of_pairs(show):
     page, listed = show(gcor_cli.report(BIKES)), gcor_cli.pairs(BIKES, via=True).table
     page.click("#pairs .more")
     for row, pair in zip(page.locator("#pairs tbody tr").all(), listed.iter_rows(named=True), strict=True):
-        names, gcor, _, pred, explained, pearson, q = row.locator("td").all_text_contents()
-        assert names == " ".join(
-            [pair["x"], "and", pair["y"], *["via", pair["via"]] * bool(pair["via"]), *pair["flags"]]
-        )
+        names, gcor, _, explained, pred, pearson, q = row.locator("td").all_text_contents()
+        via = ["via", pair["via"], f"({pair['remains']:.2f} remains)"] if pair["via"] else []
+        flags = [flag for flag in pair["flags"] if flag != "thin"]
+        assert names == " ".join([pair["x"], "and", pair["y"], *via, *flags])
         assert (gcor, pred) == (
             f"{pair['gcor_adj']:.2f}",
             "{pred_xy_adj:.2f} / {pred_yx_adj:.2f}".format(**pair),
@@ -155,7 +155,7 @@ def test_the_network_has_the_direct_links_and_the_rest_name_their_go_between(sho
     walk = random.normal(size=(4000, 3)).cumsum(axis=1)
     page = show(gcor_cli.report(pl.DataFrame(walk, ["a", "b", "c"])))
     assert sorted(text[:7] for text in texts(page, ".link title")) == ["a and b", "b and c"]
-    assert texts(page, "#pairs td:first-child")[2] == "a and c via b"
+    assert texts(page, "#pairs td:first-child")[2] == "a and c via b (0.00 remains)"
     page.select_option("#filter-flag", "direct")
     expect(page.locator("#pair-count")).to_contain_text("2 pairs")
     page.click(".node:has-text('a')")

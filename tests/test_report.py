@@ -36,7 +36,8 @@ def test_the_target_is_kept_and_its_pairs_have_one_score():
     report, predictors = gcor_cli.report(bikes, target="revenue"), gcor_cli.pairs(bikes, target="revenue")
     own = report.pairs.filter((pl.col("x") == "revenue") | (pl.col("y") == "revenue"))
     assert (
-        own.drop("via", "direct").sort("x").equals(predictors.table.sort("x")) and report.pairs.height == 45
+        own.drop("via", "remains", "direct").sort("x").equals(predictors.table.sort("x"))
+        and report.pairs.height == 45
     )
     assert report.grids["hour", "revenue"].counts.sum() == 4900
     assert ["revenue" in group.keep for group in report.groups.groups] == [True]

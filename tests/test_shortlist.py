@@ -111,3 +111,12 @@ def test_a_list_that_another_pair_could_join_is_not_used(random, shortlists, mon
     monkeypatch.setattr(pairs, "shortlist", lambda *own: shortlist(*own)._replace(ceiling=0.9))
     assert gcor_cli.pairs(wide(random), top=5).table["gcor_adj"].min() < 0.9
     assert shortlists == [None]
+
+
+def test_a_rare_value_that_only_finer_bins_show_is_not_passed_over(random, monkeypatch):
+    monkeypatch.setattr("gcor_cli.analyses.pairs.SHORTLISTED", 20)
+    monkeypatch.setattr("gcor_cli.engine.score.shortlist.LEAST_SAVING", 1)
+    values = random.normal(size=(4000, 30)) + random.normal(size=(4000, 1))
+    table = pl.DataFrame(values).with_columns(rare=pl.col("column_0").rank() > 3980)
+    listed = gcor_cli.pairs(table, top=1).table
+    assert listed["x", "y"].row(0) == ("column_0", "rare") and listed["k"][0] > 100

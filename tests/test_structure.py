@@ -75,7 +75,7 @@ def test_a_chain_of_links_is_not_a_group(random):
 def test_group_formats(gcor):
     assert gcor("groups", BIKES, "--drop").out == "revenue\n"
     assert json.loads(gcor("groups", BIKES, "-f", "json").out)["groups"][0]["columns"] == ["hires", "revenue"]
-    assert "┬" in gcor("groups", BIKES, "-f", "table").out
+    assert "┬" in gcor("groups", BIKES, "--details", "-f", "table").out
     for output_format in ("csv", "markdown", "table"):
         assert "drop" in gcor("groups", BIKES, "-f", output_format).out
         assert "drop" not in gcor("groups", BIKES, "--min", 1, "-f", output_format).out

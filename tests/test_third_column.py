@@ -74,15 +74,16 @@ def test_a_column_that_the_given_one_fixes_scores_0(random):
 @pytest.mark.parametrize(
     ("command", "phrase"),
     [
-        (["matrix", "--given", "hour", "-m", "pearson"], "--given does not work with --measure pearson"),
-        (["pairs", "--given", "hour", "--direct"], "--given does not work"),
         (["pairs", "--given", "hour", "--target", "hour"], "named by --given"),
         (["pairs", "--given", "record"], "identifier"),
-        (["pairs", "--given", "hour", "-k", "scan"], "-k scan"),
-        (["check", "--given", "hour", "--target", "hires"], "--given does not work with --target"),
         (["baseline", "--given", "hour"], "--given"),
         (["baseline", "--weight", "hour"], "--weight"),
-        (["pairs", "--by", "revenue"], "the limit is 200"),
+        (["pairs", "--by", "record"], "the limit is 200"),
+        (["pairs", "--by", "date:day"], "the limit is 200"),
+        (["pairs", "--by", "date:month", "--by", "hour"], "the limit is 200"),
+        (["pairs", "--by", "date:fortnight"], "not 'fortnight'"),
+        (["pairs", "--by", "hour:month"], "holds no dates"),
+        (["pairs", "--by", "weather:3"], "cannot be cut into bins"),
         (["pairs", "--by", "operator", "-o", "a.png"], "--by does not work"),
     ],
 )
@@ -161,10 +162,14 @@ def test_select_skips_copies_and_stops(gcor, random):
     noise(random, 5000, b=b, a=a, copy=np.exp(a), y=2 * a + b**2 + error).write_parquet("t.parquet")
     document = json.loads(gcor("select", "t.parquet", "--target", "y", "-f", "json").out)
     assert document["selected"] == ["a", "b"]
-    gains = [step["gain"] for step in document["steps"]]
-    assert gains == pytest.approx([4 / 7, 0.22], abs=0.05) and document["steps"][1][
-        "explained"
-    ] == pytest.approx(sum(gains))
+    first, second = document["steps"]
+    assert [first["r_squared"], second["r_squared"] - first["r_squared"]] == pytest.approx(
+        [4 / 7, 0.22], abs=0.05
+    )
+    assert second["explained"] == pytest.approx(first["gain"] + second["gain"])
+    known = pl.read_parquet("t.parquet").with_columns(model=2 * a + b**2)
+    best = gcor_cli.explain(known, "model", "y").pair["explained_xy"]
+    assert second["explained"] == pytest.approx(best, abs=0.04)
     assert gcor("select", "t.parquet", "--target", "y", "--top", 1, "-f", "names").out == "a\n"
     assert gcor("select", "t.parquet", "--target", "y", "--given", "copy", "-f", "names").out == "b\n"
     assert "2 b +" in " ".join(gcor("select", "t.parquet", "--target", "y", "-f", "table").lines)

@@ -50,9 +50,9 @@ def test_scarce_cells_are_orange_and_crowded_ones_blue(shops_csv):
 
 def test_a_listed_pair(gcor, shops_csv):
     lines = gcor("pairs", shops_csv, "-k", 3, "-f", "table").lines
-    assert {"x y gCor x→y y→x", "shop sale ██████▊ 0.68 0.74 0.64"} <= set(lines)
+    assert {"x y gCor x→y y→x", "shop sale ██████▊ 0.68 37% 22%"} <= set(lines)
     lines = gcor("pairs", shops_csv, "--target", "shop", "-k", 3, "-f", "table").lines
-    assert {"adj. adj.", "x Pred gCor expl", "sale ██████▍ 0.64 0.68 0.22"} <= set(lines)
+    assert {"x Pred gCor expl", "sale ██████▍ 0.64 0.68 22%"} <= set(lines)
 
 
 @pytest.mark.parametrize("output_format", ["table", "markdown"])
@@ -71,7 +71,7 @@ def test_explain_scores(gcor, shops_csv, output_format):
 
 
 def test_explain_cells(gcor, shops_csv):
-    arguments = ["explain", shops_csv, "shop", "sale", "-k", 3, "-f"]
+    arguments = ["explain", shops_csv, "shop", "sale", "-k", 3, "--details", "-f"]
     grid, driving = (
         {"v 0.2 1.7 1.9", "u 1.5 0.6 0.4"},
         {"x y rows expected lift share", "a u 90 60.0 1.5 20%"},
@@ -96,7 +96,7 @@ def test_explain_a_numeric_pair(gcor, write):
 
 
 def test_the_tree_joins_at_the_score(gcor, shops_csv):
-    out = gcor("groups", shops_csv, "-k", 3, "-f", "table").out
+    out = gcor("groups", shops_csv, "-k", 3, "--details", "-f", "table").out
     scale, branch = (re.search(f".*{mark}", out)[0] for mark in (r"0\.2", "┐"))
     assert scale.index("0.8") < branch.index("┐") < scale.index("0.6")
 

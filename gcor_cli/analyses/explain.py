@@ -84,7 +84,7 @@ def explain_pair(dataset: Dataset, x: str, y: str) -> Explanation:
     if wanted[0] == wanted[1]:
         raise GcorError("explain needs two different columns.")
     # On the rows that `pairs` has, where deletion is casewise.
-    dataset = dataset.over(dataset.selected(*wanted))
+    dataset = dataset.over(dataset.selected(*wanted, *dataset.given))
     binned = _with_identifiers_in_order(dataset.binned(wanted, _ks_to_compare, ["order"]), wanted)
     for name in wanted:
         binned.position(name, "explain")

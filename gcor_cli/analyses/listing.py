@@ -6,7 +6,7 @@ import polars as pl
 from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.options import FLAGS, Flag
 from gcor_cli.engine.binned import Binned
-from gcor_cli.engine.partial import can_correlate, correlations
+from gcor_cli.engine.partial import correlations
 from gcor_cli.engine.score.details import Details, details
 from gcor_cli.engine.score.scoring import Scores
 from gcor_cli.stats.rho import rho
@@ -35,8 +35,8 @@ def listing(binned: Binned, pairs: Scores, q: Floats, brief: bool) -> tuple[pl.D
     may_bend = is_real & is_numeric[pairs.x] & is_numeric[pairs.y]
     bent = np.minimum(more.gcor_present, np.sqrt(more.explained_present))
     may_bend &= bent - np.nan_to_num(np.abs(more.trend)) > NONLINEAR_GAP
-    if can_correlate(binned, "pearson"):
-        # Pearson's r needs the columns' values again.
+    # Pearson's r needs the columns' values again. Within strata it would need them whole.
+    if not binned.strata:
         wanted = may_bend if brief else slice(None)
         linear[wanted] = correlations(binned, "pearson", pairs.x[wanted], pairs.y[wanted])
     flags: dict[Flag, Bools] = {

@@ -209,7 +209,7 @@ class _Search:
         own = self._residuals.fits(self._levels, columns, np.full(len(columns), len(self._levels) - 1))
         squares, cells = np.zeros((2, len(self._levels)))
         squares[columns], cells[columns] = own.squares, own.cells
-        return Fits(squares, cells)
+        return Fits(squares, cells, squares)
 
     def _together(self, x: Ints, y: Ints, apart: Fits) -> Floats:
         """What each pair explains beyond its two columns `apart`, or 0 if that could be chance."""
@@ -217,8 +217,11 @@ class _Search:
         if (has_rows := self._sizes[x] * self._sizes[y] * ROWS_IN_A_CELL <= self._residuals.n).any():
             x, y = x[has_rows], y[has_rows]
             both = self._residuals.fits(self._levels, x, y)
+            alone = (
+                both.apart if self._binned.run.method.drops_missing else apart.squares[x] + apart.squares[y]
+            )
             gains[has_rows] = self._significant(
-                both.squares - (apart.squares[x] + apart.squares[y]),
+                both.squares - alone,
                 both.cells - (apart.cells[x] + apart.cells[y]) + 1,
             )
         return gains

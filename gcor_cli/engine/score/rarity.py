@@ -11,7 +11,7 @@ from gcor_cli.engine.levels.ladders import ladder_for_rare_targets
 # A column is rare if the rows outside its commonest level would fit in so many of the finest bins.
 RARE_BINS = 2
 # Its partner is cut finer if its Pred² is this share of what the bins allow, and this far beyond chance.
-CROWDED = 1 / 4
+CROWDED = 1 / 2
 CROWDED_NOISE = 4
 
 

@@ -27,6 +27,8 @@ class Fits:
     squares: Floats
     """The sum of squares, in units of the residual variance."""
     cells: Floats
+    apart: Floats
+    """If missing rows are dropped, the squares of the two columns alone, on the table's own rows."""
 
 
 @dataclass(eq=False)
@@ -77,7 +79,7 @@ class Residuals:
     def fits(self, columns: Sequence[Levels], x: Ints, y: Ints) -> Fits:
         weighted = self._values if self._weights is None else self._values * self._weights
 
-        def fit(job: tuple[Ints, Tile]) -> tuple[Ints, Floats, Floats]:
+        def fit(job: tuple[Ints, Tile]) -> tuple[Ints, Floats, Floats, Floats]:
             places, tile = job
             cells = count(columns, tile, self._engine, self._weights)
             sums = [count(columns, tile, self._engine, own).counts for own in weighted]
@@ -87,16 +89,22 @@ class Residuals:
             )
             used = [side.by_pair(1.0 - (side.is_missing & self._drops_missing)) for side in sides]
             squares = cells.total(ratio(np.asarray(sum(own**2 for own in sums)), cells.counts, 0), *used)
+            apart = np.zeros(len(places))
             if self._drops_missing:
                 # The mean of the complete rows would tell of the gaps.
                 offset = np.asarray(sum(cells.total(own, *used) ** 2 for own in sums))
-                squares -= ratio(offset, cells.total(cells.counts, *used), 0)
-            return places, squares, cells.total(np.sign(cells.counts), *used)
+                offset = ratio(offset, cells.total(cells.counts, *used), 0)
+                squares -= offset
+                for margin, kept, other in ((cells.row_sums, *used), (cells.column_sums, *used[::-1])):
+                    between = np.asarray(sum(margin(own, other) ** 2 for own in sums))
+                    apart += dot(ratio(between, margin(cells.counts, other), 0), kept) - offset
+            return places, squares, cells.total(np.sign(cells.counts), *used), apart
 
-        squares, cells = np.zeros((2, len(x)))
-        for places, own_squares, own_cells in self._executor.map(fit, some_pairs([columns], x, y)):
-            squares[places], cells[places] = own_squares, own_cells
-        return Fits(squares / max(self._noise, 1e-300), cells)
+        found = np.zeros((3, len(x)))
+        for places, *own in self._executor.map(fit, some_pairs([columns], x, y)):
+            found[:, places] = own
+        noise = max(self._noise, 1e-300)
+        return Fits(found[0] / noise, found[1], found[2] / noise)
 
     def gain_and_p(self, squares: Floats, freedom: Floats) -> tuple[Floats, Floats]:
         """The share of the whole variation that is explained beyond chance, and its p-value."""

@@ -45,7 +45,7 @@ class Shortlist(NamedTuple):
 
 
 def shortlist(binned: Binned, size: int) -> Shortlist | None:
-    """The `size` likeliest pairs. None where the shortcut does not apply, or would not pay."""
+    """The `size` likeliest pairs, and any that `Rarity` picks. None where the shortcut would not pay."""
     run, ladder = binned.run, [binned.levels(k) for k in binned.run.ladder]
     varying = [position for position, levels in enumerate(ladder[0]) if levels.size > 1]
     total = comb(len(varying), 2)
@@ -63,8 +63,8 @@ def shortlist(binned: Binned, size: int) -> Shortlist | None:
     ):
         i, j = np.nonzero(ceilings > ceiling)
         best = np.concatenate([best, [x[i], y[j], ceilings[i, j]]], axis=1)
-        if best.shape[1] > size:
-            ceiling = np.partition(best[2], -size - 1)[-size - 1]
+        if best.shape[1] > (room := size + np.isinf(best[2]).sum()):
+            ceiling = np.partition(best[2], -room - 1)[-room - 1]
             best = best[:, best[2] > ceiling]
         done += comb(len(x), 2) if x[0] == y[0] else ceilings.size
         binned.dataset.progress("Counting", done, total)
@@ -127,9 +127,8 @@ def _ceilings(
         if rarity:
             # Such a pair is scored again in finer bins, where it could reach anything.
             xs, ys, k = x.positions[:, None], y.positions, np.array(run.ladder[:steps])[:, None, None]
-            gcor[
-                rarity.hides(xs, ys, k, estimate.pred_xy()) | rarity.hides(ys, xs, k, estimate.pred_yx())
-            ] = 1
+            gcor[rarity.hides(xs, ys, k, estimate.pred_xy())] = np.inf
+            gcor[rarity.hides(ys, xs, k, estimate.pred_yx())] = np.inf
         ceilings = np.fmax.reduce(gcor, where=tried[:steps], initial=-1)
     if x.positions[0] == y.positions[0]:
         ceilings[np.tril_indices(len(ceilings))] = np.nan

@@ -3,8 +3,8 @@
 const CELL = { least: 15, windowed: 24, numbered: 36, most: 56 };
 const MEASURES = {
   gcor: { title: "Adjusted gCor", spell: score },
-  pred: { title: "Adjusted Pred", spell: score, about: "How well the row predicts the column" },
   explained: { title: "Explained", spell: percent, about: "How much of the column the row explains" },
+  pred: { title: "Adjusted Pred", spell: score, about: "How well the row predicts the column" },
 };
 
 /** Places are counted along `data.order`. */
