@@ -286,10 +286,5 @@ def _ask[Each: Answer](
     scored: Sequence[str | None] = (),
     keep: bool = False,
 ) -> Each | ByGroup[Each]:
-    is_whole = by in (None, (), [])
-    with _opened(data, options, keep or not is_whole) as dataset:
-        return (
-            ask(dataset)
-            if by is None or is_whole
-            else by_group(Grouping.of(dataset, by), ask, contrasted, scored)
-        )
+    with _opened(data, options, keep or by is not None) as dataset:
+        return ask(dataset) if by is None else by_group(Grouping.of(dataset, by), ask, contrasted, scored)

@@ -41,6 +41,8 @@ class Grouping:
     @classmethod
     def of(cls, dataset: Dataset, by: str | Sequence[str]) -> Grouping:
         wishes = dict(_parsed(dataset, text) for text in as_texts("by", by))
+        if not wishes:
+            raise GcorError("`by` names no column.")
         dataset = reduce(Dataset.for_groups, wishes, dataset)
         hows = {name: how or _usual(dataset, name) for name, how in wishes.items()}
         title = " and ".join(f"{name}:{how}" if how in PERIODS else name for name, how in hows.items())

@@ -90,7 +90,7 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
     if not wishes.with_values:
         dataset.table.require_sure_names("A report without values")
     target = None if wishes.target is None else dataset.find(wishes.target, "`target`")
-    grouping = Grouping.of(dataset, wishes.by) if wishes.by else None
+    grouping = None if wishes.by is None else Grouping.of(dataset, wishes.by)
     wanted = dataset.selected() if target is None else dataset.selected(target)
     _require_room(dataset, len(wanted), len(grouping.labels) if grouping and not target else 0)
     verdict, unjudged = None, []

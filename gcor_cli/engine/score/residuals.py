@@ -95,8 +95,10 @@ class Residuals:
                 offset = np.asarray(sum(cells.total(own, *used) ** 2 for own in sums))
                 offset = ratio(offset, cells.total(cells.counts, *used), 0)
                 squares -= offset
-                for margin, kept, other in ((cells.row_sums, *used), (cells.column_sums, *used[::-1])):
-                    between = np.asarray(sum(margin(own, other) ** 2 for own in sums))
+                for margin, (kept, other) in zip(
+                    [cells.row_sums, cells.column_sums], [used, used[::-1]], strict=True
+                ):
+                    between = np.sum([margin(own, other) ** 2 for own in sums], axis=0)
                     apart += dot(ratio(between, margin(cells.counts, other), 0), kept) - offset
             return places, squares, cells.total(np.sign(cells.counts), *used), apart
 

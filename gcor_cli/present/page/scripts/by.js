@@ -10,7 +10,7 @@ const bothNames = (x, y) => [columnName(x), element("i", {}, data.target ? " →
 function contrastBars({ scores, directions, odd }) {
   const line = (label, at) => {
     const direction = directions[at] in ARROWS && element("i", {}, ` ${ARROWS[directions[at]]}`);
-    const marks = tags(at === odd ? ["maps differently"] : []);
+    const marks = tags(at === odd ? ["remapped"] : []);
     return barLine([at ? columnName(label) : element("b", {}, label), direction, marks], scores[at]);
   };
   const labels = ["All rows", ...data.by.groups.map(({ label }) => label)];
@@ -23,7 +23,7 @@ function contrastItem(contrast) {
   const scores = contrast.scores.slice(1).filter((value) => value !== null);
   const extent =
     scores.length > 0 && element("i", {}, ` ${interval(Math.min(...scores), Math.max(...scores))}`);
-  const marks = tags([reverses && "reverses", odd !== null && "maps differently"].filter(Boolean));
+  const marks = tags([reverses && "reverses", odd !== null && "remapped"].filter(Boolean));
   const title = [bothNames(x, y), marks, extent];
   const details = folded(
     title,
@@ -60,7 +60,7 @@ function bySection() {
     ),
     data.by.contrasts.length > 0 && panel(growingList(data.by.contrasts, contrastItem, FIRST_CONTRASTS)),
     fill(folded("The strongest pairs of each group", cards), { class: "apart" }),
-    keyTo(data.by.measure, "reverses", "maps differently"),
+    keyTo(data.by.measure, "reverses", "remapped"),
   );
 }
 

@@ -29,7 +29,7 @@ const TERMS = {
   direct: "No single other column accounts for this relation. That does not make it a cause.",
   via: "The column that it names accounts for this relation. What remains is the adjusted gCor once that column is known.",
   reverses: "The two columns rise together in some of the rows, and go opposite ways in others.",
-  "maps differently": "In this group, the same value of one column goes with other values of the other.",
+  remapped: "In this group, the same value of one column goes with other values of the other.",
   coarse: "The usual bins were too wide to show this relation, so it was scored on finer ones.",
 };
 
