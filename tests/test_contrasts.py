@@ -10,11 +10,10 @@ from benchmarks.group_studies import contrasts, false_alarms
 
 
 def test_a_groups_size_is_no_difference(random):
-    z, noise = random.normal(size=(2, 4000))
-    shop = random.integers(150, size=4000)
-    table = pl.DataFrame(
-        {"z": z, "pocket": np.where(z > 1, z, noise), "shop": shop.astype(str), "zone": shop // 3}
-    )
+    # With few rows for each shop, the same relation scores less.
+    shop, other = random.integers(300, size=(2, 20_000))
+    table = pl.DataFrame({"shop": shop, "zone": np.where(random.random(20_000) < 0.2, shop, other)})
+    table = table.select(shop=pl.format("s{}", "shop"), zone=pl.format("z{}", "zone"))
     assert false_alarms(table, 9) == 0
 
 

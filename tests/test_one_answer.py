@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import gcor_cli
@@ -40,6 +40,8 @@ def scores(pair, x):
     st.sampled_from([{}, {}, {"k": 5}, {"k": "scan"}, {"given": "site"}]),
     st.integers(0, 1000),
 )
+@example(["classes", "rare", "curve"], 200, {}, 0)
+@example(["rare", "mostly_zero"], 4000, {}, 0)
 def test_every_command_agrees_on_every_pair(shapes, rows, options, seed):
     random = np.random.default_rng(seed)
     z = random.normal(size=rows)

@@ -57,8 +57,8 @@ def test_names_get_room_before_flags(show, random):
     x = random.normal(size=2000)
     table = pl.DataFrame(dict(zip(names, [x, x**2 + 9 * random.normal(size=2000)], strict=True)))
     table.extend(table.clear(400))
-    text = show(gcor_cli.pairs(table.rename(lambda name: f"the_{name}"))).plain
-    assert text.splitlines()[2].split()[:2] == [f"the_{name}" for name in names]
+    text = show(gcor_cli.pairs(table)).plain
+    assert text.splitlines()[2].split()[:2] == names
     assert text.splitlines()[2].endswith(" m") and "\nm missingness" in text
     short = show(gcor_cli.pairs(table.rename(dict(zip(names, "ab", strict=True))))).plain
     assert short.splitlines()[2].endswith(" missingness") and "\nmissingness: " in short
