@@ -10,11 +10,12 @@ import click
 import gcor_cli
 from gcor_cli.cli import options
 from gcor_cli.cli.gate import checklist
+from gcor_cli.cli.helping import Command
 from gcor_cli.cli.job import Job
 from gcor_cli.cli.rules import KEYS
 from gcor_cli.cli.shared import shared
 from gcor_cli.core.errors import GcorError
-from gcor_cli.core.options import FLAGS, REDUNDANT, TOP_PAIRS, Measure, Order
+from gcor_cli.core.options import DEFAULTS, FLAGS, REDUNDANT, TOP_PAIRS, Measure, Order
 from gcor_cli.present import FORMATS, IMAGE_FORMATS, Format, class_of
 
 VIEWS = {"table", *IMAGE_FORMATS}
@@ -31,7 +32,7 @@ by = click.option(
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @options.files
 @click.option(
     "-m",
@@ -68,7 +69,7 @@ def matrix(job: Job) -> None:
     )
 
 
-@click.command()
+@click.command(cls=Command)
 @options.files
 @click.option(
     "--top", type=int, metavar="N", help=f"List the N strongest.  [default: all; {TOP_PAIRS} in a table]"
@@ -120,14 +121,14 @@ def _in_views(job: Job, change: Callable[[Any], object]) -> Job:
     return replace(job, fitted=fitted)
 
 
-@click.command()
+@click.command(cls=Command)
 @options.files
 @options.target("The column to predict.", required=True)
 @click.option(
     "--top", type=int, metavar="N", help="Choose at most N.  [default: while one adds more than chance]"
 )
 @by
-@shared(FORMATS["Selection"])
+@shared(FORMATS["Selection"], takes=DEFAULTS.keys() - {"scheduler"})
 def select(job: Job) -> None:
     """Choose predictors one by one, by what each adds to those already chosen.
 
@@ -139,10 +140,10 @@ def select(job: Job) -> None:
     _run(job, gcor_cli.select)
 
 
-@click.command()
+@click.command(cls=Command)
 @options.files
 @by
-@shared(FORMATS["Columns"])
+@shared(FORMATS["Columns"], takes=DEFAULTS.keys() - {"given"})
 def columns(job: Job) -> None:
     """Show how each column was read and binned, or why it is skipped.
 
@@ -153,7 +154,7 @@ def columns(job: Job) -> None:
     _run(job, gcor_cli.columns)
 
 
-@click.command()
+@click.command(cls=Command)
 @options.files
 @click.argument("x")
 @click.argument("y")
@@ -170,7 +171,7 @@ def explain(job: Job) -> None:
     _run(job, gcor_cli.explain)
 
 
-@click.command()
+@click.command(cls=Command)
 @options.files
 @click.option(
     "--min",
@@ -200,7 +201,7 @@ def groups(job: Job) -> None:
     _run(job, gcor_cli.groups)
 
 
-@click.command()
+@click.command(cls=Command)
 @options.files
 @options.target("Show what predicts this column.")
 @click.option("--select", is_flag=True, help="Also show the steps of gcor select for the target.")

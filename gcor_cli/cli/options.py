@@ -134,6 +134,3 @@ def target(help_text: str, required: bool = False) -> Decorator:
 
 def by_option(metavar: str, help_text: str) -> Decorator:
     return click.option("--by", metavar=metavar, multiple=True, callback=_only_one, help=help_text)
-
-
-by = by_option("NAME", "Give the result for each value of this column.")

@@ -6,9 +6,8 @@ from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.score.scoring import score
-from gcor_cli.gate.results import Finding, Outcome
+from gcor_cli.gate.results import Finding, Outcome, Stated
 from gcor_cli.gate.series import FEWEST_ROWS
-lazy from gcor_cli.gate.rules.rule import Rule
 
 
 @frozen
@@ -39,7 +38,7 @@ class Pairings:
     def is_judged(self) -> Bools:
         return (self.n >= FEWEST_ROWS) & ~np.isnan(self.score)
 
-    def exceeding(self, rule: Rule, chosen: Bools) -> Outcome:
+    def exceeding(self, rule: Stated, chosen: Bools) -> Outcome:
         chosen = np.triu(chosen, 1)
         scores = np.where(chosen, np.nan_to_num(self.score), -1)
         xs, ys = np.nonzero(scores > rule.limit)
@@ -51,7 +50,7 @@ class Pairings:
             rule, int(chosen.sum()), [], self.finding(rule, *divmod(int(scores.argmax()), len(scores)))
         )
 
-    def finding(self, rule: Rule, x: int, y: int) -> Finding:
+    def finding(self, rule: Stated, x: int, y: int) -> Finding:
         value, (first, second) = float(self.score[x, y]), (self.binned.columns[at].name for at in (x, y))
         message = f"{first!r} and {second!r} score {against_limit(value, rule.limit)}"
         return Finding(rule, first, second, value, int(self.n[x, y]), message, {"k": int(self.k[x, y])})

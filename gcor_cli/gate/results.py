@@ -1,9 +1,10 @@
 """What a check or a diff found."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import polars as pl
 
@@ -14,11 +15,41 @@ from gcor_cli.engine.run import Run
 from gcor_cli.gate import calendar
 from gcor_cli.gate.series import Key
 lazy from gcor_cli.gate.blame import Cause
-lazy from gcor_cli.gate.rules.rule import Rule
 lazy from gcor_cli.gate.statistics.moved import Moved
 
+Severity = Literal["error", "warn"]
 # pytest cuts the middle out of a longer one.
 MOST_IN_A_REPR, LONGEST_REPR = 3, 239
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stated:
+    """A rule, as far as its findings need it. `rules.rule.Rule` adds how it judges."""
+
+    kind: ClassVar[str]
+    is_exact: ClassVar[bool] = False
+    name: str | None = None
+    severity: Severity = "error"
+    limit: float
+
+    @property
+    def role(self) -> str:
+        """How an error names the rule."""
+        return f"`{type(self).__name__}`" if self.name is None else f"rule {self.name!r}"
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        """Its kind and columns. Two rules with one subject are the same rule with other limits."""
+        return (self.kind,)
+
+    @property
+    def public_subject(self) -> tuple[str, ...]:
+        """Without any value that the user wrote into it."""
+        return self.subject
+
+    @property
+    def baseline_file(self) -> str | os.PathLike[str] | None:
+        return None
 
 
 @dataclass(frozen=True)
@@ -84,7 +115,7 @@ class History:
 
 @dataclass(frozen=True)
 class Finding:
-    rule: Rule
+    rule: Stated
     x: str | None
     """None if the finding is about the rows as a whole."""
     y: str | None
@@ -139,7 +170,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Outcome:
-    rule: Rule
+    rule: Stated
     judged: int
     """How many pairs, or other `unit`s, the rule was held against."""
     findings: Sequence[Finding]

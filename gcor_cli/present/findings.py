@@ -8,9 +8,9 @@ import polars as pl
 
 from gcor_cli.core.names import listed
 from gcor_cli.core.options import DEFAULTS
-from gcor_cli.gate.results import BatchVerdict, Change, Diff, Finding, Verdict, all_of
-from gcor_cli.gate.rules.rule import Rule
-from gcor_cli.present.text import counted, flag_for, in_flags
+from gcor_cli.core.result import counted
+from gcor_cli.gate.results import BatchVerdict, Change, Diff, Finding, Stated, Verdict, all_of
+from gcor_cli.present.text import flag_for, in_flags
 
 # For people, each rule's first findings stand for the rest.
 MOST_SHOWN = 10
@@ -66,7 +66,7 @@ def remarks(verdict: Verdict) -> list[str]:
     return [*lines, f"{verdict.learning}."] if verdict.learning else lines
 
 
-def title_of(rule: Rule, with_values: bool = True) -> str:
+def title_of(rule: Stated, with_values: bool = True) -> str:
     subject = " ".join(rule.subject if with_values else rule.public_subject)
     return subject if rule.name is None else f"{rule.name} ({subject})"
 

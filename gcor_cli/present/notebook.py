@@ -10,8 +10,9 @@ import polars as pl
 from gcor_cli.analyses.explain import Explanation
 from gcor_cli.analyses.matrix import Matrix
 from gcor_cli.analyses.report import Report
+from gcor_cli.core.result import counted
 from gcor_cli.present import notes, render
-from gcor_cli.present.text import counted, number, printable
+from gcor_cli.present.text import number, printable
 
 MOST_ROWS = 20
 LONGEST_HEADLINE = 200

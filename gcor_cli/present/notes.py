@@ -5,8 +5,9 @@ from typing import Any
 import polars as pl
 
 from gcor_cli.core.names import listed
+from gcor_cli.core.result import counted
 from gcor_cli.engine.run import SKIP_REASONS, Run
-from gcor_cli.present.text import counted, in_flags, number, percent, printable
+from gcor_cli.present.text import in_flags, number, percent, printable
 lazy from gcor_cli.analyses.explain import Explanation
 
 MOST_NOTES = 10

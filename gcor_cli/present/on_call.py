@@ -7,9 +7,10 @@ from importlib.resources import files
 from string import Template
 
 from gcor_cli.core.errors import GcorError
+from gcor_cli.core.result import counted
 from gcor_cli.gate.results import BatchVerdict, Finding, Verdict
 from gcor_cli.present import findings, notes
-from gcor_cli.present.text import as_html, counted
+from gcor_cli.present.text import as_html
 from gcor_cli.present.timeline import timeline
 
 ASSETS = files("gcor_cli.present.page")

@@ -21,10 +21,6 @@ def as_html(text: str) -> str:
     return escape(printable(text))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def number(value: float | None, digits: int = 3) -> str:
     """For people: a score with fixed decimals, and anything far from 1 with significant digits."""
     if value is None or isnan(value):

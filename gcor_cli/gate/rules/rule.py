@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import require_choice, require_share
 from gcor_cli.engine.dataset import Dataset
-from gcor_cli.gate.baseline.model import Baseline, FileName
+from gcor_cli.gate.baseline.model import Baseline
 from gcor_cli.gate.batches import Batches
 from gcor_cli.gate.case import Case, Exemptions, Needs
-from gcor_cli.gate.results import Outcome
+from gcor_cli.gate.results import Outcome, Severity, Stated
 
-Severity = Literal["error", "warn"]
 type Attempt = Outcome | GcorError
 """A rule's outcome on some rows, or why it has none."""
 
@@ -31,40 +30,16 @@ class Trial:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rule:
-    kind: ClassVar[str]
+class Rule(Stated):
     reads_values: ClassVar[bool] = False
     """Whether it needs more of the columns than their levels, so that they are worth holding."""
-    is_exact: ClassVar[bool] = False
-    name: str | None = None
-    severity: Severity = "error"
-    limit: float
 
     def __post_init__(self) -> None:
         require_choice("severity", self.severity, Severity)
         require_share("limit", self.limit)
 
-    @property
-    def role(self) -> str:
-        """How an error names the rule."""
-        return f"`{type(self).__name__}`" if self.name is None else f"rule {self.name!r}"
-
-    @property
-    def subject(self) -> tuple[str, ...]:
-        """Its kind and columns. Two rules with one subject are the same rule with other limits."""
-        return (self.kind,)
-
-    @property
-    def public_subject(self) -> tuple[str, ...]:
-        """Without any value that the user wrote into it."""
-        return self.subject
-
     def needs(self, dataset: Dataset) -> Needs:
         return Needs(paired=dataset.selected())
-
-    @property
-    def baseline_file(self) -> FileName | None:
-        return None
 
     def judge(self, case: Case) -> Outcome:
         """Raises if it cannot."""

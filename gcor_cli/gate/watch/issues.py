@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 
 from gcor_cli.gate.baseline.model import SETTLED, WHOLE, Baseline
 from gcor_cli.gate.baseline.state import Issue
-from gcor_cli.gate.results import BatchVerdict, Finding, Outcome, Verdict
-from gcor_cli.gate.rules.rule import Rule
+from gcor_cli.gate.results import BatchVerdict, Finding, Outcome, Stated, Verdict
 from gcor_cli.gate.statistics import STATISTICS
 from gcor_cli.gate.tracks import batch_names, history_of, past_points, rows_of
 
 
 @dataclass(frozen=True)
-class Remembered(Rule):
+class Remembered(Stated):
     """A rule that is known only from a baseline's file."""
 
     words: Sequence[str]
@@ -115,7 +114,7 @@ def with_issues(
     )
 
 
-def _finding(issue: Issue, rule: Rule, baseline: Baseline) -> Finding:
+def _finding(issue: Issue, rule: Stated, baseline: Baseline) -> Finding:
     record, history = baseline.records.get(issue.group or WHOLE), None
     if record and issue.keys and issue.cause == STATISTICS[(key := issue.keys[0]).statistic].cause:
         points = past_points(key, record, baseline)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from math import isnan
-from pathlib import Path
 from typing import Any
 
 from gcor_cli.analyses.by_group import ByGroup
@@ -13,15 +12,15 @@ from gcor_cli.analyses.report import TESTED_LINKS, Report
 from gcor_cli.analyses.select import Step
 from gcor_cli.core.names import listed
 from gcor_cli.core.options import ADJUSTED_FLAGS
+from gcor_cli.core.result import counted
 from gcor_cli.engine.run import Run
-from gcor_cli.gate.results import Verdict
 from gcor_cli.present import notes
 from gcor_cli.present.page.packing import DIRECTIONS, packed_grids, packed_pairs
 from gcor_cli.present.page.verdict import verdict_data
-from gcor_cli.present.text import counted, in_flags, printable
+from gcor_cli.present.text import in_flags, printable
 
 
-def payload(result: Report | Verdict) -> dict[str, Any]:
+def payload(result: Report) -> dict[str, Any]:
     run = result.run
     shared = {
         "rows": run.n,
@@ -32,18 +31,7 @@ def payload(result: Report | Verdict) -> dict[str, Any]:
         "flags": ADJUSTED_FLAGS,
         "directions": DIRECTIONS,
     }
-    own = _of_report(result) if isinstance(result, Report) else _of_verdict(result)
-    return dict(_printable(shared | own))
-
-
-def _of_verdict(verdict: Verdict) -> dict[str, Any]:
-    return {
-        "title": Path(verdict.sources[0]).name if len(verdict.sources) == 1 else "Checks",
-        "subset": _subset(verdict.run, with_values=True),
-        "verdict": verdict_data(verdict, with_values=True),
-        **{key: [] for key in ("names", "profiles", "groups")},
-        "pairs": {},
-    }
+    return dict(_printable(shared | _of_report(result)))
 
 
 def _of_report(report: Report) -> dict[str, Any]:

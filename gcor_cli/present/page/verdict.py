@@ -10,7 +10,7 @@ from gcor_cli.present import findings
 def verdict_data(verdict: Verdict, with_values: bool) -> dict[str, object]:
     rules = [_rule(verdict, outcome, with_values) for outcome in verdict.outcomes]
     rules.sort(key=lambda rule: (not rule["fails"], not rule["count"]))
-    return {"line": findings.verdict_line(verdict), "time": verdict.time, "rules": rules, "batches": []}
+    return {"line": findings.verdict_line(verdict), "time": verdict.time, "rules": rules}
 
 
 def _rule(verdict: Verdict, outcome: Outcome, with_values: bool) -> dict[str, object]:

@@ -10,6 +10,7 @@ from rich.text import Text
 from gcor_cli.analyses.by_group import ByGroup
 from gcor_cli.analyses.contrasts import Contrast
 from gcor_cli.analyses.grouping import group_title
+from gcor_cli.core.result import counted
 from gcor_cli.present import class_of
 from gcor_cli.present.terminal import view_of
 from gcor_cli.present.terminal.pairs import ARROWS, MARKS, legend
@@ -25,7 +26,6 @@ from gcor_cli.present.terminal.parts import (
     shortened_columns,
     width_of,
 )
-from gcor_cli.present.text import counted
 
 NARROWEST_NAME = 12
 WIDEST_TITLE = 18

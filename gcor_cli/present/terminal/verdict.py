@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rich.text import Text
 
+from gcor_cli.core.result import counted
 from gcor_cli.gate.results import Finding, Verdict
 from gcor_cli.present import findings
 from gcor_cli.present.terminal.parts import (
@@ -14,7 +15,7 @@ from gcor_cli.present.terminal.parts import (
     footer,
     width_of,
 )
-from gcor_cli.present.text import counted, printable
+from gcor_cli.present.text import printable
 
 NEEDS_NO_LOOK = ("held", "added", "rows", "duplicates", "unjudged")
 PASS, FAIL, WARN = ("pass", "green"), ("FAIL", "bold red"), ("warn", "bold yellow")

@@ -1,7 +1,6 @@
 // What the rules found, folded rule by rule.
 
 const FIRST_FINDINGS = 10;
-const FIRST_BATCHES = 60;
 
 const allFindings = data.verdict?.rules.flatMap((rule) => rule.findings) ?? [];
 const statusTag = (status) => element("span", { class: `tag ${status}` }, status);
@@ -61,25 +60,15 @@ function ruleItem(rule) {
   return fill(details, { class: "panel rule" });
 }
 
-function batchesCard(batches) {
-  const statusOf = (passed) => (passed === null ? "unjudged" : passed ? "passed" : "failed");
-  const item = ([label, rows, passed]) =>
-    element("li", { title: counted(rows, "row") }, statusTag(statusOf(passed)), " ", columnName(label));
-  return (
-    batches.length > 0 && card("Each batch", growingList(batches, item, FIRST_BATCHES, { class: "index" }))
-  );
-}
-
 function findingsSection() {
   if (!data.verdict) return null;
-  const about = hint("The table was checked against these rules.");
+  const about = hint(`The table was checked against these rules at ${data.verdict.time.replace("T", " ")}.`);
   return section(
     "findings",
     "Checks",
     data.verdict.line,
     about,
     data.verdict.rules.map(ruleItem),
-    batchesCard(data.verdict.batches),
   );
 }
 

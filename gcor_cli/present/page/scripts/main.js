@@ -67,7 +67,7 @@ function unfoldForPrint() {
   addEventListener("afterprint", () => closed.forEach((details) => (details.open = false)), { once: true });
 }
 
-const sections = [findingsSection, ...(size ? SCORED_SECTIONS : []), aboutSection]
+const sections = [findingsSection, ...SCORED_SECTIONS, aboutSection]
   .map((make) => make())
   .filter(Boolean);
 const overview = { node: element("div", { id: "overview" }, introduction(), sections) };
