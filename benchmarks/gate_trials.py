@@ -31,7 +31,7 @@ def nights(stream, path, **options):
     batches = stream.batches()
     history, later = batches[: stream.history], batches[stream.history :][:NIGHTS]
     table = pl.concat([batch.with_columns(_batch=at) for at, batch in enumerate(history)])
-    gcor_cli.baseline(table, batch="_batch", **options).save(path)
+    gcor_cli.baseline(table, batch="_batch", **options).save(path, replace=True)
     for batch in later:
         yield history, batch
         gcor_cli.baseline(batch, append=path).save(path)

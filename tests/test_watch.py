@@ -135,6 +135,21 @@ def test_an_accepted_clock_that_counts_seconds_is_soon_known_for_one(night):
     assert not any(failed[3:])
 
 
+def test_labels_that_keep_coming_become_normal_after_a_few_accepts(settled):
+    failed = []
+    for day in range(10, 18):
+        failed.append(
+            not settled(
+                day,
+                pl.col("shop").replace(
+                    [f"secret shop {at}" for at in range(4)], [f"pop-up {day} {at}" for at in range(4)]
+                ),
+            ).passed
+        )
+        gcor_cli.accept("b.json")
+    assert failed[0] and not any(failed[4:])
+
+
 def test_accepting_one_column_leaves_the_others_open(settled):
     both = GRAMS, on(0.5, "warmth", None)
     settled(10, *both)

@@ -10,6 +10,8 @@ from gcor_cli.gate.statistics.statistic import STRICT, UP, Breach, Measured, OfP
 
 # Where x seldom repeats, its few repeats stand for at least this share of the rows.
 FEWEST_SHARED = 0.25
+# Where it repeats less than this, it is nearly a key, and two rows may share it by accident.
+RARELY_SHARED = 0.05
 
 
 class Exceptions(OfPair):
@@ -19,7 +21,7 @@ class Exceptions(OfPair):
     least, least_new, harm = 0.12, 0.0, UP
     patience = STRICT
     # Real lookups come to have an odd exception.
-    warns_below, surprise = 0.007, 0.02
+    warns_below, surprise = 0.007, 0.2
 
     def suits(self, are_moving: Sequence[bool]) -> bool:
         return are_moving[0] or not are_moving[1]
@@ -46,7 +48,9 @@ class Exceptions(OfPair):
         share = ratio(sample.sums(batch[starts], wrong), evidence, np.nan)
         # Where y hardly varies, any column would seem to determine it.
         is_tested = ratio(shared * y.varied, rows, 0) >= FEWEST_VALUES
-        return Measured(np.where(is_tested | (share > 0), share, np.nan), evidence)
+        return Measured(
+            np.where((is_tested | (share > 0)) & (shared >= RARELY_SHARED * rows), share, np.nan), evidence
+        )
 
     def pair_sentence(self, breach: Breach, first: str, other: str) -> str:
         x, y = breach.key.columns

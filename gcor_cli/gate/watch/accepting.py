@@ -122,8 +122,8 @@ def _restarted(record: Record, issue: Issue, nights: int) -> Record:
         if isinstance(statistic, Memory):
             series[key] = statistic.accepted(old, held, _has_misled(statistic, key, issue.keys))
         elif isinstance(statistic, Compared) and key in series:
-            # How far it was from the old normal says nothing of the new.
-            continue
+            # One such night hardly matters. Several teach that labels come and go here.
+            series[key] = np.where(np.arange(len(held)) == np.argmax(~np.isnan(held)), held, old)
         elif _is_within(held, earlier.get(key, never)) and not _is_within(held, old):
             # It has gone there and back, and both were accepted.
             series[key] = np.fmin.reduce([old, held, earlier.pop(key)])
