@@ -77,7 +77,8 @@ def against_the_first(title, names, cases):
         *(f"{label(name)}, s" for name in names[1:]),
     )
     large, *others = (
-        race(*(gcor(*_arguments(case, data(name)), output="out") for case in cases)) for name in names
+        race(*(gcor(*_arguments(case, data(name)), output=case.split()[0]) for case in cases))
+        for name in names
     )
     for case, own, *rest in zip(cases, large, *others, strict=True):
         row(
@@ -93,6 +94,7 @@ def _arguments(case, path):
     command, *rest = case.split()
     if "BASELINE" in rest:
         once(gcor("baseline", path, "--replace", output=f"{path.stem}.json"))
+    rest += ["--replace"] * (command == "baseline")
     return [command, path, *(BUILD / f"{path.stem}.json" if word == "BASELINE" else word for word in rest)]
 
 

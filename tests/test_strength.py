@@ -8,11 +8,15 @@ import polars as pl
 import pytest
 
 import gcor_cli
+from gcor_cli.gate.baseline.file import lines
 
 
 def history(table, **options):
-    document = json.loads("".join(gcor_cli.baseline(table, batch="batch", **options).lines()))
-    return {tuple(key): values for *key, values in document["learned"]["history"]}
+    document = json.loads("".join(lines(gcor_cli.baseline(table, batch="batch", **options))))
+    return {
+        (name, *columns): values
+        for name, columns, *_, values in document["learned"]["records"][""]["history"]
+    }
 
 
 def naive_strength(x, y):
@@ -45,7 +49,7 @@ def test_the_counts_of_a_batch(random):
             ("missing", "amount"): 1 - len(amounts) / 2000,
             ("commonest", "amount"): max(Counter(amounts).values()) / len(amounts),
             ("distinct", "amount"): len(set(amounts)),
-            ("large", "amount"): round(4 * np.log10(amounts.quantile(0.9))) / 4,
+            ("large", "amount"): 10 ** (round(4 * np.log10(amounts.quantile(0.9))) / 4),
             ("exceptions", "key", "answer"): sum(own.total() - max(own.values()) for own in answers.values())
             / 2000,
         }

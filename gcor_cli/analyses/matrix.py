@@ -38,7 +38,8 @@ class Matrix(Result):
     is_chance: Bools
     is_coarse: Bools
     """These two are marked only with `top`, and not in a matrix that is far too wide to be shown."""
-    top_pairs: Pairs | None
+    # Quoted, since a dataclass looks its annotations up, and that would load the lists in every run.
+    top_pairs: "Pairs | None"  # noqa: UP037
     """None unless `top` was given."""
 
     def __getitem__(self, pair: tuple[str, str]) -> float:

@@ -15,7 +15,7 @@ from gcor_cli.gate.values import Hashes, as_numbers, hashed, mixed
 from gcor_cli.read import Table, as_categorical, is_text
 
 # The batches share so many sampled rows, and each gets a number within these bounds.
-ROWS_IN_ALL, ROWS_OF_EACH = 500_000, (500, 20_000)
+ROWS_IN_ALL, ROWS_OF_EACH = 300_000, (500, 20_000)
 # A share of fewer values than this says nothing.
 FEWEST_VALUES = 10
 FEW_LABELS = 100
