@@ -24,12 +24,16 @@ for night in range(1, 1001):
     if night in (100, 1000):
         print(f"| {{night:,}} | {{np.median(seconds[-30:]):.2f}} | {{path.stat().st_size // 1000}} |")
 """
-EVIDENTLY = """
-import sys, pandas
-from evidently import Report
-from evidently.presets import DataDriftPreset
-for reference, path in zip(sys.argv[2:] + sys.argv[1:2], sys.argv[1:]):
-    Report([DataDriftPreset()]).run(pandas.read_parquet(path), pandas.read_parquet(reference))
+SODA = """
+import pathlib, sys
+from soda_core.contracts import verify_contract_locally
+columns = "".join(f"  - name: c{at}\\n    checks:\\n      - missing:\\n" for at in range(20))
+for path in map(pathlib.Path, sys.argv[1:]):
+    source, contract = path.with_suffix(".source.yml"), path.with_suffix(".contract.yml")
+    source.write_text(f"type: duckdb\\nname: local\\nconnection:\\n  database: {path}\\n")
+    contract.write_text(f"dataset: local/main/{path.stem}\\ncolumns:\\n{columns}checks:\\n  - row_count:\\n")
+    result = verify_contract_locally(data_source_file_path=str(source), contract_file_path=str(contract))
+    assert result.number_of_checks == 21 and not result.has_errors, result.get_errors_str()
 """
 GROUPS = """
 import polars as pl
@@ -66,13 +70,11 @@ def thirty_tables():
     )
     heading("Thirty tables of 100,000 × 20", "watch, s", "MB", "Sixty commands, s", "Ratio")
     row(watching.seconds, megabytes(watching), apart, watching.seconds / apart)
-    if "EVIDENTLY_PYTHON" in os.environ:
-        os.environ["DO_NOT_TRACK"] = "1"
-        drift = once(
-            [os.environ["EVIDENTLY_PYTHON"], "-W", "ignore", "-c", EVIDENTLY, *(table for table, _ in pairs)]
-        )
-        heading("Evidently's drift preset on the same tables, in one process", "Seconds", "÷ watch")
-        row(drift.seconds, drift.seconds / watching.seconds)
+    if "SODA_PYTHON" in os.environ:
+        os.environ["SODA_CORE_TELEMETRY_ENABLED"] = "false"
+        soda = once([os.environ["SODA_PYTHON"], "-W", "ignore", "-c", SODA, *(table for table, _ in pairs)])
+        heading("Soda Core's checks of gaps and row counts, in one process", "Seconds", "÷ watch")
+        row(soda.seconds, soda.seconds / watching.seconds)
 
 
 def a_thousand_nights():

@@ -24,6 +24,9 @@ from gcor_cli.stats.measures import MEASURES, UNBOUNDED, estimator_for
 from gcor_cli.stats.significance import SIGNIFICANCE
 lazy from gcor_cli.analyses.pairs import Pairs, Query, Ranking, from_a_shortlist, rank, require_room
 
+# A dataclass looks up the names in its annotations, and would load the lists in every run.
+type TopPairs = Pairs | None
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Matrix(Result):
@@ -38,8 +41,7 @@ class Matrix(Result):
     is_chance: Bools
     is_coarse: Bools
     """These two are marked only with `top`, and not in a matrix that is far too wide to be shown."""
-    # Quoted, since a dataclass looks its annotations up, and that would load the lists in every run.
-    top_pairs: "Pairs | None"  # noqa: UP037
+    top_pairs: TopPairs
     """None unless `top` was given."""
 
     def __getitem__(self, pair: tuple[str, str]) -> float:
