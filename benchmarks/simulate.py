@@ -116,11 +116,11 @@ def power():
 
 
 def gate():
-    shuffles = ("Shuffled column: caught in 200", "Leading the report")
-    heading("Drift, on mixed tables of 30 columns", "Baseline rows", "False alarms in 500", *shuffles)
+    shuffles = ("Shuffled column: caught in 50", "Leading the report")
+    heading("Drift, on mixed tables of 30 columns", "Baseline rows", "False alarms in 200", *shuffles)
     for rows in (500, 2_000, 10_000):
-        alarms = sum(gate_studies.cries_wolf(seed, rows) for seed in range(500))
-        caught = [gate_studies.catches_shuffle(seed, rows) for seed in range(200 * (rows >= 2000))]
+        alarms = sum(gate_studies.cries_wolf(seed, rows) for seed in range(200))
+        caught = [gate_studies.catches_shuffle(seed, rows) for seed in range(50 * (rows >= 2000))]
         shares = [sum(part) for part in zip(*caught, strict=True)] or ["", ""]
         row(f"{rows:,}", alarms, *shares)
     if folder := os.environ.get("REAL_TABLES"):
@@ -129,7 +129,7 @@ def gate():
             table = gate_studies.real_table(path)
             alarms = sum(gate_studies.halves_cry_wolf(seed, table) for seed in range(200))
             caught = [
-                gate_studies.halves_catch_shuffle(seed, table) for seed in range(200 * (table.height >= 4000))
+                gate_studies.halves_catch_shuffle(seed, table) for seed in range(50 * (table.height >= 4000))
             ]
             shares = [sum(part) for part in zip(*caught, strict=True)] or ["", ""]
             row(path.name, alarms, *shares)
