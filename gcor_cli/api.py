@@ -82,6 +82,7 @@ def pairs(
     target: str | None = None,
     direct: bool = False,
     via: bool = False,
+    lags: int = 0,
     by: By = None,
     contrasts: bool = True,
     brief: bool = False,
@@ -91,10 +92,11 @@ def pairs(
 
     A listed pair scores at least `min_score`, has a false discovery rate of at most `max_q`, carries all
     the `flags`, and is among the `top` strongest that do. `direct` leaves out the pairs that chance or
-    one other column accounts for, and `via` names that column. With `by`, `contrasts` also
-    compares the groups. `brief` saves time and memory by leaving out `pearson` and `rho`.
+    one other column accounts for, and `via` names that column. With `lags`, each pair is scored at its best lag
+    of up to so many steps in time. With `by`, `contrasts` also compares the groups. `brief` saves time and
+    memory by leaving out `pearson` and `rho`.
     """
-    query = Query(top, min_score, max_q, flags, target, direct, via, brief)
+    query = Query(top, min_score, max_q, flags, target, direct, via, brief, lags)
     # A short list needs Pearson's r of only a few columns, which are cheaper to read again than to hold all.
     keep = not (brief or top in range(1, TOP_PAIRS + 1))
     return _ask(
@@ -116,10 +118,14 @@ def columns(data: Source, *, by: By = None, **options: Unpack[Options]) -> Colum
 
 
 def explain(
-    data: Source, x: str, y: str, *, by: By = None, **options: Unpack[Options]
+    data: Source, x: str, y: str, *, lags: int | None = None, by: By = None, **options: Unpack[Options]
 ) -> Explanation | ByGroup[Explanation]:
-    """One pair: its grid, every measure, and the cells that drive it. Directions run from x to y."""
-    return _ask(data, options, partial(explain_pair, x=x, y=y), by, scored=[x, y], keep=True)
+    """One pair: its grid, every measure, and the cells that drive it. Directions run from x to y.
+
+    For rows in time, it is also scored at each lag of up to `lags` steps.
+    """
+    require_count("lags", lags, 0)
+    return _ask(data, options, partial(explain_pair, x=x, y=y, lags=lags), by, scored=[x, y], keep=True)
 
 
 def groups(

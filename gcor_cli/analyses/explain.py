@@ -79,7 +79,7 @@ class Explanation(Result):
         return labels.hstack(pl.DataFrame(numbers, nan_to_null=True))
 
 
-def explain_pair(dataset: Dataset, x: str, y: str) -> Explanation:
+def explain_pair(dataset: Dataset, x: str, y: str, lags: int | None = None) -> Explanation:
     wanted = [dataset.find(name, "explain") for name in (x, y)]
     if wanted[0] == wanted[1]:
         raise GcorError("explain needs two different columns.")

@@ -73,9 +73,11 @@ class Query:
     direct: bool = False
     via: bool = False
     brief: bool = False
+    lags: int = 0
 
     def __post_init__(self) -> None:
         require_count("top", self.top, 1)
+        require_count("lags", self.lags, 0)
         require_share("min_score", self.min_score)
         require_share("max_q", self.max_q)
         for flag in self.flags:
