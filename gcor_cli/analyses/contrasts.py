@@ -66,6 +66,9 @@ class _Parts(NamedTuple):
 
 def compare(grouping: Grouping, parts: Mapping[int, Dataset], query: Query) -> list[Contrast]:
     """Of the pairs that pass the filters in some group, those that differ, or else the strongest."""
+    if query.lags:
+        # Each group has lags of its own.
+        return []
     method, smallest = grouping.whole.method, min(part.n for part in parts.values())
     usual = FEWEST_BINS if method.given else max(FEWEST_BINS, ladder_of_k(smallest, method)[0])
     method = replace(method, k=usual if method.k in (None, "scan") else method.k)
@@ -143,7 +146,7 @@ def _mappings(grouping: Grouping, pairs: pl.DataFrame, target: str | None) -> tu
     Groups that only cover other values of x differ in x given y, but not in y given x. So the lesser counts.
     """
     whole = grouping.whole if target is None else grouping.whole.having(target)
-    binned = whole.binned(whole.selected(*[target] if target else ()), _ks)
+    binned = whole.binned(whole.selected(*[target] if target else ()), _ks).with_design()
     k, strata_k = binned.run.k, binned.run.ladder[-1]
     all_rows, own_rows = grouping.whole.table.mask, binned.dataset.table.mask
     places = grouping.places
@@ -156,11 +159,14 @@ def _mappings(grouping: Grouping, pairs: pl.DataFrame, target: str | None) -> tu
         binned, columns=[*binned.columns, Coded("", "categorical", pl.String(), {k: groups}, None)]
     )
     shares, p = np.zeros((2, len(x), groups.size)), np.ones((2, len(x)))
+    null = Null.of(binned, [k])
     for way, (known, other) in enumerate(((x, y), (y, x))):
         for chosen in grouped_by(known):
             within = held_still(binned.at([k]), binned.columns[known[chosen[0]]].levels[strata_k])
             last, ks = (np.full(len(chosen), own) for own in (len(binned.columns) - 1, k))
-            found = map_pairs(within, partial(_telling, Null.of(binned)), other[chosen], last, ks)
+            is_bound = null.are_bound(other[chosen], last).any()
+            own = Null.of(within, positions=[*other[chosen], last[0]]) if is_bound else Null()
+            found = map_pairs(within, partial(_telling, own), other[chosen], last, ks)
             shares[way, chosen], p[way, chosen] = found.shares, found.p_value
     return np.fmin(*shares).T, 2 * np.fmin(*p)
 

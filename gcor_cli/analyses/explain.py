@@ -85,7 +85,7 @@ def explain_pair(dataset: Dataset, x: str, y: str, lags: int | None = None) -> E
         raise GcorError("explain needs two different columns.")
     # On the rows that `pairs` has, where deletion is casewise.
     dataset = dataset.over(dataset.selected(*wanted, *dataset.given))
-    binned = _with_identifiers_in_order(dataset.binned(wanted, _ks_to_compare, ["order"]), wanted)
+    binned = _with_identifiers_in_order(dataset.binned(wanted, _ks_to_compare, ["order"]), wanted).with_design()
     for name in wanted:
         binned.position(name, "explain")
     own = binned.on(ladder_for_ranking)

@@ -46,6 +46,7 @@ def listing(binned: Binned, pairs: Scores, q: Floats, brief: bool) -> tuple[pl.D
         "missingness": is_real & (2 * np.nan_to_num(more.gcor_present) ** 2 < pairs.gcor_adj**2),
         "nonlinear": may_bend & ~(more.gcor_present - np.abs(linear) <= NONLINEAR_GAP),
         "coarse": pairs.coarse,
+        "trend": ~is_real & (more.is_of_time > 0),
     }
     bits = np.packbits([flags[flag] for flag in FLAGS], axis=0, bitorder="little")[0]
     flag_sets = [

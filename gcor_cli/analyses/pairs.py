@@ -100,9 +100,9 @@ def list_pairs(dataset: Dataset, query: Query) -> Pairs:
 def _listed(dataset: Dataset, wanted: Sequence[str], query: Query) -> Pairs:
     ladder = dataset.ranking_ladder
     if not (query.direct or query.via):
-        return rank(dataset.for_pairs(wanted, ladder), query)
+        return rank(dataset.for_pairs(wanted, ladder).with_design(), query)
     limits.require_columns(len(wanted), limits.MAX_DIRECT_COLUMNS, "direct links", "`exclude`")
-    binned = dataset.for_pairs(wanted, joined(ladder, ks_for_triples)).on(ladder)
+    binned = dataset.for_pairs(wanted, joined(ladder, ks_for_triples)).on(ladder).with_design()
     return rank(binned, query, Links.of(binned))
 
 
@@ -231,8 +231,8 @@ class Ranking:
         q = self.q_values(pairs.p_value)
         is_wanted = self._may_pass(pairs, q) & ((q > SIGNIFICANCE) | ("chance" not in query.flags))
         total = self._dropped + int(is_wanted.sum())
-        # These two flags come from the details, so any of the pairs may yet be the strongest to carry them.
-        is_settled = not {"missingness", "nonlinear"} & set(query.flags)
+        # These flags come from the details, so any of the pairs may yet be the strongest to carry them.
+        is_settled = not {"missingness", "nonlinear", "trend"} & set(query.flags)
         order = np.argsort(doubt(~(q <= SIGNIFICANCE), pairs.few), kind="stable")
         chosen = order[is_wanted[order]][: query.top if is_settled else None]
         table, more = listing(binned, pairs := pairs[chosen], q[chosen], query.brief)

@@ -15,7 +15,7 @@ from gcor_cli.cli.job import Job
 from gcor_cli.cli.rules import KEYS
 from gcor_cli.cli.shared import shared
 from gcor_cli.core.errors import GcorError
-from gcor_cli.core.options import DEFAULTS, FLAGS, REDUNDANT, TOP_PAIRS, Measure, Order
+from gcor_cli.core.options import DEFAULTS, FLAGS, REDUNDANT, SHOWN_LAGS, TOP_PAIRS, Measure, Order
 from gcor_cli.present import FORMATS, IMAGE_FORMATS, Format, class_of
 
 VIEWS = {"table", *IMAGE_FORMATS}
@@ -86,6 +86,7 @@ def matrix(job: Job) -> None:
     "--direct", is_flag=True, help="Leave out the pairs that chance or one other column accounts for."
 )
 @click.option("--via", is_flag=True, help="Name the column that accounts for a pair, and what remains.")
+@click.option("--lags", type=int, metavar="N", help="Score each pair at its best lag, of up to N steps in time.")
 @by
 @shared(FORMATS["Pairs"])
 def pairs(job: Job) -> None:
@@ -143,7 +144,7 @@ def select(job: Job) -> None:
 @click.command(cls=Command)
 @options.files
 @by
-@shared(FORMATS["Columns"], takes=DEFAULTS.keys() - {"given"})
+@shared(FORMATS["Columns"], takes=DEFAULTS.keys() - {"given", "time", "unit"})
 def columns(job: Job) -> None:
     """Show how each column was read and binned, or why it is skipped.
 
@@ -159,6 +160,7 @@ def columns(job: Job) -> None:
 @click.argument("x")
 @click.argument("y")
 @click.option("--details", is_flag=True, help="Also show the driving cells, other measures, and other k.")
+@click.option("--lags", type=int, metavar="N", help=f"Show lags of up to N steps.  [default: {SHOWN_LAGS}]")
 @by
 @shared(FORMATS["Explanation"])
 def explain(job: Job) -> None:
@@ -187,7 +189,7 @@ def explain(job: Job) -> None:
 @click.option("--drop", is_flag=True, help="Print only the columns to drop, one on each line.")
 @click.option("--details", is_flag=True, help="Also show the tree in which all the columns join.")
 @by
-@shared(FORMATS["Groups"])
+@shared(FORMATS["Groups"], takes=DEFAULTS.keys() - {"time", "unit"})
 def groups(job: Job) -> None:
     """List groups of columns that carry the same information, and suggest one to keep from each.
 

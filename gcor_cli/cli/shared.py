@@ -13,7 +13,7 @@ from gcor_cli.cli.options import PATH, Decorator, together
 from gcor_cli.core.options import DEFAULTS
 from gcor_cli.present import Format
 
-OF_THE_GATE = DEFAULTS.keys() - {"count", "weight", "given"}
+OF_THE_GATE = DEFAULTS.keys() - {"count", "weight", "given", "time", "unit"}
 
 
 def shared(

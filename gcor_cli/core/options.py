@@ -33,13 +33,15 @@ Measure = Literal[
     "spearman",
 ]
 Order = Literal["table", "cluster"]
-Flag = Literal["thin", "chance", "missingness", "nonlinear", "coarse", "few"]
+Flag = Literal["thin", "chance", "missingness", "nonlinear", "coarse", "few", "trend"]
 FLAGS: tuple[Flag, ...] = get_args(Flag)
 # For a view that has only adjusted scores. `thin` is about the published one.
 ADJUSTED_FLAGS: tuple[Flag, ...] = tuple(flag for flag in FLAGS if flag != "thin")
 
 # How many pairs a table for people shows unless told otherwise.
 TOP_PAIRS = 20
+# How far either way a picture of lags goes unless told otherwise.
+SHOWN_LAGS = 12
 # The adjusted scores that count as the same information, a leak and a drift, unless told otherwise.
 REDUNDANT = 0.9
 MAX_PRED = 0.9
@@ -121,6 +123,9 @@ class Method(_Group):
     count: str | None = None
     weight: str | None = None
     given: Sequence[str] = ()
+    time: Sequence[str] = ()
+    unit: Sequence[str] = ()
+    """If these two are empty, they are found from the data."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -194,6 +199,8 @@ class Options(TypedDict, total=False):
     count: str | None
     weight: str | None
     given: Sequence[str]
+    time: Sequence[str]
+    unit: Sequence[str]
     engine: Engine
     threads: int | None
     memory: int | str | None

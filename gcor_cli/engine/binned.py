@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
@@ -21,6 +21,7 @@ from gcor_cli.engine.levels.views import View
 from gcor_cli.engine.run import Run
 from gcor_cli.execute import Executor
 from gcor_cli.read import Table
+lazy from gcor_cli.engine.design.layout import Layout
 
 
 @frozen
@@ -33,6 +34,8 @@ class Coded:
     numbers: Numbers | None
     """Its values, if it is numeric."""
     view: View = "values"
+    lag: int = 0
+    """Each row has the column's value from so many steps later."""
 
 
 class Origin(Protocol):
@@ -46,6 +49,11 @@ class Origin(Protocol):
     def progress(self) -> Progress: ...
     @property
     def bins(self) -> Mapping[str, Sequence[int]]: ...
+    @property
+    def layout(self) -> Layout: ...
+    @property
+    def partitions(self) -> dict[bool, Any]: ...
+    def changes(self, columns: Sequence[Coded]) -> Binned | None: ...
     def coded(self, wanted: Sequence[str], ks: Sequence[int]) -> list[Coded]: ...
 
 
@@ -111,6 +119,10 @@ class Binned:
         if name in self.run.constant:
             raise GcorError(f"{role}: {name!r} is constant, so nothing depends on it.")
         return self.names.index(name)
+
+    def with_design(self) -> Binned:
+        """So that its tests allow for time, units and copies. Finding those takes a look at the table."""
+        return replace(self, run=replace(self.run, design=self.dataset.layout.design))
 
     def at(self, ks: Sequence[int]) -> Binned:
         return replace(self, run=replace(self.run, ladder=ks))

@@ -3,17 +3,19 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import field, replace
-from functools import cached_property, partial, reduce
+from functools import cache, cached_property, partial, reduce
 from numbers import Integral
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from gcor_cli.core import names
+from gcor_cli.core.arrays import Floats
 from gcor_cli.core.errors import GcorError
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Engine, Method, grouped
-from gcor_cli.core.progress import Progress
+from gcor_cli.core.progress import Progress, no_progress
 from gcor_cli.engine.binned import Binned, Coded
 from gcor_cli.engine.correlation import Numbers
 from gcor_cli.engine.design.weights import Weights, weighed_rows
@@ -21,9 +23,21 @@ from gcor_cli.engine.levels.binning import discretize
 from gcor_cli.engine.levels.ladders import Ladder, ladder_for_ranking, ladder_of_k
 from gcor_cli.engine.levels.skipping import SkipStatus, skip_status
 from gcor_cli.engine.levels.views import View, seen_as
-from gcor_cli.engine.run import Run, Skipped
+from gcor_cli.engine.run import Design, Run, Skipped
 from gcor_cli.read import Column, Data, Since, Table, open_table
+from gcor_cli.stats.crosstabs import FEWEST_ROWS
 lazy from gcor_cli.engine.strata import FINEST_K, conditioned
+lazy from gcor_cli.engine.design.finding import find_layout
+lazy from gcor_cli.engine.design.layout import Layout
+lazy from gcor_cli.engine.design.rows import held_table
+lazy from gcor_cli.engine.design.steps import Steps
+
+# A dataclass looks up the names in its annotations, and would load them in every run.
+type FindsLayout = Callable[[], Layout]
+
+# Series are looked at in at most so many steps, and fewer in a wide table.
+MOST_STEPS, MOST_STEP_CELLS = 2**15, 2**23
+CHANGE_KS = (2, 4)
 
 
 class _Entry(NamedTuple):
@@ -50,10 +64,54 @@ class Dataset:
     """Which columns to skip, if that was settled before rows were deleted."""
     spare_ks: Collection[int] = ()
     """Values of k that a later question will need, so that no column is binned twice."""
+    find_layout: FindsLayout = lambda: Layout()
+    """That of the whole table, which parts of it share."""
     # A copy with other rows or another method starts with none of these.
     _entries: dict[str, _Entry] = field(default_factory=dict, init=False)
     _complete: dict[frozenset[str], Dataset] = field(default_factory=dict, init=False)
     _having: dict[str, Dataset | None] = field(default_factory=dict, init=False)
+    _means: dict[str, Floats] = field(default_factory=dict, init=False)
+    partitions: dict[bool, Any] = field(default_factory=dict, init=False)
+
+    @property
+    def layout(self) -> Layout:
+        return self.find_layout()
+
+    @cached_property
+    def steps(self) -> Steps:
+        most = min(MOST_STEPS, max(MOST_STEP_CELLS // len(self.table.sheet.names), 500))
+        return Steps.of(self.layout, self.table, most)
+
+    def means(self, wanted: Sequence[str]) -> list[Floats]:
+        """Of numeric columns, in each of `steps`."""
+        lacking = [name for name in dict.fromkeys(wanted) if name not in self._means]
+        found = self.steps.means(self.table, lacking, self.weights.values if self.weights else None)
+        self._means.update(zip(lacking, found, strict=True))
+        return [self._means[name] for name in wanted]
+
+    def derived(self, columns: Mapping[str, Floats], layout: Layout) -> Dataset:
+        """A small table of figures that were worked out from this one."""
+        frame = pl.DataFrame(list(columns.values()), orient="col")
+        method = replace(self.method, missing="pairwise", count=None, weight=None, given=())
+        table = held_table(self.table, list(columns), frame)
+        return Dataset(table, method, self.engine, no_progress, find_layout=lambda: layout)
+
+    def changes(self, columns: Sequence[Coded]) -> Binned | None:
+        """Of these numeric columns from one step to the next, in a few bins. None if there are no steps."""
+        if not self.layout.times or len((steps := self.steps).follows) < FEWEST_ROWS:
+            return None
+        later = {lag: steps.later(lag) for lag in {own.lag for own in columns}}
+        means = zip(columns, self.means([own.name for own in columns]), strict=True)
+        found = {
+            str(at): np.append(steps.changes(values), np.nan)[later[own.lag]]
+            for at, (own, values) in enumerate(means)
+        }
+        # A column that has no change must keep its place.
+        found = {name: np.nan_to_num(own) if np.isnan(own).all() else own for name, own in found.items()}
+        layout = steps.layout_like(self.layout)
+        dataset = self.derived(found, replace(layout, design=Design(["time"])))
+        dataset = replace(dataset, method=replace(dataset.method, k=CHANGE_KS[-1]))
+        return dataset.binned(list(found), lambda *_: CHANGE_KS).with_design()
 
     @cached_property
     def weights(self) -> Weights | None:
@@ -221,6 +279,7 @@ def open_dataset(
             resources.engine,
             progress,
             {name for name, value in options.items() if value is not None},
+            find_layout=cache(lambda: find_layout(table, method)),
         )
 
 

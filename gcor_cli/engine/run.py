@@ -24,6 +24,27 @@ class Skipped:
 
 
 @dataclass(frozen=True)
+class Design:
+    """How the rows were drawn. It is false if they are independent."""
+
+    time: Sequence[str] = ()
+    unit: Sequence[str] = ()
+    has_copies: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.time or self.unit or self.has_copies)
+
+    @property
+    def sentence(self) -> str:
+        parts = {
+            f"time ({' + '.join(self.time)})": self.time,
+            f"units ({' + '.join(self.unit)})": self.unit,
+            "copies of rows": self.has_copies,
+        }
+        return f"Tests allow for {' and '.join(part for part, has in parts.items() if has)}."
+
+
+@dataclass(frozen=True)
 class Run:
     n: int
     ladder: Sequence[int]
@@ -36,6 +57,8 @@ class Run:
     """What the reader left out or had doubts about."""
     group_ks: Sequence[int] = ()
     """If the rows were cut into groups, the values of k that those used."""
+    design: Design = Design()
+    """What its tests allow for."""
 
     @property
     def k(self) -> int:

@@ -1,7 +1,9 @@
-"""Design effects: how much less evidence weighted rows carry than their effective size says.
+"""Design effects: how much less evidence rows carry if they are weighted, or alike.
 
 Where some levels hold heavier rows than others, χ² is a sum of terms of unequal sizes (Rao and Scott, 1981).
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,3 +21,21 @@ def pair_design_effect(x: tuple[Floats, Floats], y: tuple[Floats, Floats], strat
     heaviness = ratio(x[1].sum(axis=1), x[0].sum(axis=1), 0)
     effects = ratio(design_effect(*x) * design_effect(*y), heaviness, 0).reshape(-1, strata)
     return np.maximum(ratio(dot(effects, effects), effects.sum(axis=1), 1).round(6), 1)
+
+
+class Inflation(NamedTuple):
+    """For each pair, how many times greater these are than with independent rows."""
+
+    mean: Floats
+    variance: Floats
+    """These two are χ²'s."""
+    line: Floats
+    """The variance of a rank correlation."""
+
+    @property
+    def scale(self) -> Floats:
+        """How many rows are worth one."""
+        return self.variance / self.mean
+
+
+NO_INFLATION = Inflation(*np.ones((3, 1)))

@@ -12,6 +12,7 @@ import numpy as np
 from gcor_cli.core.arrays import Floats, dot, ratio
 from gcor_cli.stats.adjusted import adjusted
 from gcor_cli.stats.crosstabs import Crosstabs, Statistic
+from gcor_cli.stats.design import NO_INFLATION, Inflation
 from gcor_cli.stats.estimate import Estimate
 from gcor_cli.stats.margins import Margins, Side
 from gcor_cli.stats.significance import null_moments
@@ -22,7 +23,7 @@ Z_95 = 1.959964
 EDGE_NOISE = 0.25
 
 
-def interval(tabs: Crosstabs) -> tuple[Estimate, Estimate]:
+def interval(tabs: Crosstabs, inflation: Inflation = NO_INFLATION) -> tuple[Estimate, Estimate]:
     """The two directions' signals move together, so their geometric mean is bounded, and their ratio kept."""
     forward, backward = tabs.forward, tabs.backward
     both = np.minimum(forward.signal, backward.signal) > 0
@@ -32,12 +33,12 @@ def interval(tabs: Crosstabs) -> tuple[Estimate, Estimate]:
     )
     low, high = (
         adjusted(forward._replace(signal=bound * lean), backward._replace(signal=bound / lean))
-        for bound in signal_bounds(Statistic(tabs, Side.relative_floor), signal, tabs.adjusted.excess, Z_95)
+        for bound in signal_bounds(Statistic(tabs, Side.relative_floor), signal, tabs.adjusted.excess, Z_95, inflation)
     )
     return Estimate(*np.minimum(low, tabs.adjusted)), Estimate(*np.maximum(high, tabs.adjusted))
 
 
-def signal_bounds(statistic: Statistic, signal: Floats, excess: Floats, z: float) -> tuple[Floats, Floats]:
+def signal_bounds(statistic: Statistic, signal: Floats, excess: Floats, z: float, inflation: Inflation = NO_INFLATION) -> tuple[Floats, Floats]:
     """`signal` is φ − E, and `excess` is the ψ − 1 that follows from it."""
     pool, n = statistic.pool, statistic.pair_rows
     # A perfect table has no variance by the delta method, so that of one misplaced row is added.
@@ -48,7 +49,10 @@ def signal_bounds(statistic: Statistic, signal: Floats, excess: Floats, z: float
         pool(statistic.phi) + ratio(np.ones_like(n), n, 0),
         0,
     )
-    offset = ratio(null_moments(statistic).variance, slope, 0)
+    slope *= inflation.scale
+    offset = ratio(null_moments(statistic).variance * inflation.variance, slope, 0)
+    # Alike rows raise φ by chance, beyond what the signal has had taken off.
+    signal = signal - (inflation.mean - 1) * pool(statistic.chance)
     centre = np.sqrt(np.maximum(signal + slope / 4, 0) + offset)
     low, high = (np.maximum(centre + side * z * np.sqrt(slope) / 2, 0) ** 2 - offset for side in (-1, 1))
     return low, high

@@ -12,6 +12,7 @@ lazy from scipy.special import chdtrc, erfc, gammaincc
 
 from gcor_cli.core.arrays import Floats, dot, ratio
 from gcor_cli.stats.crosstabs import FEWEST_ROWS, Crosstabs, Statistic
+from gcor_cli.stats.design import NO_INFLATION, Inflation
 from gcor_cli.stats.margins import Margins
 
 # A pair whose q is over this is put down to chance.
@@ -67,17 +68,19 @@ def null_moments(statistic: Statistic) -> Null:
     return Null(statistic.pool(np.maximum(variance, 0), 2), statistic.pool(third, 3))
 
 
-def p_values(tabs: Crosstabs) -> Floats:
+def p_values(tabs: Crosstabs, inflation: Inflation = NO_INFLATION) -> Floats:
     """The upper tail of the Pearson type III curve with φ's three moments."""
     statistic = Statistic(tabs, lambda side: side.fixed_floor(tabs.min_support))
     null = null_moments(statistic)
     deviation = np.sqrt(null.variance)
     # A curve skewed to the left ends abruptly on the right, and would give p = 0.
     skewness = np.maximum(ratio(null.third_moment, null.variance * deviation, 0), 0.01)
-    shape = 4 / skewness**2
+    chance = tabs.pool(statistic.chance) * inflation.mean
+    # Alike rows make it a scaled χ² with fewer degrees of freedom.
+    deviation = deviation * np.sqrt(inflation.variance)
+    shape = 4 / skewness**2 * inflation.mean**2 / inflation.variance
     # A sum over strata moves in steps too small to matter.
     phi = tabs.pool(statistic.phi) if tabs.strata and tabs.strata > 1 else _continuity_corrected(statistic)
-    chance = tabs.pool(statistic.chance)
     z = ratio(phi - chance, deviation, 0)
     p: Floats = gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0))
     p[np.isnan(tabs.adjusted.excess) | (deviation <= 1e-9 * chance) | (tabs.n < FEWEST_ROWS)] = 1

@@ -9,7 +9,7 @@ from gcor_cli.engine.design.weights import Weights
 from gcor_cli.engine.levels.skipping import SkipStatus, filled_rows
 from gcor_cli.read import Column
 
-View = Literal["values", "gaps", "order", "codes"]
+View = Literal["values", "gaps", "order", "codes", "lag"]
 
 # An identifier is sorted by this many characters, so that free text cannot fill the memory.
 SORTED_CHARACTERS = 48

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from gcor_cli.core.arrays import Floats, Ints
+from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Method
 from gcor_cli.engine.binned import Binned
@@ -14,12 +14,13 @@ from gcor_cli.engine.levels.ladders import ladder_for_shares
 from gcor_cli.engine.score.null import Null
 from gcor_cli.engine.score.passes import Rung, map_pairs, map_tiles
 from gcor_cli.engine.score.records import PerPair
-from gcor_cli.engine.score.scoring import Scorer, Scores, with_rare_pairs_refined
+from gcor_cli.engine.score.scoring import Scorer, Scores, finished
 from gcor_cli.stats.explained import explained_xy, explained_yx
 from gcor_cli.stats.trends import level_trend
 
 # How many standard deviations make a rank correlation more than noise.
 TREND_NOISE = 2.58
+SURE = 0.001
 
 
 @frozen
@@ -42,6 +43,8 @@ class Details(PerPair):
     trend: Floats
     trend_noise: Floats
     """These four leave out the missing rows. The noise is NaN unless both columns are ordered."""
+    is_of_time: Bools
+    """Whether the pair would be sure, if its rows were not in time."""
     direction: Floats
     """1 if y rises with x, −1 if it falls, 0 if neither, and NaN unless both are ordered."""
 
@@ -73,7 +76,7 @@ def detailed_scores(binned: Binned, target: int | None) -> Iterator[Scores]:
     """Tested scores for pairs that will all be listed. With only one k, the same count gives the details."""
     scorer = Scorer.of(binned, tested=True)
     if len(binned.run.ladder) > 1:
-        return with_rare_pairs_refined(binned, scorer, map_tiles(binned, scorer, target))
+        return finished(binned, scorer, map_tiles(binned, scorer, target))
 
     def with_details(rungs: Iterator[Rung]) -> Scores:
         [rung] = rungs
@@ -83,7 +86,7 @@ def detailed_scores(binned: Binned, target: int | None) -> Iterator[Scores]:
     def finish(pairs: Scores) -> Scores:
         return _DetailedScores(**vars(pairs) | vars(details(binned, pairs)))
 
-    return with_rare_pairs_refined(binned, scorer, map_tiles(binned, with_details, target), finish)
+    return finished(binned, scorer, map_tiles(binned, with_details, target), finish)
 
 
 def details(binned: Binned, pairs: PerPair) -> Details:
@@ -92,7 +95,7 @@ def details(binned: Binned, pairs: PerPair) -> Details:
         return pairs
     if not len(pairs):
         return Details(**{field.name: np.empty(0) for field in fields(Details)})  # type: ignore[arg-type]
-    reduce = partial(_details, run.method, Null.of(binned))
+    reduce = partial(_details, run.method, Null.of(binned, {run.k, *pairs.k.tolist()}, np.union1d(pairs.x, pairs.y).tolist()))
     own = map_pairs(binned, reduce, pairs.x, pairs.y, pairs.k)
     if run.method.k != "scan" and len(finer := np.flatnonzero(pairs.k != run.k)):
         first = map_pairs(binned, reduce, pairs.x[finer], pairs.y[finer], np.full(len(finer), run.k))
@@ -109,7 +112,7 @@ def _details(method: Method, null: Null, rung: Rung) -> Details:
     reported, present = tabs.estimate(method.estimator_in_use), tabs.without_missing()
     (low, high), noise = null.interval(rung), null.trend_noise((pairs, present))
     gcor_present, trend = present.adjusted.gcor(), level_trend(present)
-    is_monotone = (np.abs(trend) > TREND_NOISE * noise) & (2 * np.abs(trend) > gcor_present)
+    is_monotone = (np.abs(trend) > TREND_NOISE * Null().trend_noise((pairs, present))) & (2 * np.abs(trend) > gcor_present)
     both_ways = explained_xy(tabs), explained_yx(tabs)
     of_present = both_ways if present is tabs else (explained_xy(present), explained_yx(present))
     return Details(
@@ -129,5 +132,12 @@ def _details(method: Method, null: Null, rung: Rung) -> Details:
         explained_present=np.fmax(*of_present),
         trend=trend,
         trend_noise=np.where(tabs.is_ordered, noise, np.nan),
+        is_of_time=_is_of_time(null, rung),
         direction=np.where(tabs.is_ordered, np.where(is_monotone, np.sign(trend), 0), np.nan),
     )
+
+
+def _is_of_time(null: Null, rung: Rung) -> Bools:
+    timeless = null.without_time()
+    has_time = null.inflation(rung[0]).variance > timeless.inflation(rung[0]).variance
+    return has_time & (timeless.p_values(rung) < SURE) if has_time.any() else has_time

@@ -57,18 +57,20 @@ def _accounted_for_by(binned: Binned, pairs: Scores) -> tuple[Ints, Floats]:
     """For each pair, that column's position or `DIRECT`, and what remains. `pairs` are all the real ones."""
     via, remains = np.full(len(pairs), DIRECT), np.full(len(pairs), np.nan)
     k, strata_k = ks_for_triples(binned.depth, binned.run.method)
-    remainder = partial(_remainder, Null.of(binned))
+    null = Null.of(binned, [k])
     for candidates in _candidates(len(binned.columns), pairs):
         tried = np.flatnonzero((candidates != DIRECT) & (via == DIRECT))
         for chosen in (tried[own] for own in grouped_by(candidates[tried])):
             third, some = candidates[chosen[0]], pairs[chosen]
             within = held_still(binned.at([k]), binned.columns[third].levels[strata_k])
-            left = map_pairs(within, remainder, some.x, some.y, np.full(len(some), k))
+            bound = some[null.are_bound(some.x, some.y)]
+            own = Null.of(within, positions=np.union1d(bound.x, bound.y).tolist()) if len(bound) else Null()
+            left = map_pairs(within, partial(_remainder, own), some.x, some.y, np.full(len(some), k))
             # With too few rows in each stratum to tell, the share is NaN and the pair stays.
             whole = some.excess / (1 + some.excess)
-            is_gone = (left.share < REMAINDER * whole) | (
-                (left.p_value > STILL_SIGNIFICANT) & (left.share >= 0)
-            )
+            # Where rows are alike the test is weak, and its silence counts only if much has gone too.
+            p = np.where(left.share < 2 * REMAINDER * whole, left.p_value, left.plain_p)
+            is_gone = (left.share < REMAINDER * whole) | ((p > STILL_SIGNIFICANT) & (left.share >= 0))
             via[chosen[is_gone]] = third
             remains[chosen[is_gone]] = (some.gcor_adj * np.sqrt(ratio(left.share, whole, 0).clip(0, 1)))[
                 is_gone
@@ -100,9 +102,13 @@ class _Remainder(PerPair):
     share: Floats
     """1 − 1/ψ within the strata. A stratum that fixes either column counts as 0."""
     p_value: Floats
+    plain_p: Floats
+    """If the rows were independent."""
 
 
 def _remainder(null: Null, rung: Rung) -> _Remainder:
     pairs, tabs = rung
     excess = np.sqrt(np.maximum(tabs.forward.signal, 0) * np.maximum(tabs.backward.signal, 0))
-    return _Remainder(**vars(pairs), share=excess / (1 + excess), p_value=null.p_values(rung))
+    p = null.p_values(rung)
+    plain = Null().p_values(rung) if null.nestings else p
+    return _Remainder(**vars(pairs), share=excess / (1 + excess), p_value=p, plain_p=plain)

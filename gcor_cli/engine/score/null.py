@@ -1,48 +1,70 @@
 """What chance alone would do. Every test and interval of a question comes from this one object."""
 
-import numpy as np
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from gcor_cli.core.arrays import Floats
+import numpy as np
+lazy from scipy.special import gammaincc
+
+from gcor_cli.core.arrays import Bools, Floats, Ints, ratio
 from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.score.passes import Rung
-from gcor_cli.stats.design import design_effect
+from gcor_cli.engine.score.records import PerPair
+from gcor_cli.stats.design import Inflation, design_effect
 from gcor_cli.stats.estimate import Estimate
 from gcor_cli.stats.interval import interval
 from gcor_cli.stats.significance import chi_squared_tail, p_values
 from gcor_cli.stats.trends import smooth_statistics
+lazy from gcor_cli.engine.score.likeness import Nested, nested
+
+# A dataclass looks up the names in its annotations, and would load them in every run.
+type Nestings = Sequence[Nested]
 
 
 @frozen
 class Null:
-    """Rows that are independent within their strata. It travels to a cluster, so it holds no column."""
+    """Two unrelated columns, each with its own likeness of rows. It travels to a cluster, so it holds no column."""
 
-    fit_effect: float = 1
-    """How far survey weights inflate a fit. A pair's table has already been shrunk by its own effect."""
+    nestings: Nestings = ()
+    """Without any, the rows are independent within their strata."""
 
     @classmethod
-    def of(cls, binned: Binned, for_fits: bool = False) -> Null:
-        if not for_fits or binned.run.method.weight is None or (weights := binned.weights) is None:
-            return cls()
-        sums = (
-            [np.array([np.bincount(levels.codes[:], own)], np.float64) for own in (weights, weights**2)]
-            for levels in binned.levels()
-        )
-        return cls(max(1, *(design_effect(*own).item() for own in sums)))
+    def of(cls, binned: Binned, ks: Iterable[int] = (), positions: Iterable[int] | None = None) -> Null:
+        """For the run's ladder unless `ks` are given, and for every column unless `positions` are."""
+        return cls(nested(binned, set(ks) or binned.run.ladder, positions) if binned.run.design else ())
+
+    def without_time(self) -> Null:
+        return replace(self, nestings=[own for own in self.nestings if not own.is_of_time])
+
+    def inflation(self, pairs: PerPair) -> Inflation:
+        """The most that any nesting gives."""
+        found = np.ones((3, len(pairs)))
+        for nesting in self.nestings if len(pairs) else ():
+            columns = nesting.by_k[int(pairs.k[0])]
+            np.maximum(found, columns.inflation(columns, pairs.x, pairs.y), out=found)
+        return Inflation(*found)
+
+    def are_bound(self, x: Ints, y: Ints) -> Bools:
+        """Whether each pair has alike rows in both columns, at some k."""
+        found = np.zeros(len(x), bool)
+        for columns in (own for nesting in self.nestings for own in nesting.by_k.values()):
+            found |= columns.traces[x, 0] * columns.traces[y, 0] > 0
+        return found
 
     def p_values(self, rung: Rung) -> Floats:
-        return p_values(rung[1])
+        return p_values(rung[1], self.inflation(rung[0]))
 
     def shape_p_values(self, rung: Rung) -> Floats:
         """A row for each test of a smooth shape, with the straight line first."""
-        return chi_squared_tail(*smooth_statistics(rung[1]))
+        (squares, freedom), inflation = smooth_statistics(rung[1]), self.inflation(rung[0])
+        squares[0] /= inflation.line
+        squares[1:] /= np.maximum(inflation.line, inflation.scale)
+        return chi_squared_tail(squares, freedom)
 
     def interval(self, rung: Rung) -> tuple[Estimate, Estimate]:
-        return interval(rung[1])
+        return interval(rung[1], self.inflation(rung[0]))
 
     def trend_noise(self, rung: Rung) -> Floats:
         """The standard deviation of a rank correlation."""
-        return np.maximum(rung[1].n, 1) ** -0.5
-
-    def fit_p_values(self, squares: Floats, freedom: Floats) -> Floats:
-        return np.nan_to_num(chi_squared_tail(squares / self.fit_effect, freedom), nan=1)
+        return np.sqrt(self.inflation(rung[0]).line / np.maximum(rung[1].n, 1))

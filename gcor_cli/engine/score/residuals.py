@@ -49,7 +49,7 @@ class Residuals:
             target.codes[:], axis=1
         )
         self._terms: list[_Term] = []
-        self._whole, self._null = self.variance, Null.of(binned, for_fits=True)
+        self._whole, self._null = self.variance, Null()
         self._drops_missing = binned.run.method.drops_missing
 
     @property

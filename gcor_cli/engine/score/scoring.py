@@ -58,15 +58,48 @@ def score(
 
     A pair's scores depend on its two columns alone, and not on which of these was asked.
     """
-    scorer = Scorer.of(binned, measure, tested)
-    return with_rare_pairs_refined(binned, scorer, map_tiles(binned, scorer, target, among=among))
+    scorer = Scorer.of(binned, measure, tested, among and np.union1d(*among).tolist())
+    return finished(binned, scorer, map_tiles(binned, scorer, target, among=among))
 
 
-def with_rare_pairs_refined(
+def finished(
     binned: Binned,
     scorer: Scorer,
     tiles: Iterator[Scores],
-    finish: Callable[[Scores], Scores] = lambda own: own,
+    refine: Callable[[Scores], Scores] = lambda own: own,
+) -> Iterator[Scores]:
+    """The tiles, with what no one table can tell. Pairs that are scored again go through `refine`."""
+    tiles = _with_rare_pairs_refined(binned, scorer, tiles, refine)
+    is_in_time = scorer.tested and binned.run.design.time and not binned.strata
+    return _with_changes_tested(binned, scorer.null, tiles) if is_in_time else tiles
+
+
+def _with_changes_tested(binned: Binned, null: Null, tiles: Iterator[Scores]) -> Iterator[Scores]:
+    """Two series that drift carry little evidence in their levels, so their changes get half of the test."""
+    every = np.arange(len(binned.columns))
+    bound = np.flatnonzero(null.are_bound(every, every) & binned.is_numeric)
+    changes = binned.dataset.changes([binned.columns[at] for at in bound]) if len(bound) > 1 else None
+    scorer = changes and Scorer.of(changes, tested=True)
+    for pairs in tiles:
+        is_tried = null.are_bound(pairs.x, pairs.y) & binned.is_numeric[pairs.x] & binned.is_numeric[pairs.y]
+        if changes and scorer and is_tried.any():
+            x, y = (bound.searchsorted(side[is_tried]) for side in (pairs.x, pairs.y))
+            found = in_order(map_tiles(changes, scorer, among=(x, y)), x, y)
+            pairs.p_value[is_tried] = combined(np.stack([pairs.p_value[is_tried], found.p_value]))
+        yield pairs
+
+
+def in_order(tiles: Iterator[Scores], x: Ints, y: Ints) -> Scores:
+    """The scores of the pairs `among` these x and y, in their order."""
+    found = Scores.joined(list(tiles))
+    return found[np.lexsort((found.y, found.x))][np.argsort(np.lexsort((y, x)))]
+
+
+def _with_rare_pairs_refined(
+    binned: Binned,
+    scorer: Scorer,
+    tiles: Iterator[Scores],
+    finish: Callable[[Scores], Scores],
 ) -> Iterator[Scores]:
     """The tiles, but with the pairs that `Rarity` picks scored again on its ladder, and put last."""
     rarity, waiting = Rarity.of(binned), []
@@ -81,8 +114,8 @@ def with_rare_pairs_refined(
         yield pairs
     if rarity and waiting:
         x, y, turns = np.concatenate(waiting, axis=1)
-        deep = binned.deepen(np.union1d(x, y).tolist(), rarity.ladder)
-        search = replace(scorer, run=deep.run, predicts_y=True)
+        deep = binned.deepen(positions := np.union1d(x, y).tolist(), rarity.ladder)
+        search = replace(Scorer.of(deep, scorer.measure, scorer.tested, positions), predicts_y=True)
         for turned in np.unique(turns):
             among = x[turns == turned], y[turns == turned]
             for pairs in map_tiles(deep, search, among=(among[1], among[0]) if turned else among):
@@ -101,18 +134,23 @@ class Scorer:
     """Whether k is searched for the best Pred of y. Otherwise x and y are treated alike."""
 
     @classmethod
-    def of(cls, binned: Binned, measure: Measure = "gcor", tested: bool = False) -> Scorer:
-        return cls(binned.run, Null.of(binned), measure, tested)
+    def of(
+        cls, binned: Binned, measure: Measure = "gcor", tested: bool = False, positions: Sequence[int] | None = None
+    ) -> Scorer:
+        return cls(binned.run, Null.of(binned, positions=positions) if tested else Null(), measure, tested)
 
     def __call__(self, rungs: Iterator[Rung]) -> Scores:
         scored: list[Scores] = []
         small: list[Rung] = []
+        tests: list[Floats] = []
         for pairs, tabs in rungs:
             scores = self._scores(pairs, tabs)
-            if self.tested or (
-                scored and self.run.method.k != "scan" and self._gains(scores, scored[0]).any()
-            ):
-                scores = replace(scores, p_value=self.null.p_values((pairs, tabs)))
+            if self.tested:
+                tests.append(self.null.p_values((pairs, tabs)))
+            if scored and self.run.method.k != "scan" and self._gains(scores, scored[0]).any():
+                # A score describes the table, so the design of its rows has no say in its k.
+                is_plain = self.tested and not self.null.nestings
+                scores = replace(scores, p_value=tests[-1] if is_plain else Null().p_values((pairs, tabs)))
             scored.append(scores)
             is_small = len(self.run.ladder) > 1 and self.run.k < COARSE_K and pairs.k[0] <= FINE_K
             if self.tested and is_small and not tabs.strata:
@@ -124,8 +162,8 @@ class Scorer:
         if not self.tested:
             return replace(best, p_value=scored[0].p_value)
         p = np.full((len(scored), len(best)), np.nan)
-        for row, scores in zip(p, scored, strict=True):
-            row[scores.slot] = scores.p_value
+        for row, scores, own in zip(p, scored, tests, strict=True):
+            row[scores.slot] = own
         # Tests for smooth shapes make up for few bins. They are taken from each pair's finest small grid.
         smooth = np.full((6 * bool(small), len(best)), np.nan)
         for rung in small:
