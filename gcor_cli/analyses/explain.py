@@ -28,6 +28,10 @@ from gcor_cli.stats.adjusted import cell_shares
 from gcor_cli.stats.crosstabs import Crosstabs
 from gcor_cli.stats.estimate import Estimate
 from gcor_cli.stats.measures import MEASURES, estimator_for
+lazy from gcor_cli.analyses.over_time import OverTime, over_time
+
+# A dataclass looks up the names in its annotations, and would load them in every run.
+type InTime = OverTime | None
 
 GRID_LEVELS = 512
 DRIVING_CELLS = 5
@@ -54,6 +58,10 @@ class Explanation(Result):
     cells: pl.DataFrame
     """The cells that add most to the adjusted gCor."""
     across_k: pl.DataFrame
+    trend: float | None
+    """The rank correlation of its levels."""
+    over_time: InTime = None
+    """None unless the rows are in time or in units."""
     is_detailed: bool = False
     """Whether a terminal also shows the cells, the other measures and the scores across k."""
 
@@ -69,6 +77,7 @@ class Explanation(Result):
             **{name: getattr(self.grid, name) for name in ("x_labels", "y_labels", "counts")},
             "cells": self.cells,
             "across_k": self.across_k,
+            "over_time": self.over_time and self.over_time.document(),
         }
 
     def to_polars(self) -> pl.DataFrame:
@@ -85,11 +94,13 @@ def explain_pair(dataset: Dataset, x: str, y: str, lags: int | None = None) -> E
         raise GcorError("explain needs two different columns.")
     # On the rows that `pairs` has, where deletion is casewise.
     dataset = dataset.over(dataset.selected(*wanted, *dataset.given))
-    binned = _with_identifiers_in_order(dataset.binned(wanted, _ks_to_compare, ["order"]), wanted).with_design()
+    binned = _with_identifiers_in_order(
+        dataset.binned(wanted, _ks_to_compare, ["order"]), wanted
+    ).with_design()
     for name in wanted:
         binned.position(name, "explain")
     own = binned.on(ladder_for_ranking)
-    pair = rank(own, Query()).table.row(0, named=True)
+    pair = (listed := rank(own, Query())).table.row(0, named=True)
     chosen, numbers, executor = binned.at([pair["k"]]), binned.numbers, binned.executor
     tabs = _crosstabs(chosen if dataset.method.k == "scan" else own)
     measures = {name: _measure(tabs, name, dataset.method) for name in MEASURES}
@@ -99,6 +110,7 @@ def explain_pair(dataset: Dataset, x: str, y: str, lags: int | None = None) -> E
     left, right = (None, None) if binned.strata else numbers
     r_squared, mse = map(_defined, straight_line(left, right, executor)) if left and right else (None, None)
     full, overview = _grid(chosen, GRID_LEVELS), _grid(chosen, OVERVIEW_LEVELS)
+    names = wanted[0], wanted[1]
     _, kx, ky, *_ = tabs.plugin
     chance, present = (
         Estimate.symmetric(
@@ -119,6 +131,8 @@ def explain_pair(dataset: Dataset, x: str, y: str, lags: int | None = None) -> E
         overview=overview,
         cells=_driving_cells(full, chosen),
         across_k=_across_k(binned, pair["k"]),
+        trend=_defined(listed.trends[0, 0]),
+        over_time=over_time(dataset, binned, [names], lags).get(names) if binned.run.design or lags else None,
     )
 
 

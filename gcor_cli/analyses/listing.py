@@ -31,6 +31,7 @@ def is_thin(pairs: Scores) -> Bools:
 def listing(binned: Binned, pairs: Scores, q: Floats, brief: bool) -> tuple[pl.DataFrame, Details]:
     """A row for each pair."""
     is_real, is_numeric = q <= SIGNIFICANCE, binned.is_numeric
+    is_defined = ~np.isnan(pairs.gcor_adj)
     more, linear = details(binned, pairs), np.full(len(pairs), np.nan)
     may_bend = is_real & is_numeric[pairs.x] & is_numeric[pairs.y]
     bent = np.minimum(more.gcor_present, np.sqrt(more.explained_present))
@@ -42,7 +43,7 @@ def listing(binned: Binned, pairs: Scores, q: Floats, brief: bool) -> tuple[pl.D
     flags: dict[Flag, Bools] = {
         "thin": is_thin(pairs),
         "few": pairs.few,
-        "chance": ~is_real,
+        "chance": ~is_real & is_defined,
         "missingness": is_real & (2 * np.nan_to_num(more.gcor_present) ** 2 < pairs.gcor_adj**2),
         "nonlinear": may_bend & ~(more.gcor_present - np.abs(linear) <= NONLINEAR_GAP),
         "coarse": pairs.coarse,

@@ -21,6 +21,7 @@ from gcor_cli.engine.score.direct import DIRECT, Links, ks_for_triples
 from gcor_cli.engine.score.scoring import Scores, score
 from gcor_cli.engine.score.shortlist import shortlist
 from gcor_cli.stats.significance import SIGNIFICANCE, q_values
+lazy from gcor_cli.engine.lags import at_best_lags
 
 # For a short list from a wide table, so many pairs are tested, and ten more for each that is listed.
 SHORTLISTED = 5_000
@@ -89,12 +90,33 @@ class Query:
 
 
 def list_pairs(dataset: Dataset, query: Query) -> Pairs:
+    if query.lags:
+        return _at_best_lags(dataset, query)
     if query.target is None:
         require_room(dataset, query, len(dataset.selected()))
         return _listed(dataset, dataset.selected(), query)
     known = dataset.having(target := dataset.find(query.target, "`target`"))
     listed = _listed(known, dataset.selected(target), replace(query, target=target))
     return replace(listed, without_target=dataset.table.rows - known.table.rows)
+
+
+def _at_best_lags(dataset: Dataset, query: Query) -> Pairs:
+    if query.direct or query.via:
+        raise GcorError(f"`{'direct' if query.direct else 'via'}` does not work with `lags`.")
+    # A row with no target can still lead one that has it.
+    target = None if query.target is None else dataset.find(query.target, "`target`")
+    wanted = [
+        name
+        for name in dataset.selected()
+        if name not in (*dataset.layout.design.time, *dataset.layout.design.unit)
+    ]
+    binned, tiles = at_best_lags(
+        dataset, [*dict.fromkeys([*wanted, *filter(None, [target])])], target, query.lags
+    )
+    ranking = Ranking(binned, replace(query, target=target))
+    for scores in tiles:
+        ranking.add(scores)
+    return ranking.result()
 
 
 def _listed(dataset: Dataset, wanted: Sequence[str], query: Query) -> Pairs:
@@ -246,6 +268,8 @@ class Ranking:
                 via=pl.Series(binned.names).gather(via.set(via < 0, None)),
                 remains=pl.Series(self._links.remains[pairs.x, pairs.y], nan_to_null=True),
             )
+        if query.lags:
+            table = table.with_columns(lag=np.array([own.lag for own in binned.columns])[pairs.y])
         if not is_settled:
             has_flags = table.select(
                 pl.all_horizontal(pl.col("flags").list.contains(flag) for flag in query.flags)
@@ -265,6 +289,7 @@ class Ranking:
         necessary = {
             "thin": is_thin(pairs) if "thin" in query.flags else True,
             "few": pairs.few,
+            "chance": ~np.isnan(pairs.gcor_adj),
             "coarse": pairs.coarse,
             "missingness": self._has_gaps[pairs.x] | self._has_gaps[pairs.y],
             "nonlinear": (q <= SIGNIFICANCE) & is_numeric[pairs.x] & is_numeric[pairs.y],

@@ -86,7 +86,9 @@ def matrix(job: Job) -> None:
     "--direct", is_flag=True, help="Leave out the pairs that chance or one other column accounts for."
 )
 @click.option("--via", is_flag=True, help="Name the column that accounts for a pair, and what remains.")
-@click.option("--lags", type=int, metavar="N", help="Score each pair at its best lag, of up to N steps in time.")
+@click.option(
+    "--lags", type=int, metavar="N", help="Score each pair at its best lag, of up to N steps in time."
+)
 @by
 @shared(FORMATS["Pairs"])
 def pairs(job: Job) -> None:

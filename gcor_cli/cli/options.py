@@ -65,7 +65,9 @@ SETTINGS = _section(
     _setting("--count", "Each row stands for as many rows as this column says.", metavar="NAME"),
     _setting("--weight", "Weigh the rows by this column, as in a survey.", metavar="NAME"),
     _setting("--given", "Score what remains once this column is known. Repeatable.", metavar="NAME"),
-    _setting("--time", "The rows' time: a column, row or none. Repeatable.  [default: found]", metavar="NAME"),
+    _setting(
+        "--time", "The rows' time: a column, row or none. Repeatable.  [default: found]", metavar="NAME"
+    ),
     _setting("--unit", "The column whose rows belong together, or none.  [default: found]", metavar="NAME"),
 )
 SETTINGS |= _section(

@@ -23,14 +23,15 @@ from gcor_cli.engine.levels.binning import discretize
 from gcor_cli.engine.levels.ladders import Ladder, ladder_for_ranking, ladder_of_k
 from gcor_cli.engine.levels.skipping import SkipStatus, skip_status
 from gcor_cli.engine.levels.views import View, seen_as
-from gcor_cli.engine.run import Design, Run, Skipped
+from gcor_cli.engine.run import Run, Skipped
 from gcor_cli.read import Column, Data, Since, Table, open_table
 from gcor_cli.stats.crosstabs import FEWEST_ROWS
-lazy from gcor_cli.engine.strata import FINEST_K, conditioned
 lazy from gcor_cli.engine.design.finding import find_layout
 lazy from gcor_cli.engine.design.layout import Layout
 lazy from gcor_cli.engine.design.rows import held_table
 lazy from gcor_cli.engine.design.steps import Steps
+lazy from gcor_cli.engine.detrending import detrended
+lazy from gcor_cli.engine.strata import FINEST_K, conditioned
 
 # A dataclass looks up the names in its annotations, and would load them in every run.
 type FindsLayout = Callable[[], Layout]
@@ -108,8 +109,7 @@ class Dataset:
         }
         # A column that has no change must keep its place.
         found = {name: np.nan_to_num(own) if np.isnan(own).all() else own for name, own in found.items()}
-        layout = steps.layout_like(self.layout)
-        dataset = self.derived(found, replace(layout, design=Design(["time"])))
+        dataset = self.derived(found, steps.layout_like(self.layout))
         dataset = replace(dataset, method=replace(dataset.method, k=CHANGE_KS[-1]))
         return dataset.binned(list(found), lambda *_: CHANGE_KS).with_design()
 
@@ -173,7 +173,15 @@ class Dataset:
         for skipped in fine.run.skipped:
             if skipped.name in given:
                 raise GcorError(f"`given`: {skipped.sentence}")
-        return conditioned(fine.only(wanted), fine.only(given).columns, ladder or self.ladder)
+        columns, fixed, ladder = fine.only(wanted), fine.only(given).columns, ladder or self.ladder
+        ordered = [column for column in fixed if column.levels[fine.run.k].is_ordered]
+        if len(ordered) == 1 and (
+            ordered[0].kind == "temporal" or ordered[0].name in self.layout.design.time
+        ):
+            [time] = own.table.map(lambda column: column.again, [ordered[0].name])
+            strata = conditioned(replace(columns, columns=[], variants=[]), fixed, ladder).strata
+            columns = detrended(columns, time, strata, own.weights) if strata else columns
+        return conditioned(columns, fixed, ladder)
 
     def coded(self, wanted: Sequence[str], ks: Sequence[int]) -> list[Coded]:
         return [own.column for own in self._fetch(wanted, ks, frozenset()) if isinstance(own.column, Coded)]

@@ -30,6 +30,8 @@ class Design:
     time: Sequence[str] = ()
     unit: Sequence[str] = ()
     has_copies: bool = False
+    tests_changes: bool = True
+    """Whether two series that drift are also tested by their changes."""
 
     def __bool__(self) -> bool:
         return bool(self.time or self.unit or self.has_copies)
@@ -41,7 +43,7 @@ class Design:
             f"units ({' + '.join(self.unit)})": self.unit,
             "copies of rows": self.has_copies,
         }
-        return f"Tests allow for {' and '.join(part for part, has in parts.items() if has)}."
+        return f"Tests allow for {' and '.join(part for part, has in parts.items() if has)}. `time` and `unit` change that."
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from gcor_cli.present.text import in_flags, number, percent, printable
 lazy from gcor_cli.analyses.explain import Explanation
 
 MOST_NOTES = 10
-LABEL_TITLES = ("", "x", "y", "measure")
+LABEL_TITLES = ("", "x", "y", "measure", "seen")
+VIEWS = {"changes": "in changes", "within": "within units", "between": "between units"}
 
 Rows = tuple[list[str], list[list[str]]]
 """Column titles, and the rows under them."""
@@ -38,7 +39,7 @@ def run_notes(run: Run) -> list[str]:
 
 
 def library_notes(run: Run, place_of_all: str = "`run.notes`") -> list[str]:
-    notes = list(run.notes[:MOST_NOTES])
+    notes = [*[run.design.sentence] * bool(run.design), *run.notes[:MOST_NOTES]]
     if len(run.notes) > MOST_NOTES:
         notes.append(f"{counted(len(run.notes) - MOST_NOTES, 'more note')}; {place_of_all} has them all.")
     for reason, meaning in SKIP_REASONS.items():
@@ -94,6 +95,11 @@ def pair_remarks(explanation: Explanation) -> list[str]:
         remarks.append(
             f"Without missing rows: adjusted gCor {number(present['gcor_adj'])} on {present['n']:,} rows"
         )
+    if (over_time := explanation.over_time) and over_time.lags.height:
+        lag = "no lag stands out from chance" if over_time.lag is None else leader(over_time.lag, "x", "y")
+        remarks.append(f"Of the lags up to {over_time.lags.height // 2}: {lag}")
+    if over_time and over_time.is_recent:
+        remarks.append("Lags, changes and units are shown for the latest part of this long table.")
     if measures["pearson"] is not None:
         remarks.append(f"Pearson {number(measures['pearson'])} · Spearman {number(measures['spearman'])}")
     if explanation.r_squared is not None and explanation.is_detailed:
@@ -103,6 +109,23 @@ def pair_remarks(explanation: Explanation) -> list[str]:
             "R² is a share of y's variance. The explained share is of its whole spread, and runs lower."
         )
     return remarks
+
+
+def leader(lag: int, x: str, y: str) -> str:
+    return f"{x if lag > 0 else y} leads by {counted(abs(lag), 'step')}" if lag else "neither leads"
+
+
+def view_table(explanation: Explanation) -> Rows | None:
+    """The pair as it stands, and then in changes, within units and between them."""
+    if not explanation.over_time or not explanation.over_time.views.height:
+        return None
+    pair = explanation.pair
+    whole = "as it stands", pair["n"], pair["gcor_adj"], explanation.trend, pair["p_value"]
+    rows = [
+        [VIEWS.get(view, view), f"{n:,}", *map(number, scores)]
+        for view, n, *scores in (whole, *explanation.over_time.views.rows())
+    ]
+    return ["seen", "rows", "adjusted gCor", "rank correlation", "p"], rows
 
 
 def explanation_tables(explanation: Explanation) -> dict[str, Rows]:

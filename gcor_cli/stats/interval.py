@@ -33,12 +33,16 @@ def interval(tabs: Crosstabs, inflation: Inflation = NO_INFLATION) -> tuple[Esti
     )
     low, high = (
         adjusted(forward._replace(signal=bound * lean), backward._replace(signal=bound / lean))
-        for bound in signal_bounds(Statistic(tabs, Side.relative_floor), signal, tabs.adjusted.excess, Z_95, inflation)
+        for bound in signal_bounds(
+            Statistic(tabs, Side.relative_floor), signal, tabs.adjusted.excess, Z_95, inflation
+        )
     )
     return Estimate(*np.minimum(low, tabs.adjusted)), Estimate(*np.maximum(high, tabs.adjusted))
 
 
-def signal_bounds(statistic: Statistic, signal: Floats, excess: Floats, z: float, inflation: Inflation = NO_INFLATION) -> tuple[Floats, Floats]:
+def signal_bounds(
+    statistic: Statistic, signal: Floats, excess: Floats, z: float, inflation: Inflation = NO_INFLATION
+) -> tuple[Floats, Floats]:
     """`signal` is φ − E, and `excess` is the ψ − 1 that follows from it."""
     pool, n = statistic.pool, statistic.pair_rows
     # A perfect table has no variance by the delta method, so that of one misplaced row is added.

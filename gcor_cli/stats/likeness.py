@@ -73,11 +73,14 @@ def likeness(
     classes = len(sizes) + 1
     found = Likeness(*(np.zeros((len(counts), size)) for size in (classes, classes**2, classes)))
     if is_alike.any():
-        within = [*(own.matrices(is_alike) for own in sums), 0]
-        pairs = np.maximum([n, *-np.diff([*(own.pairs for own in sums), 0])], 1)
+        within = [own.matrices(is_alike) for own in sums]
+        pairs = [own.pairs for own in sums]
+        sizes_of_classes = [n, *(wide - narrow for wide, narrow in pairwise(pairs)), pairs[-1]]
         # A row is most like itself, and that is the first class.
-        matrices = np.stack([-within[0], *(wide - narrow for wide, narrow in pairwise(within))], axis=1)
-        matrices /= np.sqrt(pairs)[:, None, None]
+        matrices = np.stack(
+            [-within[0], *(wide - narrow for wide, narrow in pairwise(within)), within[-1]], axis=1
+        )
+        matrices /= np.sqrt(np.maximum(sizes_of_classes, 1))[:, None, None]
         flat = matrices.reshape(len(matrices), classes, -1)
         ranks = ((totals.cumsum(axis=1) - totals / 2) * ratio(totals > 0, scale, 0))[is_alike]
         parts = (

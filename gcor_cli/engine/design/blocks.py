@@ -5,7 +5,7 @@ from math import sqrt
 
 import numpy as np
 
-from gcor_cli.core.arrays import Ints
+from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.design.layout import Nesting
 from gcor_cli.execute import Sorted, Stored
@@ -57,7 +57,7 @@ class Partition:
         return cls(store.keep(segments, rows, dtype), len(edges) + 1, sizes)
 
 
-def _sampled(ordered: Sorted, shifts: Sequence[int], probes: int) -> Iterator[tuple[Ints, Ints, Ints]]:
+def _sampled(ordered: Sorted, shifts: Sequence[int], probes: int) -> Iterator[tuple[Ints, Ints, Floats]]:
     """For each size, the blocks around evenly spread rows: their first keys, those past them, and weights."""
     rows, before = len(ordered), np.inf
     keys = ordered.take((2 * np.arange(probes) + 1) * rows // (2 * probes))
@@ -66,7 +66,7 @@ def _sampled(ordered: Sorted, shifts: Sequence[int], probes: int) -> Iterator[tu
         high = low + (1 << shift)
         size = ordered.searchsorted(high) - ordered.searchsorted(low)
         weights = np.maximum(rows / probes / size, 1)
-        pairs = weights @ (size * (size - 1.0))
+        pairs = float(weights @ (size * (size - 1.0)))
         if before == np.inf or 0 < pairs <= (1 - LEAST_PARTED) * before:
             before = pairs
             yield low, high, weights

@@ -29,7 +29,8 @@ def find_copies(table: Table, names: Sequence[str]) -> Stored | None:
     if share > 1:
         # By value, so that copies stay together.
         [chosen] = table.map(
-            lambda column: pl.concat(pl.Series(hashed(own) < 2**64 // share) for own in column.pieces), names[:1]
+            lambda column: pl.concat(pl.Series(hashed(own) < 2**64 // share) for own in column.pieces),
+            names[:1],
         )
         if not 0 < chosen.sum() < 4 * RECENT_ROWS:
             return None
@@ -37,14 +38,18 @@ def find_copies(table: Table, names: Sequence[str]) -> Stored | None:
     columns: list[Ints] = []
     while len(columns) < len(names):
         more = sample.map(_hashes, names[len(columns) : 2 * len(columns) + 1])
-        columns += [mixed(own, np.zeros_like(own)) * (2 * at + 1) for at, own in enumerate(more, len(columns))]
+        columns += [
+            mixed(own, np.zeros_like(own)) * (2 * at + 1) for at, own in enumerate(more, len(columns))
+        ]
         whole = np.sum(columns, axis=0, dtype=np.uint64)
         sizes = np.unique_counts(whole).counts.astype(np.float64)
         if (copies := len(whole) - len(sizes)) < FEWEST_COPIES * len(whole):
             return None
     squares = sizes[sizes > 1] ** 2
     near = len(sizes) - min(len(np.unique(whole - own)) for own in columns[1:])
-    if squares.sum() ** 2 < FEWEST_ORIGINALS * (squares @ squares) or near > NEAR_COPIES * min(copies, len(sizes)):
+    if squares.sum() ** 2 < FEWEST_ORIGINALS * (squares @ squares) or near > NEAR_COPIES * min(
+        copies, len(sizes)
+    ):
         return None
     return _row_hashes(replace(table, mask=None), sorted(names))
 
@@ -64,6 +69,7 @@ def _row_hashes(table: Table, names: Sequence[str]) -> Stored:
 
     spans, store = list(min(columns, key=lambda own: own.step).spans()), table.executor.store
     [stored] = table.executor.map(
-        lambda _: store.keep((of_rows(*span) for span in spans), table.sheet.rows, np.dtype(np.uint64)), [None]
+        lambda _: store.keep((of_rows(*span) for span in spans), table.sheet.rows, np.dtype(np.uint64)),
+        [None],
     )
     return stored

@@ -41,6 +41,7 @@ class _Head(NamedTuple):
     distinct: int
     is_time_like: bool
     has_years: bool
+    has_whole_days: bool
 
 
 class _Candidate(NamedTuple):
@@ -51,7 +52,9 @@ class _Candidate(NamedTuple):
 
 
 def find_layout(table: Table, method: Method) -> Layout:
-    time, unit = (_named(table, own, role) for own, role in ((method.time, "`time`"), (method.unit, "`unit`")))
+    time, unit = (
+        _named(table, own, role) for own, role in ((method.time, "`time`"), (method.unit, "`unit`"))
+    )
     # A counted row is many rows already, and none of them makes a key.
     finds_time, finds_unit = (not own and method.count is None for own in (method.time, method.unit))
     heads = _heads(table) if finds_time or finds_unit else []
@@ -69,7 +72,7 @@ def find_layout(table: Table, method: Method) -> Layout:
     return Layout(design, times, Units.of(table, unit) if unit else None, copies)
 
 
-def _named(table: Table, given: Sequence[str], role: str) -> list[str]:
+def _named(table: Table, given: Sequence[str], role: str) -> Sequence[str]:
     """A column of that name comes before a word's special meaning."""
     words = {OFF, *[ROW_ORDER] * (role == "`time`")} - set(table.sheet.names)
     if len(given) == 1 and given[0] in words:
@@ -102,7 +105,9 @@ def _heads(table: Table) -> list[_Head]:
         return []
     with explained(table.sheet.label):
         frame = table.sheet.body.read([table.positions[name] for name in wanted], 0, rows)
-    head = replace(held_table(table, wanted, frame), reading=table.reading, forced=table.forced, codes=table.codes)
+    head = replace(
+        held_table(table, wanted, frame), reading=table.reading, forced=table.forced, codes=table.codes
+    )
     return list(filter(None, head.map_untyped(partial(_tried, _head), wanted)))
 
 
@@ -123,7 +128,10 @@ def _head(column: Column) -> _Head | None:
         return None
     values = column.values.drop_nulls()
     has_years = column.dtype.is_numeric() and values.cast(pl.Float64).is_between(1600, 2200).all()
-    return _Head(column.name, column.dtype, values.n_unique(), can_be_time(column), has_years)
+    has_days = column.dtype == pl.Date or (
+        column.dtype == pl.Datetime and (values == values.dt.truncate("1d")).all()
+    )
+    return _Head(column.name, column.dtype, values.n_unique(), can_be_time(column), has_years, has_days)
 
 
 def _candidates(heads: Sequence[_Head]) -> Iterator[_Candidate]:
@@ -142,7 +150,7 @@ def _candidates(heads: Sequence[_Head]) -> Iterator[_Candidate]:
     heads = [head for head in heads if not re.search("birth|born|dob", head.name.casefold())]
     for head in heads:
         if head.dtype in (pl.Date, pl.Datetime):
-            yield _Candidate(with_parts(head.name, FINER_PARTS[2:] * (head.dtype == pl.Date)), False, True)
+            yield _Candidate(with_parts(head.name, FINER_PARTS[2:] * head.has_whole_days), False, True)
     numbers = [head for head in heads if head.dtype.is_numeric()]
     for head in numbers:
         if plain_name(head.name) in YEARS:

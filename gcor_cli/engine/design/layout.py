@@ -10,16 +10,25 @@ import numpy as np
 
 from gcor_cli.core.arrays import Ints
 from gcor_cli.core.frozen import frozen
-from gcor_cli.engine.design.rows import PIECE_ROWS, Tally, hashed, in_rows, mixed
+from gcor_cli.engine.design.rows import Tally, hashed, in_rows, mixed
 from gcor_cli.engine.design.times import Times
 from gcor_cli.engine.run import Design
 from gcor_cli.execute import Stored
 from gcor_cli.read import Table
 
 YEARS = {"year", "yr", "yearid", "jahr", "année", "annee", "año", "ano", "anno", "年", "年度"}
-CALENDAR = YEARS | set(
-    "season quarter qtr month mnth week day weekday wday dayofweek dow dayofyear doy hour hr minute".split()
-)
+CALENDAR = YEARS | {
+    "season",
+    "quarter",
+    "qtr",
+    "month",
+    "week",
+    "day",
+    "weekday",
+    "dayofweek",
+    "hour",
+    "minute",
+}
 PHASE_BITS = 5
 
 
@@ -69,8 +78,12 @@ class Layout:
 
     @property
     def stored(self) -> list[Stored]:
-        arrays = self.times and self.times.values, self.units and self.units.hashes, self.copies
-        return [array for array in arrays if array is not None]
+        found = [self.times.values] if self.times else []
+        return (
+            found
+            + ([self.units.hashes] if self.units else [])
+            + ([] if self.copies is None else [self.copies])
+        )
 
     def nestings(self) -> list[Nesting]:
         found, times = [], self.times

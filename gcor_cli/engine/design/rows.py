@@ -53,7 +53,7 @@ def hashed(values: pl.Series) -> Ints:
 
 
 def mixed(hashes: Ints, more: Ints) -> Ints:
-    return pl.Series(hashes).hash(1).to_numpy() + more
+    return np.asarray(pl.Series(hashes).hash(1).to_numpy() + more)
 
 
 def held_table(like: Table, names: Sequence[str], frame: pl.DataFrame) -> Table:

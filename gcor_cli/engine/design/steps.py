@@ -12,7 +12,7 @@ from gcor_cli.engine.design.layout import Layout, Units
 from gcor_cli.engine.design.rows import in_rows
 from gcor_cli.engine.design.times import Times
 from gcor_cli.execute import Stored
-from gcor_cli.read import Column, Table
+from gcor_cli.read import Pieces, Table
 
 # A sample of a panel reaches at least this far back.
 FEWEST_STEPS = 64
@@ -38,11 +38,14 @@ class Steps:
     @classmethod
     def of(cls, layout: Layout, table: Table, most: int) -> Steps:
         """Of the latest times, and of as many units as fit in `most` cells."""
-        if not (times := layout.times or Times.of(table, [], False)):
-            raise AssertionError("A table of one row has no design.")
+        times = layout.times or Times.of(replace(table, mask=None), [], False)
+        assert times, "one row has no unit"
         count, since = layout.units.count if layout.units else 1, -np.inf
         if layout.times and min(table.rows, count * times.tally.distinct) > most:
-            since = times.last - (times.last - times.first) * max(FEWEST_STEPS, most / count) / times.tally.distinct
+            since = (
+                times.last
+                - (times.last - times.first) * max(FEWEST_STEPS, most / count) / times.tally.distinct
+            )
         layout, store = replace(layout, times=times), table.executor.store
 
         def keys() -> Iterator[tuple[Ints, Floats]]:
@@ -89,11 +92,19 @@ class Steps:
         guess[astray] = np.where(self.places[found] == wanted, found, len(self))
         return guess
 
+    def rows_later(self, lag: int) -> Ints:
+        """The same for each row, where no cell has two. None is one past the last row."""
+        cells = self.cells[:]
+        row_of_cell = np.empty(len(self) + 1, np.intp)
+        row_of_cell[cells] = np.arange(len(cells))
+        row_of_cell[-1] = len(cells)
+        return row_of_cell.take(np.append(self.later(lag), len(self))).take(cells)
+
     def means(self, table: Table, wanted: Sequence[str], weights: Floats | None) -> list[Floats]:
         """For each numeric column, an item for each cell."""
-        columns, cells, size = table.map(_again, wanted), self.cells, len(self) + 1
+        columns, cells, size = table.map(lambda column: column.again, wanted), self.cells, len(self) + 1
 
-        def mean(column: Iterator[pl.Series]) -> Floats:
+        def mean(column: Pieces) -> Floats:
             sums, done = np.zeros((2, size)), 0
             for piece in column:
                 rows = slice(done, done := done + len(piece))
@@ -125,10 +136,6 @@ def rounded(differences: Floats, values: Floats) -> Floats:
     return np.asarray(np.round(differences / grain) * grain)
 
 
-def _again(column: Column) -> Iterator[pl.Series]:
-    return column.again  # type: ignore[return-value]
-
-
 def _distinct(keys: Sequence[Ints]) -> Ints:
     ordered = np.sort(np.concatenate(keys))
     return ordered[np.diff(ordered, append=ordered[-1:] + 1) != 0]
@@ -142,7 +149,7 @@ def _places(when: Floats, units: Ints, times: Times) -> tuple[Ints, Ints]:
         # A weekday that never occurs is no step.
         weeks, days = np.divmod(when.astype(np.int64), 7)
         occurs = np.bincount(days, minlength=7) > 0
-        when = weeks * occurs.sum() + occurs.cumsum()[days]
+        when = np.asarray(weeks * occurs.sum() + occurs.cumsum()[days], np.float64)
     gaps = np.diff(when)
     usual = gaps[is_next]
     step = usual[usual < 1.5 * np.quantile(usual, 0.1)].mean()

@@ -1,5 +1,6 @@
 """Each row's time, as one number."""
 
+import calendar
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import ceil
@@ -15,7 +16,7 @@ from gcor_cli.read import Column, Pieces, Table
 
 YEAR = 365.2425
 CYCLES = (YEAR, 7.0, 1.0)
-MONTHS = {name: at for at, name in enumerate("jan feb mar apr may jun jul aug sep oct nov dec".split())}
+MONTHS = {calendar.month_abbr[month].lower(): month for month in range(1, 13)}
 TICK_BITS = 32
 
 
@@ -51,7 +52,8 @@ class Times:
             first, last = ordered.take(np.array([0, len(ordered) - 1])).tolist()
             mean_step = (last - first) / (tally.distinct - 1)
             least = min(
-                np.min(steps, where=steps > 0, initial=mean_step) for steps in map(np.diff, in_pieces(ordered))
+                np.min(steps, where=steps > 0, initial=mean_step)
+                for steps in map(np.diff, in_pieces(ordered))
             )
             before_last = ordered.searchsorted(np.array([last])) - 1
             [recent] = ordered.take(np.minimum(before_last, max(len(ordered) - RECENT_ROWS, 0)))
@@ -71,10 +73,16 @@ class Times:
         ticks = np.nan_to_num((values - self.first) / self.least_step + 0.5, nan=2**self.bits - 1)
         return ticks.astype(np.uint64)
 
+    def spelt(self, values: Floats) -> list[str]:
+        if not self.has_dates:
+            return [f"{round(value, 2):.12g}" for value in values.tolist()]
+        seconds = (values * 86_400).round().astype("datetime64[s]")
+        return [own.replace("T", " ") for own in np.datetime_as_string(seconds, "auto").tolist()]
+
     def phases(self, values: Floats, cycle: float, bits: int) -> Ints:
         # Half a step keeps the first of January off the edge of the year.
         turns = np.nan_to_num((values + self.least_step / 2) / cycle)
-        return ((turns - np.floor(turns)) * (2**bits - 1e-6)).astype(np.uint64)
+        return np.asarray((turns - np.floor(turns)) * (2**bits - 1e-6), np.uint64)
 
 
 def can_be_time(column: Column) -> bool:

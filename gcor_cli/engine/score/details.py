@@ -95,7 +95,11 @@ def details(binned: Binned, pairs: PerPair) -> Details:
         return pairs
     if not len(pairs):
         return Details(**{field.name: np.empty(0) for field in fields(Details)})  # type: ignore[arg-type]
-    reduce = partial(_details, run.method, Null.of(binned, {run.k, *pairs.k.tolist()}, np.union1d(pairs.x, pairs.y).tolist()))
+    reduce = partial(
+        _details,
+        run.method,
+        Null.of(binned, {run.k, *pairs.k.tolist()}, np.union1d(pairs.x, pairs.y).tolist()),
+    )
     own = map_pairs(binned, reduce, pairs.x, pairs.y, pairs.k)
     if run.method.k != "scan" and len(finer := np.flatnonzero(pairs.k != run.k)):
         first = map_pairs(binned, reduce, pairs.x[finer], pairs.y[finer], np.full(len(finer), run.k))
@@ -112,7 +116,9 @@ def _details(method: Method, null: Null, rung: Rung) -> Details:
     reported, present = tabs.estimate(method.estimator_in_use), tabs.without_missing()
     (low, high), noise = null.interval(rung), null.trend_noise((pairs, present))
     gcor_present, trend = present.adjusted.gcor(), level_trend(present)
-    is_monotone = (np.abs(trend) > TREND_NOISE * Null().trend_noise((pairs, present))) & (2 * np.abs(trend) > gcor_present)
+    is_monotone = (np.abs(trend) > TREND_NOISE * Null().trend_noise((pairs, present))) & (
+        2 * np.abs(trend) > gcor_present
+    )
     both_ways = explained_xy(tabs), explained_yx(tabs)
     of_present = both_ways if present is tabs else (explained_xy(present), explained_yx(present))
     return Details(

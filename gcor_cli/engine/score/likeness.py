@@ -56,7 +56,9 @@ def nested(binned: Binned, ks: Iterable[int], positions: Iterable[int] | None = 
             if not (is_of_time and dataset.layout.is_clock(binned.columns[at].name))
             and not (nesting.kind == "unit" and binned.columns[at].name in binned.run.design.unit)
         ]
-        lacking = {id(each[at]): each[at] for each in by_k.values() for at in own if id(each[at]) not in known}
+        lacking = {
+            id(each[at]): each[at] for each in by_k.values() for at in own if id(each[at]) not in known
+        }
         known |= {id(one.levels): one for one in _measured(binned, nesting, partition, [*lacking.values()])}
         own = [at for at in own if not known[id(by_k[max(by_k)][at])].is_the_blocks]
         classes, rows = len(partition.sizes) + 1, {}
@@ -108,7 +110,9 @@ def _measured(
     def measure(batch: Ints) -> tuple[Likeness, Floats]:
         tile = every_pair(merged, np.array([len(merged) - 1]), batch)
         counts = tables(merged, tile, engine, weights)
-        side = side_of(merged, batch, tile.width, tile.j)._replace(counts=counts.sum(axis=1, dtype=np.float64))
+        side = side_of(merged, batch, tile.width, tile.j)._replace(
+            counts=counts.sum(axis=1, dtype=np.float64)
+        )
         return likeness(counts, side, partition.sizes, method.min_support, method.drops_missing)  # type: ignore[arg-type]
 
     results = binned.executor.map(measure, batches, lambda batch: [merged[at].codes for at in (*batch, -1)])
@@ -118,9 +122,9 @@ def _measured(
             own = columns[at]
             # A month under another name is the season itself, and a label for each unit is the unit.
             is_label = nesting.kind in ("unit", "copies") and not own.is_ordered and own.size >= 0.9 * units
-            is_the_blocks = (
-                is_season and own.has_each_value and fixed[row, -1] > DETERMINED
-            ) or (is_label and fixed[row, 1] > DETERMINED)
+            is_the_blocks = (is_season and own.has_each_value and fixed[row, -1] > DETERMINED) or (
+                is_label and fixed[row, 1] > DETERMINED
+            )
             yield _Found(own, [part[row] for part in found], bool(is_the_blocks))
 
 

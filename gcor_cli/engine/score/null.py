@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
-lazy from scipy.special import gammaincc
 
-from gcor_cli.core.arrays import Bools, Floats, Ints, ratio
+from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.score.passes import Rung
 from gcor_cli.engine.score.records import PerPair
-from gcor_cli.stats.design import Inflation, design_effect
+from gcor_cli.stats.design import Inflation
 from gcor_cli.stats.estimate import Estimate
 from gcor_cli.stats.interval import interval
 from gcor_cli.stats.significance import chi_squared_tail, p_values
@@ -38,12 +38,13 @@ class Null:
         return replace(self, nestings=[own for own in self.nestings if not own.is_of_time])
 
     def inflation(self, pairs: PerPair) -> Inflation:
-        """The most that any nesting gives."""
-        found = np.ones((3, len(pairs)))
-        for nesting in self.nestings if len(pairs) else ():
-            columns = nesting.by_k[int(pairs.k[0])]
-            np.maximum(found, columns.inflation(columns, pairs.x, pairs.y), out=found)
-        return Inflation(*found)
+        tables = [own.by_k[int(pairs.k[0])] for own in self.nestings if len(pairs)]
+        return _most(len(pairs), (own.inflation(own, pairs.x, pairs.y) for own in tables))
+
+    def fit_inflation(self, k: int, x: Ints, y: int) -> Inflation:
+        """For the mean rank of one column, in the levels of each of the others."""
+        tables, ys = (own.by_k[k] for own in self.nestings), np.full(len(x), y)
+        return _most(len(x), (own.inflation(own.of_the_line(), x, ys) for own in tables))
 
     def are_bound(self, x: Ints, y: Ints) -> Bools:
         """Whether each pair has alike rows in both columns, at some k."""
@@ -68,3 +69,7 @@ class Null:
     def trend_noise(self, rung: Rung) -> Floats:
         """The standard deviation of a rank correlation."""
         return np.sqrt(self.inflation(rung[0]).line / np.maximum(rung[1].n, 1))
+
+
+def _most(pairs: int, each: Iterable[Inflation]) -> Inflation:
+    return Inflation(*reduce(np.maximum, each, np.ones((3, pairs))))

@@ -4,20 +4,24 @@ The model is a sum of terms, each the mean residual in the cells of one column o
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from gcor_cli.core.arrays import Floats, Ints, dot, ratio
 from gcor_cli.core.frozen import frozen
-from gcor_cli.engine.binned import Binned
+from gcor_cli.engine.binned import Binned, Coded
 from gcor_cli.engine.count import choose_engine, count, side_of
 from gcor_cli.engine.count.tiles import Tile, some_pairs
 from gcor_cli.engine.levels.levels import Crossed, Levels
 from gcor_cli.engine.score.null import Null
+from gcor_cli.stats.design import NO_INFLATION, Inflation, design_effect
+from gcor_cli.stats.significance import chi_squared_tail
 
 # Only so many of a target's classes are predicted: the largest.
 MOST_CLASSES = 8
+RESIDUAL_BINS = 8
 
 
 @frozen
@@ -49,7 +53,7 @@ class Residuals:
             target.codes[:], axis=1
         )
         self._terms: list[_Term] = []
-        self._whole, self._null = self.variance, Null()
+        self._whole, self._binned, self._weight_effect = self.variance, binned, _weight_effect(binned)
         self._drops_missing = binned.run.method.drops_missing
 
     @property
@@ -108,13 +112,32 @@ class Residuals:
         noise = max(self._noise, 1e-300)
         return Fits(found[0] / noise, found[1], found[2] / noise)
 
-    def gain_and_p(self, squares: Floats, freedom: Floats) -> tuple[Floats, Floats]:
+    def gain_and_p(
+        self, squares: Floats, freedom: Floats, inflation: Inflation = NO_INFLATION
+    ) -> tuple[Floats, Floats]:
         """The share of the whole variation that is explained beyond chance, and its p-value."""
         variances = self._variances()
         # Classes of unequal sizes count as fewer.
         series = variances.sum() ** 2 / max((variances**2).sum(), 1e-300)
         gain = ratio(squares - freedom, np.maximum(self.n - freedom, 0), 0) * self.left
-        return gain, self._null.fit_p_values(series * squares, series * freedom)
+        scale = inflation.scale
+        p = chi_squared_tail(
+            series * squares / scale / self._weight_effect, series * freedom * inflation.mean / scale
+        )
+        return gain, np.nan_to_num(p, nan=1)
+
+    def inflation(self, k: int) -> Inflation:
+        """For each column at this k, what alike rows do to its fit to what is left now."""
+        binned, values = self._binned, self._values[0]
+        if not binned.run.design:
+            return Inflation(*np.ones((3, len(binned.columns))))
+        edges = np.unique(np.quantile(values, np.arange(1, RESIDUAL_BINS) / RESIDUAL_BINS).round(10))
+        codes = edges.searchsorted(values.round(10)).astype(np.uint8)
+        left = Coded(
+            "", "numeric", pl.Float64(), {k: Levels(codes, np.bincount(codes), is_ordered=True)}, None
+        )
+        null = Null.of(replace(binned, columns=[*binned.columns, left]), [k])
+        return null.fit_inflation(k, np.arange(len(binned.columns)), len(binned.columns))
 
     def add(self, x: Levels, y: Levels) -> None:
         """A term for the cells of these two. Its means are drawn towards 0 by as much as they are noise."""
@@ -156,6 +179,17 @@ class Residuals:
     def _variances(self) -> Floats:
         weighted = self._values if self._weights is None else self._values * self._weights
         return dot(weighted, self._values) / self.n
+
+
+def _weight_effect(binned: Binned) -> float:
+    """How far survey weights inflate a fit."""
+    if binned.run.method.weight is None or (weights := binned.weights) is None:
+        return 1
+    sums = (
+        [np.array([np.bincount(levels.codes[:], own)], np.float64) for own in (weights, weights**2)]
+        for levels in binned.levels()
+    )
+    return float(max(1, *(design_effect(*own).item() for own in sums)))
 
 
 def _scores_of(target: Levels) -> Floats:

@@ -70,7 +70,9 @@ def finished(
 ) -> Iterator[Scores]:
     """The tiles, with what no one table can tell. Pairs that are scored again go through `refine`."""
     tiles = _with_rare_pairs_refined(binned, scorer, tiles, refine)
-    is_in_time = scorer.tested and binned.run.design.time and not binned.strata
+    is_in_time = (
+        scorer.tested and binned.run.design.time and binned.run.design.tests_changes and not binned.strata
+    )
     return _with_changes_tested(binned, scorer.null, tiles) if is_in_time else tiles
 
 
@@ -78,7 +80,9 @@ def _with_changes_tested(binned: Binned, null: Null, tiles: Iterator[Scores]) ->
     """Two series that drift carry little evidence in their levels, so their changes get half of the test."""
     every = np.arange(len(binned.columns))
     bound = np.flatnonzero(null.are_bound(every, every) & binned.is_numeric)
-    changes = binned.dataset.changes([binned.columns[at] for at in bound]) if len(bound) > 1 else None
+    changes = (
+        binned.dataset.changes([binned.columns[at] for at in bound.tolist()]) if len(bound) > 1 else None
+    )
     scorer = changes and Scorer.of(changes, tested=True)
     for pairs in tiles:
         is_tried = null.are_bound(pairs.x, pairs.y) & binned.is_numeric[pairs.x] & binned.is_numeric[pairs.y]
@@ -135,7 +139,11 @@ class Scorer:
 
     @classmethod
     def of(
-        cls, binned: Binned, measure: Measure = "gcor", tested: bool = False, positions: Sequence[int] | None = None
+        cls,
+        binned: Binned,
+        measure: Measure = "gcor",
+        tested: bool = False,
+        positions: Sequence[int] | None = None,
     ) -> Scorer:
         return cls(binned.run, Null.of(binned, positions=positions) if tested else Null(), measure, tested)
 

@@ -21,6 +21,7 @@ from gcor_cli.present.terminal.parts import (
     width_of,
 )
 from gcor_cli.present.text import printable
+lazy from gcor_cli.present.terminal.over_time import drawings
 
 # Fewer rows than expected are orange, and more are blue. Each step is a doubling, or half of one.
 SCARCE = [f"color(16) on color({background})" for background in (230, 223, 216)]
@@ -39,6 +40,10 @@ def view(explanation: Explanation, width: int) -> Iterator[Text | Table]:
     if explanation.overview.counts.any():
         yield Text()
         yield from _heat_map(explanation.overview, width)
+    if views := notes.view_table(explanation):
+        yield from (Text(), _table(*views))
+    if explanation.over_time:
+        yield from drawings(explanation.over_time, width)
     for title, (titles, rows) in (
         notes.explanation_tables(explanation).items() if explanation.is_detailed else ()
     ):

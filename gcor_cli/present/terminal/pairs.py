@@ -25,7 +25,7 @@ from gcor_cli.present.text import percent, printable
 BAR_WIDTH = 10
 SCORE_WIDTH = 4
 ARROWS = {"rising": "↗", "falling": "↘"}
-MARKS = {"chance": "~", "missingness": "m", "nonlinear": "n", "coarse": "+", "few": "f"}
+MARKS = {"chance": "~", "missingness": "m", "nonlinear": "n", "coarse": "+", "few": "f", "trend": "t"}
 
 
 def view(pairs: Pairs, width: int) -> Iterator[Text]:
@@ -38,15 +38,19 @@ def flags_in(pairs: Pairs | None) -> set[str]:
     if pairs is None or pairs.table.is_empty():
         return set()
     marks = {"arrows"} if pairs.table["direction"].is_in(list(ARROWS)).any() else set()
-    marks |= {"via"}.intersection(pairs.table.columns)
-    return {*chain(*pairs.table["flags"].to_list()), *marks, "shares" if pairs.target is None else "share"}
+    marks |= {"via", "lag"}.intersection(pairs.table.columns)
+    return {
+        *chain(*map(_shown, pairs.table["flags"].to_list())),
+        *marks,
+        "shares" if pairs.target is None else "share",
+    }
 
 
 def marked_in(pairs: Pairs | None, width: int) -> set[str]:
     """The flags that the listing cuts to marks, since in words they would crowd the names."""
     if pairs is None or _spare(pairs, width, _flags(pairs, as_marks=False)) >= 0:
         return set()
-    return set(chain(*pairs.table["flags"].to_list()))
+    return set(chain(*map(_shown, pairs.table["flags"].to_list())))
 
 
 def legend(flags: Collection[str], marked: Collection[str] = ()) -> list[str]:
@@ -57,6 +61,8 @@ def legend(flags: Collection[str], marked: Collection[str] = ()) -> list[str]:
         "via": "via: the column that accounts for the pair. left: the gCor that remains.",
         "few": "few: the score rests on few rows, so it is listed after the sound ones.",
         "chance": "chance (dimmed): unrelated columns could score this (q > 0.05).",
+        "trend": "trend (dimmed): both drift or cycle with time, and that alone could give this score.",
+        "lag": "x+3: the column x leads by 3 steps. y+3: the other leads. The scores are at that lag.",
         "missingness": "missingness: most of this score comes from which rows are missing.",
         "nonlinear": "nonlinear: Pearson and Spearman miss most of this.",
         "coarse": "coarse: the usual k hides much of this, so its adjusted scores use the k shown.",
@@ -68,12 +74,18 @@ def legend(flags: Collection[str], marked: Collection[str] = ()) -> list[str]:
     ]
 
 
+def _shown(flags: Collection[str]) -> list[str]:
+    """A trend is a kind of chance."""
+    return [flag for flag in flags if flag in ADJUSTED_FLAGS and (flag != "chance" or "trend" not in flags)]
+
+
 def _flags(pairs: Pairs, as_marks: bool) -> list[str]:
     run, texts = pairs.run, []
-    for k, flags in pairs.table.select("k", "flags").iter_rows():
-        words = [flag for flag in flags if flag in ADJUSTED_FLAGS]
+    for row in pairs.table.iter_rows(named=True):
+        k, lag, words = row["k"], row.get("lag"), _shown(row["flags"])
         shown = ["".join(map(MARKS.__getitem__, words))] if as_marks else words
-        texts.append(" ".join([f"k={k}"] * (k != run.k or run.method.k == "scan") + shown).rstrip())
+        leads = [f"{'x' if lag > 0 else 'y'}+{abs(lag)}"] if lag else []
+        texts.append(" ".join(leads + [f"k={k}"] * (k != run.k or run.method.k == "scan") + shown).rstrip())
     return texts
 
 
