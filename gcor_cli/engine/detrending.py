@@ -23,7 +23,7 @@ TREND, ALL_TREND = 0.25, 0.5
 
 
 def detrended(fine: Binned, time: Pieces, strata: Levels, weights: Weights | None) -> Binned:
-    """`fine` has the finest bins. A column with a trend becomes its distance from a parabola in each stratum."""
+    """Each column that has a trend becomes its distance from a parabola in each stratum."""
     executor, k = fine.executor, fine.run.k
     store, rows = executor.store, len(strata.codes)
     executor.budget.require(ROW_BYTES * rows * executor.budget.workers, "`given` a time", "use `sample`")

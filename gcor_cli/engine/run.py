@@ -43,7 +43,8 @@ class Design:
             f"units ({' + '.join(self.unit)})": self.unit,
             "copies of rows": self.has_copies,
         }
-        return f"Tests allow for {' and '.join(part for part, has in parts.items() if has)}. `time` and `unit` change that."
+        found = " and ".join(part for part, has in parts.items() if has)
+        return f"Tests allow for {found}. `time` and `unit` change that."
 
 
 @dataclass(frozen=True)

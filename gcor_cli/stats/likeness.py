@@ -52,7 +52,7 @@ class Likeness(NamedTuple):
 def likeness(
     counts: Floats, side: Side, sizes: Sequence[Blocks], min_support: int, drops_missing: bool
 ) -> tuple[Likeness, Floats]:
-    """From each column's `counts` by segment and level. Also the share of it that each size of block fixes."""
+    """From each column's `counts` by segment and level. Also the share of it that each size fixes."""
     totals = side.present if drops_missing else side.counts
     scale = ratio(totals > 0, np.sqrt(np.maximum(totals, side.fixed_floor(min_support))), 0)
     below = np.zeros((len(counts), counts.shape[1] + 1, counts.shape[2]))
@@ -94,7 +94,7 @@ def likeness(
 
 
 class _Sums(NamedTuple):
-    """Over the pairs of different rows that share a block. A row is its level's indicator, centred and scaled."""
+    """Over the pairs of rows that share a block. A row is its level's indicator, centred and scaled."""
 
     others: Floats
     """By column, block and level: the block's sum, with one row's centring given back."""

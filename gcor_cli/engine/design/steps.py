@@ -118,7 +118,7 @@ class Steps:
         return list(table.executor.map(mean, list(columns), lambda _: [cells]))
 
     def changes(self, values: Floats) -> Floats:
-        """Each cell's value less that of a step before. Longer gaps would make large changes come together."""
+        """Each value less that of a step before. Longer gaps would make large changes come together."""
         found = np.full(len(self), np.nan)
         found[self.follows] = rounded(values[self.follows] - values[self.follows - 1], values)
         return found

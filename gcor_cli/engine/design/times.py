@@ -36,7 +36,7 @@ class Times:
 
     @classmethod
     def of(cls, table: Table, names: Sequence[str], is_years: bool) -> Times | None:
-        """From a column and its finer parts, or with no names from the rows' order. None if it never moves."""
+        """From a column and its finer parts, or else from the rows' order. None if it never moves."""
         rows, store = table.sheet.rows, table.executor.store
         parts = list(replace(table, mask=None).map(lambda own: (_numbers(own), own.dtype), names))
         has_dates = bool(parts) and parts[0][1] in (pl.Date, pl.Datetime)

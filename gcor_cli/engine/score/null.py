@@ -24,7 +24,7 @@ type Nestings = Sequence[Nested]
 
 @frozen
 class Null:
-    """Two unrelated columns, each with its own likeness of rows. It travels to a cluster, so it holds no column."""
+    """Unrelated columns whose rows may be alike. It travels to a cluster, so it holds no column."""
 
     nestings: Nestings = ()
     """Without any, the rows are independent within their strata."""
