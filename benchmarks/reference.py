@@ -1,68 +1,105 @@
-"""`make reference`: docs/cli.md, from the commands' own help, and the table of docs/statistics.md."""
+"""`make reference`: docs/cli.md, from the help and the rules, and the table of docs/statistics.md."""
+
+import inspect
+import re
+from collections import defaultdict
 
 import click
 
 from benchmarks.harness import BUILD
+from gcor_cli import rules
 from gcor_cli.cli.commands import gcor
+from gcor_cli.cli.rules import KEYS, RULES
 from gcor_cli.gate.statistics import STATISTICS
+from gcor_cli.present.text import flag_for
 
 PAGE = BUILD.parent / "docs" / "cli.md"
 STATISTICS_PAGE = PAGE.with_name("statistics.md")
+HEAD = """# Command line
+
+`make reference` writes this page from the code. A command's `--help` has examples, and names the shared
+options that it takes. An option marked `...` can be repeated. `python -m gcor_cli` also runs gcor, and with
+no command, `matrix` is meant.
+"""
+RULES_HEAD = """
+## Rules
+
+`check`, `watch` and `report` take these. The first flag makes the rule, and its SCORE or the second flag is
+its `limit`. A finding names its rule by the Python class, in small letters.
+"""
 
 
 def reference():
-    root = click.Context(gcor, info_name="gcor", terminal_width=100, **gcor.context_settings)
-    contexts = {name: click.Context(command, root, name) for name, command in gcor.commands.items()}
-    records = {
-        name: [
-            record
-            for option in context.command.get_params(context)
-            if (record := option.get_help_record(context))
-        ]
-        for name, context in contexts.items()
-    }
-    shared = [record for record in records["matrix"] if sum(record in own for own in records.values()) > 5]
+    root = click.Context(gcor, info_name="gcor", terminal_width=120, **gcor.context_settings)
+    page, shared = HEAD, defaultdict(dict)
+    for name, command in gcor.commands.items():
+        context, own, formats = click.Context(command, root, name), [], ""
+        for option in command.params:
+            if not isinstance(option, click.Option) or option.is_eager or option.hidden:
+                continue
+            if "--format" in option.opts:
+                formats = f" Formats: {', '.join(option.type.choices)}."
+            elif not (section := getattr(option, "section", "")):
+                own.append(_record(option, context))
+            elif option.name not in KEYS or section != "Rules":
+                shared[section].setdefault(option.name, _record(option, context))
+        usage = " ".join([f"gcor {name}", *command.collect_usage_pieces(context)[1:]])
+        summary = command.get_short_help_str(limit=200)
+        page += f"\n## {name}\n\n`{usage}`: {summary}{formats}\n{_listing(root, own)}"
+    page += RULES_HEAD + _table(("Flags", "Python", "What must hold"), map(_rule, RULES))
+    page += _listing(root, list(shared.pop("Rules", {}).values()))
+    return page + "\n## Shared options\n" + "".join(
+        f"\n### {section}\n{_listing(root, list(records.values()))}" for section, records in shared.items()
+    )
 
-    def listing(formatter, options):
-        with formatter.section("Options"):
-            formatter.write_dl(options)
-        return formatter.getvalue().strip()
 
-    sections = {"gcor": gcor.get_help(root)}
-    for name, context in contexts.items():
-        formatter = context.make_formatter()
-        context.command.format_usage(context, formatter)
-        context.command.format_help_text(context, formatter)
-        sections[f"gcor {name}"] = listing(
-            formatter, [record for record in records[name] if record not in shared]
-        )
-    sections["Options that most commands take"] = listing(root.make_formatter(), shared)
-    head = "# Command line\n\n`make reference` writes this from `--help-all`. "
-    head += "`python -m gcor_cli` also runs it.\n"
-    return head + "".join(f"\n## {title}\n\n```text\n{text}\n```\n" for title, text in sections.items())
+def _record(option, context):
+    flags, text = option.get_help_record(context)
+    return flags + "..." * option.multiple, text.replace(" Repeatable.", "")
+
+
+def _listing(context, records):
+    if not records:
+        return ""
+    formatter = context.make_formatter()
+    formatter.write_dl(records)
+    return f"\n```text\n{formatter.getvalue()}```\n"
+
+
+def _table(heads, rows):
+    lines = [f"| {' | '.join(cells)} |\n" for cells in (heads, *rows)]
+    return "".join(["\n", lines[0], "|---" * len(heads) + "|\n", *lines[1:]])
+
+
+def _rule(kind):
+    rule = getattr(rules, kind)
+    flags = ", ".join(f"`{flag_for(key.name)} {key.metavar}`" for key in RULES[kind])
+    parameters = inspect.signature(rule).parameters
+    subject = ", ".join(name for name, own in parameters.items() if own.kind is not own.KEYWORD_ONLY)
+    default = parameters["limit"].default
+    limit = f" `limit` is {default:g} by default." if RULES[kind][1:] and default else ""
+    return flags, f"`{kind}({subject})`", re.sub(r"\s+", " ", rule.__doc__).strip() + limit
 
 
 def with_statistics():
     """The page, with its table made anew."""
-    rows = [
-        "| Statistic | For each batch | Cause | Fails if it | Least effect | Reveals |",
-        "|---|---|---|---|--:|---|",
-    ]
-    for name, own in STATISTICS.items():
-        is_judged = own.least is not None
-        way = {1: "rises", -1: "falls", 0: "moves"}[own.direction] * is_judged + ", in `diff` only" * (
-            is_judged and not own.in_check
-        )
-        least = (
-            f"{own.least:g}" + (f"; {own.least_new:.0%} if it was always 0" if own.least_new else "")
-            if is_judged
-            else ""
-        )
-        cause = f"`{own.cause}`" if hasattr(own, "cause") else ""
-        cells = f"`{name}`", own.__doc__, cause, way + ", even slowly" * bool(own.harm), least, own.reveals
-        rows.append(f"| {' | '.join(cells)} |")
-    head, _, rest = STATISTICS_PAGE.read_text().partition("<!-- statistics -->\n")
-    return head + "<!-- statistics -->\n\n" + "\n".join(rows) + "\n\n" + rest[rest.index("<!-- end -->") :]
+    heads = ("Statistic", "For each batch", "Fails if it", "Least effect")
+    table = _table(heads, (_statistic(name, own) for name, own in STATISTICS.items()))
+    head, mark, rest = STATISTICS_PAGE.read_text().partition("<!-- statistics -->\n")
+    return f"{head}{mark}{table}\n{rest[rest.index('<!-- end -->') :]}"
+
+
+def _statistic(name, own):
+    cause = getattr(own, "cause", name)
+    title = f"`{name}`" + f" (`{cause}`)" * (cause != name)
+    meaning = own.__doc__
+    if own.reveals:
+        meaning += f". Reveals {own.reveals[0].lower()}{own.reveals[1:]}"
+    if own.least is None:
+        return title, meaning, "", ""
+    way = {1: "rises", -1: "falls", 0: "moves"}[own.direction]
+    way += ", in `diff` only" * (not own.in_check) + ", even slowly" * bool(own.harm)
+    return title, meaning, way, f"{own.least:g}" + (f"; {own.least_new:.0%}" if own.least_new else "")
 
 
 if __name__ == "__main__":
