@@ -1,4 +1,4 @@
-"""Experiments on weights, given columns, direct links and `select`. The tests run small versions of them."""
+"""Experiments on direct links, and for the tests on weights and given columns."""
 
 import time
 
@@ -74,39 +74,6 @@ def precision_and_recall(found, true):
 def timed(call, *arguments):
     start = time.perf_counter()
     return call(*arguments), time.perf_counter() - start
-
-
-def weights():
-    heading(
-        "Lognormal weights on independent columns: percent with p < 0.05",
-        "Rows",
-        "σ = 0.5",
-        "σ = 1",
-        "σ = 1.5",
-    )
-    for rows in (500, 5_000, 50_000):
-        row(
-            f"{rows:,}", *(f"{100 * weighted_false_alarms(rows, 80, spread):.1f}" for spread in (0.5, 1, 1.5))
-        )
-
-
-def given():
-    sizes = (2_000, 10_000, 100_000)
-    heading("Tied only through z: mean score; percent with p < 0.05", "Link", *(f"n = {n:,}" for n in sizes))
-    for link in LINKS:
-        found = [np.mean([tied_through_z(link, n, 15, seed) for seed in range(4)], axis=0) for n in sizes]
-        row(link, *(f"{score:.3f}; {100 * share:.0f}" for score, share in found))
-    row(
-        "A partial correlation of 0.5",
-        *(np.mean([partial_score(n, seed) for seed in range(10)]) for n in sizes),
-    )
-    walks = pl.DataFrame(np.random.default_rng(0).normal(size=(100_000, 10)).cumsum(axis=0))
-    for title, options in (("Ten random walks", {"exclude": "t"}), ("The same, given time", {"given": "t"})):
-        found = [gcor_cli.pairs(walks.head(n).with_row_index("t"), **options).table for n in sizes]
-        row(
-            title,
-            *(f"{own['gcor_adj'].mean():.3f}; {100 * (own['p_value'] < 0.05).mean():.0f}" for own in found),
-        )
 
 
 def direct():

@@ -1,4 +1,4 @@
-"""Seeded experiments on the drift rule with a limit. The tests run small versions of them."""
+"""Seeded experiments on the drift rule with a limit, for the tests."""
 
 import tempfile
 from pathlib import Path
@@ -7,13 +7,11 @@ import numpy as np
 import polars as pl
 
 import gcor_cli
-from gcor_cli.core.options import MAX_DRIFT, Reading, Resources
-from gcor_cli.read import is_text, open_table
+from gcor_cli.core.options import MAX_DRIFT
 from gcor_cli.rules import Drift
 
 # A column counts as related if it scores this against some other.
 RELATED = 0.3
-READ_OPTIONS = {"adult.data": {"header": False}, "japan-census-age.sjis.csv": {"encoding": "cp932"}}
 
 
 def sample(population, rows, random):
@@ -56,37 +54,9 @@ def cries_wolf(seed, rows):
 
 
 def catches_shuffle(seed, rows):
-    random = np.random.default_rng([seed, rows])
-    return _after_a_bad_join(sample(seed, rows, random), sample(seed, rows, random), random)
-
-
-def real_table(path):
-    with open_table(path, Reading(**READ_OPTIONS.get(path.name, {})), Resources()) as table:
-        columns = table.map(lambda column: column.values, table.selected)
-        return pl.DataFrame(
-            {
-                name: v.cast(pl.String) if is_text(v) else v
-                for name, v in zip(table.selected, columns, strict=True)
-            }
-        )
-
-
-def halves(seed, table):
-    shuffled = table.sample(fraction=1, shuffle=True, seed=seed)
-    return shuffled[: table.height // 2], shuffled[table.height // 2 :]
-
-
-def halves_cry_wolf(seed, table):
-    old, new = halves(seed, table)
-    return bool(drift_findings(gcor_cli.baseline(old), new))
-
-
-def halves_catch_shuffle(seed, table):
-    return _after_a_bad_join(*halves(seed, table), np.random.default_rng(seed))
-
-
-def _after_a_bad_join(old, new, random):
     """Whether a shuffled column is caught, and whether the first finding names it."""
+    random = np.random.default_rng([seed, rows])
+    old, new = sample(seed, rows, random), sample(seed, rows, random)
     baseline = gcor_cli.baseline(old)
     scores = baseline.scores
     related = np.unique(scores.places[scores.numbers[:, 0] >= RELATED])

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import click
 
@@ -15,11 +15,14 @@ from gcor_cli.present.text import flag_for
 
 PAGE = BUILD.parent / "docs" / "cli.md"
 STATISTICS_PAGE = PAGE.with_name("statistics.md")
+REPEATABLE = " Repeatable."
 HEAD = """# Command line
 
-`make reference` writes this page from the code. A command's `--help` has examples, and names the shared
-options that it takes. An option marked `...` can be repeated. `python -m gcor_cli` also runs gcor, and with
-no command, `matrix` is meant.
+`make reference` writes this page from the code. A command's `--help` has examples and names the shared
+options that it takes, and `--help-all` describes them. `-f` or `--format` chooses among its formats. An
+option marked `...` can be repeated.
+
+With no command, `matrix` is meant. `gcor --version` prints the release, and `python -m gcor_cli` also works.
 """
 RULES_HEAD = """
 ## Rules
@@ -32,6 +35,7 @@ its `limit`. A finding names its rule by the Python class, in small letters.
 def reference():
     root = click.Context(gcor, info_name="gcor", terminal_width=120, **gcor.context_settings)
     page, shared = HEAD, defaultdict(dict)
+    uses = Counter(getattr(own, "help", "") for command in gcor.commands.values() for own in command.params)
     for name, command in gcor.commands.items():
         context, own, formats = click.Context(command, root, name), [], ""
         for option in command.params:
@@ -39,7 +43,7 @@ def reference():
                 continue
             if "--format" in option.opts:
                 formats = f" Formats: {', '.join(option.type.choices)}."
-            elif not (section := getattr(option, "section", "")):
+            elif not (section := getattr(option, "section", "Other" if uses[option.help] > 3 else "")):
                 own.append(_record(option, context))
             elif option.name not in KEYS or section != "Rules":
                 shared[section].setdefault(option.name, _record(option, context))
@@ -48,14 +52,20 @@ def reference():
         page += f"\n## {name}\n\n`{usage}`: {summary}{formats}\n{_listing(root, own)}"
     page += RULES_HEAD + _table(("Flags", "Python", "What must hold"), map(_rule, RULES))
     page += _listing(root, list(shared.pop("Rules", {}).values()))
-    return page + "\n## Shared options\n" + "".join(
-        f"\n### {section}\n{_listing(root, list(records.values()))}" for section, records in shared.items()
+    return (
+        page
+        + "\n## Shared options\n"
+        + "".join(
+            f"\n### {section}\n{_listing(root, list(records.values()))}"
+            for section, records in sorted(shared.items())
+        )
     )
 
 
 def _record(option, context):
     flags, text = option.get_help_record(context)
-    return flags + "..." * option.multiple, text.replace(" Repeatable.", "")
+    # Some options are `multiple` only so as to refuse a second value, so the help decides.
+    return flags + "..." * (REPEATABLE in text), text.replace(REPEATABLE, "")
 
 
 def _listing(context, records):
@@ -73,11 +83,13 @@ def _table(heads, rows):
 
 def _rule(kind):
     rule = getattr(rules, kind)
-    flags = ", ".join(f"`{flag_for(key.name)} {key.metavar}`" for key in RULES[kind])
+    flags = ", ".join(
+        f"`{flag_for(key.name)} {key.metavar}{'...' * key.is_repeatable}`" for key in RULES[kind]
+    )
     parameters = inspect.signature(rule).parameters
     subject = ", ".join(name for name, own in parameters.items() if own.kind is not own.KEYWORD_ONLY)
     default = parameters["limit"].default
-    limit = f" `limit` is {default:g} by default." if RULES[kind][1:] and default else ""
+    limit = f" By default, `limit` is {default:g}." if RULES[kind][1:] and default is not None else ""
     return flags, f"`{kind}({subject})`", re.sub(r"\s+", " ", rule.__doc__).strip() + limit
 
 

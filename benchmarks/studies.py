@@ -81,10 +81,9 @@ def shape(name, random, n, noise=1.0):
         "diamond": ((u + v) / 2, (u - v) / 2),
         "cross": (u, u * np.sign(v)),
         "ring": (np.cos(np.pi * u), np.sin(np.pi * u)),
-        "four clusters": (np.sign(u) / 2, np.sign(v) / 2),
     }[name]
     blur = random.normal(0, 0.1, (2, n))
-    return x + blur[0] * (name in ("ring", "four clusters")), y + noise * blur[1]
+    return x + blur[0] * (name == "ring"), y + noise * blur[1]
 
 
 # The noise at which each shape is hard but not hopeless to see in 500 rows.

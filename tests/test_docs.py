@@ -15,7 +15,7 @@ from jsonschema import Draft202012Validator
 from benchmarks.reference import PAGE, STATISTICS_PAGE, reference, with_statistics
 from gcor_cli.cli.commands import gcor as group
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 TUTORIAL = ROOT / "docs" / "tutorial.md"
 SCHEMA = json.loads((ROOT / "docs" / "schema.json").read_text())
 
@@ -32,12 +32,16 @@ def commands(page):
     ]
 
 
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    for name in ("sample_data", "tests"):
-        Path(name).symlink_to(ROOT / name)
+    Path("sample_data").symlink_to(ROOT / "sample_data")
     shutil.copy(BIKES, "data.csv")
 
 
@@ -69,7 +73,7 @@ def test_the_configuration_example(gcor, write):
     [content] = blocks(ROOT / "docs" / "checks.md", "toml")
     write(content, "gcor.toml")
     gcor("baseline", BIKES, "-o", "baseline.json")
-    assert "Passed: no findings from 8 rules" in gcor("check", BIKES, "--sample", 4000).out
+    assert "Passed: no findings from 5 rules" in gcor("check", BIKES, "--sample", 4000).out
 
 
 def test_the_example_of_many_tables(gcor, write):
@@ -81,14 +85,25 @@ def test_the_example_of_many_tables(gcor, write):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    assert [
-        link for link in re.findall(r"\]\(([^)#]+)", page.read_text()) if not (page.parent / link).exists()
-    ] == []
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (name, anchor)
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
 
 
 def test_the_reference_is_current():
     assert PAGE.read_text() == reference(), "run: make reference"
     assert STATISTICS_PAGE.read_text() == with_statistics(), "run: make reference"
+
+
+def test_the_reference_names_every_option():
+    flags = {flag for command in group.commands.values() for own in command.params for flag in own.opts}
+    listed = set(re.findall(r"-[\w-]+", reference()))
+    assert {flag for flag in flags if flag.startswith("-")} <= listed
 
 
 @pytest.mark.parametrize("name", group.commands)
