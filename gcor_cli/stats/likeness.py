@@ -15,7 +15,7 @@ from gcor_cli.stats.design import Inflation
 from gcor_cli.stats.margins import Side
 
 # A column whose likeness is within so many standard deviations of chance in every class has independent rows.
-LIKENESS_NOISE = 2.5
+LIKENESS_NOISE = 2
 
 
 class Blocks(NamedTuple):
