@@ -16,7 +16,7 @@ from benchmarks.browser import PROGRAMS, launched
 from gcor_cli.core.options import ADJUSTED_FLAGS
 from gcor_cli.rules import Drift, Expected, Leak, Redundant
 
-AXE = ROOT / "build" / "node_modules" / "axe-core" / "axe.min.js"
+AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"
 HOSTILE = "</script><img src=x onerror=alert(1)> &x=#%"
 PHONE = {"width": 390, "height": 800}
 VIEWS = ("", "x=date&y=depot_kwh", "column=hires", "column=record")
@@ -354,7 +354,7 @@ def test_links_work_inside_a_notebook(show, bikes):
 
 @pytest.mark.parametrize(("theme", "size"), [("light", None), ("dark", PHONE)])
 def test_accessibility(show, bikes, wide, theme, size):
-    require(AXE.exists(), "axe-core: npm install --prefix build axe-core")
+    require(AXE.exists(), "axe-core: npm install")
     for report, address in [*((bikes, address) for address in VIEWS), (wide, "")]:
         page = show(report, address, size)
         page.evaluate(f"document.documentElement.dataset.theme = '{theme}'")

@@ -28,6 +28,7 @@ class Profile:
     remarks: Sequence[str]
     histogram: Sequence[int]
     status: str = "used"
+    why_skipped: str | None = None
     distinct: int | None = None
     """Known if each value has a level of its own."""
     labels: Sequence[str] = ()
@@ -50,8 +51,8 @@ def profiles(dataset: Dataset, binned: Binned, with_values: bool) -> list[Profil
     rows = own.n if run.method.count else own.table.rows
     for profile in own.table.map(partial(_as_read, rows, own.weights, with_values), wanted):
         if status := reasons.get(profile.name):
-            remark = f"Not scored: {SKIP_REASONS.get(status, 'it has only one value')}."
-            profile = replace(profile, status=status, remarks=[*profile.remarks, remark])
+            why = SKIP_REASONS.get(status, "it has only one value")
+            profile = replace(profile, status=status, why_skipped=why)
         found.append(
             _with_levels(profile, *coded[profile.name], with_values) if profile.name in coded else profile
         )

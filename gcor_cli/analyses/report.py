@@ -37,11 +37,27 @@ GRIDS_FOR_EACH_FLAG = 300
 GRIDS_FOR_EACH_COLUMN = 5
 FINDINGS_FOR_EACH_RULE = 1_000
 TESTED_LINKS = 10_000
-CONTRASTS = 200
+# Each pair that differs between the groups has a score for each group, so fewer groups leave room for more.
+CONTRAST_SCORES = 10_000
+FEWEST_CONTRASTS = 200
 PAIRS_FOR_EACH_GROUP = 5
 # These bound the measured peak, from scoring to the written page.
 FIXED_BYTES = 110 * 10**6
 BYTES_PER_PAIR = 1_000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The groups of `by`, side by side."""
+
+    columns: Sequence[str]
+    """Those that cut the rows."""
+    labels: Sequence[str | None]
+    """Of every group, whether it could be scored or not."""
+    results: ByGroup[Pairs]
+    contrasts: Sequence[Contrast]
+    has_more: bool
+    """Whether more pairs differ than `contrasts` holds."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +78,7 @@ class Report(Result):
     groups: Groups
     predictors: Pairs | None
     selection: Selection | None
-    by_groups: ByGroup[Pairs] | None
+    comparison: Comparison | None
     verdict: Verdict | None
 
     def heading(self) -> str:
@@ -113,9 +129,10 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
         pairs = _with_those_of(predictors, pairs)
         grids = pair_grids(known, predictors.table.select("x", "y", "k").rows(), wishes.with_values)
     pairs = _with_links(pairs, via, remains, names)
-    by_groups = _by_groups(grouping, target) if grouping else None
-    drawn = [row for row in _worth_a_grid(pairs, _cited(verdict, by_groups)) if row[:2] not in grids]
-    notes = list(dict.fromkeys([*binned.run.notes, *unjudged, *(by_groups.run.notes if by_groups else ())]))
+    comparison = _compared(grouping, target) if grouping else None
+    drawn = [row for row in _worth_a_grid(pairs, _cited(verdict, comparison)) if row[:2] not in grids]
+    of_groups = comparison.results.run.notes if comparison else ()
+    notes = list(dict.fromkeys([*binned.run.notes, *unjudged, *of_groups]))
     return Report(
         # Notes quote values.
         run=replace(binned.run, notes=notes if wishes.with_values else []),
@@ -130,7 +147,7 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
         groups=groups_among(dataset, binned, gcor, k, REDUNDANT, (), target),
         predictors=predictors,
         selection=selection,
-        by_groups=by_groups,
+        comparison=comparison,
         verdict=verdict,
     )
 
@@ -160,9 +177,12 @@ def _with_links(pairs: pl.DataFrame, via: Ints, remains: Floats, names: Sequence
     )
 
 
-def _by_groups(grouping: Grouping, target: str | None) -> ByGroup[Pairs]:
+def _compared(grouping: Grouping, target: str | None) -> Comparison:
     strongest = partial(list_pairs, query=Query(top=PAIRS_FOR_EACH_GROUP, target=target))
-    return by_group(grouping, strongest, Query(top=CONTRASTS, target=target))
+    most = max(CONTRAST_SCORES // len(grouping.labels), FEWEST_CONTRASTS)
+    results = by_group(grouping, strongest, Query(top=most + 1, target=target))
+    found = results.contrasts
+    return Comparison(grouping.columns, grouping.labels, results, found[:most], len(found) > most)
 
 
 def _with_those_of(predictors: Pairs, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -174,10 +194,11 @@ def _with_those_of(predictors: Pairs, pairs: pl.DataFrame) -> pl.DataFrame:
     return pairs[np.lexsort((-pairs["gcor_adj"].fill_null(-1).round(12).to_numpy(), tiers))]
 
 
-def _cited(verdict: Verdict | None, by_groups: ByGroup[Pairs] | None) -> list[tuple[str, str]]:
+def _cited(verdict: Verdict | None, comparison: Comparison | None) -> list[tuple[str, str]]:
     outcomes = verdict.outcomes if verdict else ()
     findings = (finding for outcome in outcomes for finding in outcome.findings[:FINDINGS_FOR_EACH_RULE])
-    cited: list[Finding | Contrast] = [*findings, *(by_groups.contrasts if by_groups else ())]
+    contrasts = comparison.contrasts[:GRIDS_FOR_EACH_FLAG] if comparison else ()
+    cited: list[Finding | Contrast] = [*findings, *contrasts]
     return [(own.x, own.y) for own in cited if own.x and own.y]
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from math import isnan
 from typing import Any
 
-from gcor_cli.analyses.by_group import ByGroup
 from gcor_cli.analyses.contrasts import Contrast
 from gcor_cli.analyses.grouping import group_title
 from gcor_cli.analyses.pairs import Pairs
-from gcor_cli.analyses.report import TESTED_LINKS, Report
+from gcor_cli.analyses.portraits import Profile
+from gcor_cli.analyses.report import TESTED_LINKS, Comparison, Report
 from gcor_cli.analyses.select import Step
 from gcor_cli.core.names import listed
 from gcor_cli.core.options import ADJUSTED_FLAGS
@@ -40,14 +40,13 @@ def _of_report(report: Report) -> dict[str, Any]:
     subset = _subset(report.run, report.with_values)
     if report.left_out:
         subset.append(f"It leaves out {counted(len(report.left_out), 'column')}: {listed(report.left_out)}.")
+    titles = _group_titles(report.comparison, report.with_values) if report.comparison else {}
     return {
         "title": report.title,
         "subset": subset,
         "names": report.columns,
         "order": report.order,
-        "profiles": [
-            vars(profile) | {"remarks": list(map(in_flags, profile.remarks))} for profile in report.profiles
-        ],
+        "profiles": list(map(_profile, report.profiles)),
         "pairs": packed_pairs(report.pairs, report.columns),
         "labels": labels,
         "grids": grids,
@@ -60,9 +59,14 @@ def _of_report(report: Report) -> dict[str, Any]:
         },
         "target": report.predictors and _target(report.predictors, position),
         "steps": report.selection and list(map(_step, report.selection.steps)),
-        "by": report.by_groups and _by_groups(report.by_groups, report.with_values),
-        "verdict": report.verdict and verdict_data(report.verdict, report.with_values),
+        "by": report.comparison and _by_groups(report.comparison, titles),
+        "verdict": report.verdict and verdict_data(report.verdict, report.with_values, titles),
     }
+
+
+def _profile(profile: Profile) -> dict[str, object]:
+    why = profile.why_skipped and in_flags(profile.why_skipped)
+    return vars(profile) | {"remarks": list(map(in_flags, profile.remarks)), "why_skipped": why}
 
 
 def _subset(run: Run, with_values: bool) -> list[str]:
@@ -97,29 +101,47 @@ def _step(step: Step) -> dict[str, object]:
     return vars(step) | {"gain": round(step.gain, 3), "explained": round(step.explained, 3)}
 
 
-def _by_groups(result: ByGroup[Pairs], with_values: bool) -> dict[str, object]:
+def _group_titles(comparison: Comparison, with_values: bool) -> dict[str, str]:
+    """What the page calls each group, wherever it appears."""
+    labels = map(group_title, comparison.labels)
+    return {label: label if with_values else f"group {at}" for at, label in enumerate(labels, start=1)}
+
+
+def _by_groups(comparison: Comparison, titles: Mapping[str, str]) -> dict[str, object]:
+    result = comparison.results
     has_target = any(pairs.target for pairs in result.groups.values())
     score = "pred_xy_adj" if has_target else "gcor_adj"
     groups = [
         {
-            "label": group_title(label) if with_values else f"group {number}",
+            "label": titles[group_title(label)],
             "rows": pairs.run.n,
-            "strongest": [(x, y, *_rounded([value])) for x, y, value in pairs.table["x", "y", score].rows()],
+            "strongest": [
+                (x, y, *_rounded([value]), _shown(flags))
+                for x, y, value, flags in pairs.table["x", "y", score, "flags"].rows()
+            ],
         }
-        for number, (label, pairs) in enumerate(result.groups.items(), start=1)
+        for label, pairs in result.groups.items()
     ]
     return {
         "column": result.by,
+        "columns": comparison.columns,
         "measure": "Adjusted Pred" if has_target else "Adjusted gCor",
         "groups": groups,
+        "unscored": [titles[group_title(label)] for label in comparison.labels if label not in result.groups],
+        "fewestRows": result.run.method.min_support,
         "k": result.compared[0].ks[0] if result.compared else None,
-        "contrasts": list(map(_contrast, result.contrasts)),
+        "contrasts": list(map(_contrast, comparison.contrasts)),
+        "hasMore": comparison.has_more,
     }
+
+
+def _shown(flags: Iterable[str] | None) -> list[str]:
+    return [flag for flag in flags or () if flag in ADJUSTED_FLAGS]
 
 
 def _contrast(own: Contrast) -> dict[str, object]:
     shown = {field: getattr(own, field) for field in ("x", "y", "directions", "reverses", "odd")}
-    return shown | {"scores": _rounded(own.scores)}
+    return shown | {"scores": _rounded(own.scores), "flags": list(map(_shown, own.flags))}
 
 
 def _target(predictors: Pairs, position: Mapping[str, int]) -> dict[str, object]:

@@ -9,6 +9,7 @@ function linkTo(parts) {
 }
 
 const columnAddress = (name) => linkTo({ column: name });
+const heatAddress = (name) => linkTo({ ...settings, section: "matrix", at: name });
 const pairAddress = (x, y) => linkTo({ x: names[x], y: names[y] });
 
 /** The overview's filters and switches, and what to call when each changes. */
@@ -33,7 +34,7 @@ function choose(changes) {
 }
 
 function rememberScroll() {
-  history.replaceState({ scroll: scrollY }, "");
+  history.replaceState({ scroll: scrollY, overview: current === overview ? scrollY : overview.scroll }, "");
 }
 
 function go(target) {

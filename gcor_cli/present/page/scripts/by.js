@@ -6,14 +6,32 @@ const ARROWS = { rising: "↗ rising", falling: "↘ falling" };
 /** With a target, the scores run from x to it. */
 const bothNames = (x, y) => [columnName(x), element("i", {}, data.target ? " → " : " and "), columnName(y)];
 
+const isSmall = (group) => group.rows < data.by.fewestRows;
+const groupHeading = (group) => [
+  columnName(group.label),
+  element("i", {}, ` (${counted(group.rows, "row")})`),
+  tags(isSmall(group) ? ["small"] : []),
+];
+
+/** What a reader must know before comparing the groups. */
+function groupCautions() {
+  const [small, { unscored, fewestRows }] = [data.by.groups.filter(isSmall), data.by];
+  const words = `Groups of under ${counted(fewestRows, "row")} have rough scores, and even 1.00 can be luck.`;
+  return [
+    small.length > 0 && flagInWords("small", words),
+    unscored.length > 0 &&
+      flagInWords("skipped", ["These groups could not be scored: ", joined(unscored.map(columnName), ", "), "."]),
+  ];
+}
+
 /** A bar for all the rows, and then one for each group. */
-function contrastBars({ scores, directions, odd }) {
+function contrastBars({ scores, directions, flags, odd }) {
   const line = (label, at) => {
-    const direction = directions[at] in ARROWS && element("i", {}, ` ${ARROWS[directions[at]]}`);
-    const marks = tags(at === odd ? ["remapped"] : []);
-    return barLine([at ? columnName(label) : element("b", {}, label), direction, marks], scores[at]);
+    const direction = directions[at] in ARROWS && [" ", element("i", { class: "unbroken" }, ARROWS[directions[at]])];
+    const marks = tags(at === odd ? [...flags[at], "remapped"] : flags[at]);
+    return barLine([label, direction, marks], scores[at]);
   };
-  const labels = ["All rows", ...data.by.groups.map(({ label }) => label)];
+  const labels = [element("b", {}, "All rows"), ...data.by.groups.map(groupHeading)];
   const heading = scoreHeading(data.by.measure, `${data.by.measure}, with ${data.by.k} bins in every group`);
   return [heading, element("ul", { class: "levels" }, labels.map(line))];
 }
@@ -37,12 +55,12 @@ function contrastItem(contrast) {
   );
 }
 
-function groupCard({ label, rows, strongest }) {
-  const line = ([x, y, value]) => barLine(bothNames(x, y), value);
+function groupCard(group) {
+  const line = ([x, y, value, flags]) => barLine([bothNames(x, y), tags(flags)], value);
   return card(
-    [columnName(label), element("i", {}, ` ${counted(rows, "row")}`)],
+    groupHeading(group),
     scoreHeading(data.by.measure),
-    element("ul", {}, strongest.map(line)),
+    element("ul", {}, group.strongest.map(line)),
   );
 }
 
@@ -57,18 +75,31 @@ function bySection() {
       data.by.contrasts.length
         ? "These pairs differ between the groups beyond chance, the greatest difference first. Beside each is its lowest and highest score."
         : "No pair differs between the groups beyond chance.",
+      data.by.hasMore &&
+        ` More differ than the ${whole(data.by.contrasts.length)} that this page holds. gcor explain --by shows any other.`,
     ),
+    groupCautions(),
     data.by.contrasts.length > 0 && panel(growingList(data.by.contrasts, contrastItem, FIRST_CONTRASTS)),
     fill(folded("The strongest pairs of each group", cards), { class: "apart" }),
-    keyTo(data.by.measure, "reverses", "remapped"),
+    keyTo(data.by.measure, "reverses", "remapped", "small", ...data.flags),
   );
+}
+
+function whyNoContrast(x, y) {
+  if (data.by.columns.some((name) => name === x || name === y))
+    return "One of these columns makes the groups, so the pair is not scored within them.";
+  if (data.target && ![x, y].includes(names[data.target.column]))
+    return `The groups are compared only on the pairs of ${names[data.target.column]}.`;
+  const finding = data.by.hasMore
+    ? `This pair is not among the ${whole(data.by.contrasts.length)} that differ most between the groups, which are all that this page holds.`
+    : "This pair does not differ between the groups beyond chance.";
+  return `${finding} gcor explain --by scores it in each group.`;
 }
 
 /** For the view of a pair. */
 function pairByGroup(x, y) {
-  const contrast = data.by?.contrasts.find((own) => [own.x, own.y].every((name) => name === x || name === y));
-  return (
-    contrast &&
-    section("own-groups", null, `For each group by ${data.by.column}`, panel(contrastBars(contrast)))
-  );
+  if (!data.by) return null;
+  const contrast = data.by.contrasts.find((own) => [own.x, own.y].every((name) => name === x || name === y));
+  const content = contrast ? [groupCautions(), panel(contrastBars(contrast))] : hint(whyNoContrast(x, y));
+  return section("own-groups", null, `For each group by ${data.by.column}`, content);
 }

@@ -18,15 +18,25 @@ function histogram({ histogram: counts, ends }) {
   if (!counts.length) return null;
   const most = Math.max(...counts);
   const pillar = (count) =>
-    element("i", {
-      style: `height: ${count ? Math.max(2, (100 * count) / most) : 0}%`,
-      title: counted(count, "row"),
-    });
-  return [
     element(
       "div",
-      { class: "histogram", role: "img", "aria-label": `Rows in equal steps: ${counts.join(", ")}` },
-      counts.map(pillar),
+      {},
+      element("span", { class: "count" }, whole(count)),
+      element("i", { style: `height: ${count ? Math.max(2, (100 * count) / most) : 0}px` }),
+    );
+  // The card may have only half of the width.
+  const isRoomy = (width) => allFit(counts.map(whole), Math.min(width, 380) / counts.length - 4);
+  return [
+    fitted((width) =>
+      element(
+        "div",
+        {
+          class: isRoomy(width) ? "histogram" : "histogram sideways",
+          role: "img",
+          "aria-label": `Rows in equal steps: ${counts.join(", ")}`,
+        },
+        counts.map(pillar),
+      ),
     ),
     element(
       "p",
@@ -64,6 +74,7 @@ function partnersSection(column) {
       rest.length > 0 &&
         folded(`The ${whole(rest.length)} at chance level`, growingList(rest, line, FIRST_PARTNERS)),
     ),
+    element("a", { class: "onward", href: heatAddress(names[column]) }, "Show it in the heat map"),
     keyTo("Adjusted gCor", "via", ...data.flags),
   );
 }
@@ -72,6 +83,7 @@ function columnView(name) {
   const profile = profileOf.get(name);
   return [
     element("h1", { tabindex: -1 }, columnName(name)),
+    profile.why_skipped && flagInWords("skipped", `This column has no scores: ${profile.why_skipped}.`),
     findingsAbout(true, name),
     positionOf.has(name) && partnersSection(positionOf.get(name)),
     section(

@@ -3,8 +3,7 @@
 const WIDEST_GRID_CELL = 96;
 const ROOMY_GRID_CELL = 72;
 
-const inBrief = new Intl.NumberFormat("en", { notation: "compact" });
-const roughly = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 1 });
+const GRID_FIGURES = { count: "Rows", expected: "Rows if unrelated" };
 
 /** A row of cells for each level of x. `expected` is the count that unrelated columns would have. */
 function cellsOf({ xLabels, yLabels, counts }) {
@@ -28,7 +27,13 @@ function cellsOf({ xLabels, yLabels, counts }) {
 const againstChance = ({ count, expected }) =>
   `${counted(count, "row")}, where unrelated columns would have ${expected < 1 ? "under 1" : `about ${whole(expected)}`}`;
 
-function gridCell(cell, most, width) {
+/** Exact, since no other place has the figure. */
+function cellText(count, isTight) {
+  if (count < 0.5) return count ? "<1" : "·";
+  return isTight ? String(Math.round(count)) : whole(count);
+}
+
+function gridCell(cell, most, text) {
   const { count, doublings } = cell;
   const kind =
     doublings < -1
@@ -38,12 +43,10 @@ function gridCell(cell, most, width) {
         : doublings < 0.25
           ? "blank"
           : shade(0.1 + (0.8 * doublings) / most);
-  const spellings = [whole(count), String(Math.round(count)), inBrief.format(count), roughly.format(count)];
-  const text = spellings.find((spelling) => widthOf(spelling) * (width < 30 ? 2 / 3 : 1) < width) ?? "";
-  return element("td", { class: kind, title: againstChance(cell), "data-count": count }, count ? text : "·");
+  return element("td", { class: kind, "data-count": count }, element("span", { class: "count" }, text));
 }
 
-function gridTable(pair, grid, width) {
+function gridTable(pair, grid, figure, width) {
   const cells = cellsOf(grid);
   const most = Math.max(1, ...cells.flat().map((cell) => cell.doublings));
   const margin = Math.ceil(
@@ -53,22 +56,28 @@ function gridTable(pair, grid, width) {
   // Labels lie flat, and wrap, if the cells are wide or each word fits one.
   const words = grid.xLabels.flatMap((label) => label.split(" "));
   const isUpright = cellWidth < ROOMY_GRID_CELL && words.some((word) => widthOf(word) > cellWidth - 5);
+  const isTight = cellWidth < 30;
+  const textOf = (cell) => cellText(cell[figure], isTight);
+  // Tight cells have letters of three quarters the size.
+  const isSideways = !allFit(cells.flat().map(textOf), (cellWidth - 2) / (isTight ? 0.75 : 1));
   const rows = transposed(cells).map((row, j) =>
     element(
       "tr",
       {},
       element("th", { scope: "row" }, grid.yLabels[j]),
-      row.map((cell) => gridCell(cell, most, cellWidth)),
+      row.map((cell) => gridCell(cell, most, textOf(cell))),
     ),
   );
   const across = grid.xLabels.map((label) => element("th", { scope: "col" }, element("span", {}, label)));
-  const kinds = ["grid", isUpright && "upright", cellWidth < 30 && "tight"].filter(Boolean).join(" ");
+  const kinds = ["grid", isUpright && "upright", isTight && "tight", isSideways && "sideways"]
+    .filter(Boolean)
+    .join(" ");
   const style = `--cell: ${cellWidth}px; width: ${margin + cells.length * cellWidth}px`;
   return [
     element("p", { class: "axis" }, "↑ ", columnName(names[pair.y])),
     element(
       "table",
-      { class: kinds, style, "aria-label": "Rows in each cell" },
+      { class: kinds, style, "aria-label": `${GRID_FIGURES[figure]}, in each cell` },
       element("colgroup", {}, element("col", { style: `width: ${margin}px` })),
       element("tbody", {}, rows.reverse()),
       element("tfoot", {}, element("tr", {}, element("td"), across)),
@@ -111,7 +120,7 @@ function gridPanel(pair) {
     hint(
       "Each cell counts the rows that have both of its values. Unrelated columns would leave the grid uncoloured.",
     ),
-    fitted((width) => gridTable(pair, grid, width)),
+    switched("Figure", GRID_FIGURES, (figure, width) => gridTable(pair, grid, figure, width)),
     legend(
       [swatch("fewest"), swatch("fewer"), " fewer rows than chance"],
       [swatch("blank"), " as many"],

@@ -2,24 +2,19 @@
 
 const MOST_SUGGESTIONS = 8;
 
-function suggestionsFor(text) {
-  const [all, wanted] = [[...profileOf.keys()], text.trim().toLowerCase()];
-  return wanted
-    ? [...new Set([...columnsMeant(text, all), ...all.filter((name) => name.toLowerCase().includes(wanted))])]
-    : [];
-}
-
-function searchBox() {
+function searchBox(id, label, among, addressOf) {
   const input = element("input", {
     type: "search",
-    id: "search",
-    placeholder: "Find a column",
-    "aria-label": "Find a column",
+    id,
+    placeholder: label,
+    "aria-label": label,
     autocomplete: "off",
   });
-  const list = element("ul", { id: "suggestions", "aria-live": "polite" });
+  const list = element("ul", { class: "suggestions", "aria-live": "polite" });
+  const link = (name) =>
+    element("a", { href: addressOf(name) }, columnName(name), !positionOf.has(name) && tags(["skipped"]));
   const suggest = () => {
-    const found = suggestionsFor(input.value);
+    const found = suggestionsFor(input.value, among);
     const rest = found.length - MOST_SUGGESTIONS;
     const remark =
       rest > 0
@@ -29,7 +24,7 @@ function searchBox() {
           : null;
     refill(
       list,
-      found.slice(0, MOST_SUGGESTIONS).map((name) => element("li", {}, columnLink(name))),
+      found.slice(0, MOST_SUGGESTIONS).map((name) => element("li", {}, link(name))),
       remark && element("li", { class: "hint" }, remark),
     );
   };
@@ -38,6 +33,7 @@ function searchBox() {
     suggest();
   };
   const onkeydown = (event) => {
+    if (isForInputMethod(event)) return;
     const stops = [input, ...list.querySelectorAll("a")];
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) {
@@ -48,17 +44,10 @@ function searchBox() {
     if (event.key === "Escape") clear();
   };
   addEventListener("click", (event) => event.target === input || setTimeout(clear));
-  return element("div", { role: "search", oninput: suggest, onkeydown }, input, list);
+  return element("div", { role: "search", "aria-label": label, oninput: suggest, onkeydown }, input, list);
 }
 
 function themeButton() {
-  const root = document.documentElement;
-  const onclick = () => {
-    const isDark = root.dataset.theme
-      ? root.dataset.theme === "dark"
-      : matchMedia("(prefers-color-scheme: dark)").matches;
-    root.dataset.theme = isDark ? "light" : "dark";
-  };
   return element(
     "button",
     {
@@ -66,7 +55,7 @@ function themeButton() {
       id: "theme",
       title: "Light or dark",
       "aria-label": "Switch between light and dark",
-      onclick,
+      onclick: switchTheme,
     },
     "◐",
   );
@@ -77,5 +66,6 @@ function showHeader(sections) {
   const entry = ({ id, dataset }) =>
     element("a", { href: linkTo({ ...settings, section: id }) }, dataset.short);
   watch(Object.keys(settings), () => refill(menu, sections.map(entry)));
-  refill(document.querySelector("header"), menu, profileOf.size > 0 && searchBox(), themeButton());
+  const search = profileOf.size > 0 && searchBox("search", "Find a column", [...profileOf.keys()], columnAddress);
+  refill(document.querySelector("header"), menu, search, themeButton());
 }

@@ -32,7 +32,8 @@ function drawWindow(top = heat.top, left = heat.left) {
   const heading = (place, scope) => {
     const name = names[data.order[place]];
     const link = { href: columnAddress(name), title: name, tabindex: -1 };
-    return element("th", { scope, "aria-label": name }, element("a", link, heat.labels[place]));
+    const mark = place === heat.sought && "sought";
+    return element("th", { scope, "aria-label": name, class: mark }, element("a", link, heat.labels[place]));
   };
   const style = `--cell: ${heat.cell}px; --margin: ${heat.margin}px; width: ${heat.margin + heat.span * heat.cell}px`;
   const grid = element(
@@ -65,6 +66,14 @@ function drawWindow(top = heat.top, left = heat.left) {
   refill(heat.holder, grid, heat.tooltip);
   cellAt(heat.row, heat.column).tabIndex = 0;
   markWindow();
+}
+
+/** Centres the window on a column, marks its names, and gives its own cell. */
+function seekInHeatMap(name) {
+  heat.sought = heat.row = heat.column = data.order.indexOf(positionOf.get(name));
+  const start = heat.sought - Math.floor(heat.span / 2);
+  drawWindow(start, start);
+  return cellAt(heat.row, heat.column);
 }
 
 /** The tooltip hangs on its cell, so it moves with the page. */
@@ -137,7 +146,8 @@ function heatMap(width) {
   });
   const overview = !isWhole && minimap();
   drawWindow();
-  return element("div", { class: "maps" }, overview, heat.holder);
+  const search = !isWhole && searchBox("heat-search", "Go to a column", names, heatAddress);
+  return [search, element("div", { class: "maps" }, overview, heat.holder)];
 }
 
 function heatSection() {

@@ -45,6 +45,7 @@ function viewFor(wanted) {
 function showAddress(event) {
   const wanted = address();
   if (current) current.focus = document.activeElement;
+  if (current === overview) overview.scroll = scrollY;
   const previous = current;
   current = viewFor(wanted);
   if (current !== previous) refill(main, current.node);
@@ -52,12 +53,28 @@ function showAddress(event) {
     current === overview ? pageTitle : `${main.querySelector("h1").textContent} · ${pageTitle}`;
   const part = current === overview && sections.find(({ id }) => id === wanted.section);
   const isReturn = history.state !== null;
+  // The link back to the overview leads to the place that the reader left, as Back does.
+  const isResumed = current === overview && previous !== overview && !part;
+  const sought = part && positionOf.has(wanted.at) && !(isReturn && event) && seekInHeatMap(wanted.at);
   if (isReturn) scrollTo(0, history.state.scroll);
   else if (part) part.scrollIntoView();
-  else scrollTo(0, 0);
-  const start = (part || main).querySelector("h1, h2");
-  if (event)
-    (isReturn && main.contains(current.focus) ? current.focus : start).focus({ preventScroll: true });
+  else scrollTo(0, isResumed ? overview.scroll : 0);
+  if (sought && !isReturn) sought.scrollIntoView({ block: "nearest" });
+  const start = sought || (part || main).querySelector("h1, h2");
+  const keepsFocus = (isReturn || isResumed) && main.contains(current.focus);
+  if (event) (keepsFocus ? current.focus : start).focus({ preventScroll: true });
+  rememberScroll();
+}
+
+/** The browser tells of no change when a link leads to the address that is already shown. */
+function onClick(event) {
+  const link = event.target.closest("a");
+  if (!link) return;
+  rememberScroll();
+  if (link.getAttribute("href") !== location.href || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.replaceState(null, "");
+  showAddress(event);
 }
 
 /** On paper nothing can be unfolded, so the findings, the groups and the tree print open. */
@@ -70,12 +87,16 @@ function unfoldForPrint() {
 const sections = [findingsSection, ...SCORED_SECTIONS, aboutSection]
   .map((make) => make())
   .filter(Boolean);
-const overview = { node: element("div", { id: "overview" }, introduction(), sections) };
+const overview = {
+  node: element("div", { id: "overview" }, introduction(), sections),
+  scroll: history.state?.overview ?? 0,
+};
 
 history.scrollRestoration = "manual";
-addEventListener("click", ({ target }) => target.closest("a") && rememberScroll());
+addEventListener("click", onClick);
 addEventListener("scrollend", rememberScroll);
 addEventListener("hashchange", showAddress);
 addEventListener("beforeprint", unfoldForPrint);
+restoreTheme();
 showHeader(sections);
 showAddress();

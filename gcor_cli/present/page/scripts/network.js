@@ -41,14 +41,13 @@ function connectedParts(links) {
   return parts.sort((a, b) => b.length - a.length);
 }
 
-function linkShape(pair, from, to) {
-  const ends = { x1: from.x, y1: from.y, x2: to.x, y2: to.y };
+function linkShape(pair, d, isFaint) {
   return shape(
     "a",
-    { href: pairAddress(pair.x, pair.y), class: "link", tabindex: -1 },
+    { href: pairAddress(pair.x, pair.y), class: isFaint ? "link faint" : "link", tabindex: -1 },
     shape("title", {}, `${names[pair.x]} and ${names[pair.y]}: adjusted gCor ${score(pair.gcor)}`),
-    shape("line", { ...ends, class: "reach" }),
-    shape("line", { ...ends, "stroke-width": 0.5 + 5 * pair.gcor ** 2 }),
+    !isFaint && shape("path", { d, class: "reach" }),
+    shape("path", { d, "stroke-width": isFaint ? 1 : 0.5 + 5 * pair.gcor ** 2 }),
   );
 }
 
@@ -68,7 +67,7 @@ function nodeShape(column, label, { x, y, width }) {
   );
 }
 
-function partDrawing(links, labelOf, width) {
+function partDrawing({ links, faint }, labelOf, width) {
   const columns = [...new Set(links.flat())];
   const ends = links.map((link) => link.map((column) => columns.indexOf(column)));
   const boxes = layOut(
@@ -76,18 +75,22 @@ function partDrawing(links, labelOf, width) {
     ends,
     width - 4,
   );
-  const right = Math.max(...boxes.map((box) => box.x + box.width / 2)) + 4;
-  const bottom = Math.max(...boxes.map((box) => box.y)) + NODE_HEIGHT / 2 + 4;
+  const boxOf = (column) => boxes[columns.indexOf(column)];
+  const all = [...faint, ...links];
+  const curves = all.map(([x, y]) => curveAround(boxOf(x), boxOf(y), boxes));
   return shape(
     "svg",
-    { width: right, height: bottom, viewBox: `-2 -2 ${right} ${bottom}` },
-    links.map(([x, y], at) => linkShape(pairOf(x, y), ...ends[at].map((node) => boxes[node]))),
+    frameAround(
+      boxes,
+      curves.flatMap((curve) => curve.points),
+    ),
+    all.map(([x, y], at) => linkShape(pairOf(x, y), curves[at].path, at < faint.length)),
     columns.map((column, node) => nodeShape(column, labelOf.get(column), boxes[node])),
   );
 }
 
-function network(links, width) {
-  const columns = [...new Set(links.flat())];
+function network(parts, width) {
+  const columns = [...new Set(parts.flatMap((part) => part.links.flat()))];
   const labels = shortened(
     columns.map((column) => names[column]),
     Math.min(150, width / 3),
@@ -96,14 +99,15 @@ function network(links, width) {
   return element(
     "div",
     { class: "network" },
-    connectedParts(links).map((part) => partDrawing(part, labelOf, width)),
+    parts.map((part) => partDrawing(part, labelOf, width)),
   );
 }
 
 function networkSection() {
   const links = Array.from(allRows.filter(isDirect), (row) => [fields.x[row], fields.y[row]]);
   if (!links.length) return null;
-  const drawn = linksToDraw(untangled(links));
+  const parts = wholeParts(linksToDraw(untangled(links)), links);
+  const drawn = parts.flatMap((part) => [...part.links, ...part.faint]);
   const line = ([x, y]) => scoreLine(pairOf(x, y), pairNames(x, y), pairOf(x, y).gcor);
   return section(
     "links",
@@ -112,13 +116,14 @@ function networkSection() {
     hint(
       "A line joins two related columns, unless one other column accounts for their relation. ",
       "The thicker it is, the higher their adjusted gCor. ",
+      parts.some((part) => part.faint.length) && "Dotted lines are direct links too, drawn faintly to keep the rest clear. ",
       allRows.filter(isReal).length > data.testedLinks &&
         `Only the strongest ${whole(data.testedLinks)} pairs were tested. `,
       drawn.length < links.length &&
-        `Of ${whole(links.length)} links, ${drawn.length} of the strongest are drawn.`,
+        `Of ${whole(links.length)} links, ${drawn.length} are drawn: some of the strongest, and every other within each connected set of names.`,
     ),
     panel(
-      fitted((width) => network(drawn, width), 0.7),
+      fitted((width) => network(parts, width), 0.7),
       folded("The links in a list", scoreHeading("Adjusted gCor"), growingList(links, line, FIRST_PAIRS)),
     ),
   );

@@ -37,7 +37,7 @@ function targetInWords(pair) {
     { class: "lead" },
     `${names[toward.x]} predicts ${names[toward.y]} with `,
     figure,
-    ". ",
+    ` (95% interval ${predictorInterval(toward.x)}). `,
     targetRows(),
   );
 }
@@ -53,9 +53,14 @@ function linkInWords({ row, via, gcor, remains }) {
 
 function pairFigures(pair) {
   const [there, back] = [`${names[pair.x]} → ${names[pair.y]}`, `${names[pair.y]} → ${names[pair.x]}`];
+  const predictor = involvesTarget(pair) && (pair.y === data.target.column ? pair.x : pair.y);
+  const ofPred = predictor !== false && [
+    predictorInterval(predictor),
+    `adjusted Pred, ${predictor === pair.x ? there : back}`,
+  ];
   const figures = [
     ["Adjusted gCor", [score(pair.gcor)]],
-    ["95% interval", [interval(pair.low, pair.high)]],
+    ["95% interval", [interval(pair.low, pair.high), "adjusted gCor"], ofPred].filter(Boolean),
     ["Explained", [percent(pair.explained), there], [percent(pair.explainedBack), back]],
     ["Adjusted Pred", [score(pair.pred), there], [score(pair.predBack), back]],
     pair.pearson !== null && ["Pearson", [score(pair.pearson)]],

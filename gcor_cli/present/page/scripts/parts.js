@@ -65,11 +65,7 @@ function moreButton(list, items, draw, first) {
   };
   list.replaceChildren();
   extend(first);
-  button.addEventListener("click", () =>
-    extend(Math.min(2 * list.children.length, 500))
-      .querySelector("a")
-      ?.focus(),
-  );
+  button.addEventListener("click", () => focusWithin(extend(Math.min(2 * list.children.length, 500))));
   return button;
 }
 

@@ -3,7 +3,12 @@
 const CARD_LINES = 6;
 
 function introduction() {
-  const facts = [counted(data.rows, "row"), size > 0 && `${counted(size, "column")} scored`].filter(Boolean);
+  const skipped = data.profiles.filter((profile) => profile.why_skipped).length;
+  const facts = [
+    counted(data.rows, "row"),
+    size > 0 && `${counted(size, "column")} scored`,
+    skipped > 0 && element("a", { href: linkTo({ section: "columns" }) }, `${whole(skipped)} skipped`),
+  ].filter(Boolean);
   const subset = element(
     "p",
     { id: "subset" },
@@ -15,7 +20,7 @@ function introduction() {
     { id: "introduction" },
     element("p", { class: "eyebrow" }, "Which columns depend on which"),
     element("h1", { tabindex: -1 }, data.title),
-    hint(facts.join(" · ")),
+    hint(joined(facts, " · ")),
     data.weighting && hint(data.weighting),
     data.given.length > 0 && hint(`Every score is what remains once ${data.given.join(" and ")} is known.`),
     data.subset.length > 0 && subset,
@@ -75,16 +80,19 @@ function summarySection() {
 }
 
 function columnsSection() {
-  const entry = ({ name, status }) =>
-    element("li", {}, columnLink(name), status !== "used" && element("i", {}, ` ${status}`));
-  const index = element("ul", { class: "index" }, data.profiles.map(entry));
+  const entry = ({ name, why_skipped: why }) =>
+    element("li", {}, columnLink(name), why && [tags(["skipped"]), element("i", {}, ` ${why}`)]);
+  const skipped = data.profiles.filter((profile) => profile.why_skipped);
+  const scored = data.profiles.filter((profile) => !profile.why_skipped);
+  const index = element("ul", { class: "index" }, scored.map(entry));
   return section(
     "columns",
     "Columns",
     "The columns",
     hint("Open one to see how it was read, how its values are spread and what it is related to."),
     panel(
-      data.profiles.length > 100 ? folded(`All ${counted(data.profiles.length, "column")}`, index) : index,
+      scored.length > 100 ? folded(`All ${counted(scored.length, "scored column")}`, index) : index,
+      skipped.length > 0 && growingList(skipped, entry, FIRST_FINDINGS, { class: "skips" }),
     ),
   );
 }

@@ -5,7 +5,7 @@ const FIRST_PAIRS = 15;
 const both = (there, back, spell) => `${spell(there)} / ${spell(back)}`;
 const stronger = (there, back) => (row) => Math.max(fields[there][row], fields[back][row]);
 
-/** By `key`, the greatest comes first. A phone shows only those without `isExtra`. */
+/** By `key`, the greatest comes first. A phone shows only the one that is sorted by. */
 const TABLE_COLUMNS = {
   gcor: {
     title: "Adjusted gCor",
@@ -16,36 +16,24 @@ const TABLE_COLUMNS = {
     title: "95% interval",
     key: (row) => fields.ci_low[row],
     cell: (pair) => interval(pair.low, pair.high),
-    isExtra: true,
   },
   explained: {
     title: "Explained",
     key: stronger("explained_xy", "explained_yx"),
     cell: (pair) => both(pair.explained, pair.explainedBack, percent),
-    isExtra: true,
   },
   pred: {
     title: "Adjusted Pred",
     key: stronger("pred_xy_adj", "pred_yx_adj"),
     cell: (pair) => both(pair.pred, pair.predBack, score),
-    isExtra: true,
   },
   pearson: {
     title: "Pearson",
     key: (row) => fields.pearson[row],
     cell: (pair) => score(pair.pearson),
-    isExtra: true,
   },
-  q: { title: "q", key: (row) => fields.q_value[row], cell: (pair) => probability(pair.q), isExtra: true },
+  q: { title: "q", key: (row) => fields.q_value[row], cell: (pair) => probability(pair.q) },
 };
-
-/** A whole name means that column alone. Any other text means the names that hold it. */
-function columnsMeant(text, among) {
-  const wanted = text.trim().toLowerCase();
-  const exact = among.filter((name) => name === text.trim());
-  const alike = exact.length ? exact : among.filter((name) => name.toLowerCase() === wanted);
-  return alike.length ? alike : among.filter((name) => name.toLowerCase().includes(wanted));
-}
 
 function chosenSort() {
   const id = settings.sort.replace(/^-/, "");
@@ -62,19 +50,23 @@ function sortedRows(rows, { id, ascends }) {
   return packed.sort().map((number) => turned(number % allRows.length));
 }
 
+const LINK_FILTERS = new Map([
+  ["direct", isDirect],
+  ["via", (row) => fields.via[row] !== UNDEFINED],
+]);
+
 function matchingRows() {
   const isMeant = new Uint8Array(size);
   for (const name of columnsMeant(settings.name, names)) isMeant[positionOf.get(name)] = 1;
-  const isMarked =
-    settings.flag === "direct" ? isDirect : (row) => !settings.flag || hasFlag(row, settings.flag);
+  const isMarked = LINK_FILTERS.get(settings.flag) ?? ((row) => !settings.flag || hasFlag(row, settings.flag));
   const rows = allRows.filter((row) => (isMeant[fields.x[row]] || isMeant[fields.y[row]]) && isMarked(row));
   return settings.sort ? sortedRows(rows, chosenSort()) : rows;
 }
 
 function pairRow(row) {
   const pair = pairAt(row);
-  const cells = Object.values(TABLE_COLUMNS).map(({ cell, isExtra }) =>
-    element("td", { class: isExtra && "extra" }, cell(pair)),
+  const cells = Object.entries(TABLE_COLUMNS).map(([id, { cell }]) =>
+    element("td", { class: id !== chosenSort().id && "extra" }, cell(pair)),
   );
   return element(
     "tr",
@@ -84,12 +76,13 @@ function pairRow(row) {
   );
 }
 
-function sortingHeading([id, { title, isExtra }]) {
+function sortingHeading([id, { title }]) {
   const onclick = () => choose({ sort: chosenSort().id === id && !chosenSort().ascends ? `-${id}` : id });
   const button = element("button", { type: "button", title: TERMS[title], onclick }, title);
-  const heading = element("th", { scope: "col", class: isExtra && "extra" }, button);
+  const heading = element("th", { scope: "col" }, button);
   watch(["sort"], () => {
     const sort = chosenSort();
+    heading.classList.toggle("extra", sort.id !== id);
     heading.setAttribute("aria-sort", sort.id !== id ? "none" : sort.ascends ? "ascending" : "descending");
   });
   return heading;
@@ -107,12 +100,17 @@ function pairsSection() {
     placeholder: "Filter by name",
     ...filter("name", "Filter by column name"),
   });
-  const options = ["direct", ...data.flags].map((flag) => element("option", { title: TERMS[flag] }, flag));
+  const options = [...LINK_FILTERS.keys(), ...data.flags].map((flag) => element("option", { title: TERMS[flag] }, flag));
   const flag = element(
     "select",
     filter("flag", "Filter by flag"),
     element("option", { value: "" }, "Any flag or none"),
     options,
+  );
+  const sort = element(
+    "select",
+    filter("sort", "Sort by"),
+    Object.entries(TABLE_COLUMNS).map(([value, { title }]) => element("option", { value }, `Sort by ${title}`)),
   );
   const head = element(
     "tr",
@@ -130,6 +128,7 @@ function pairsSection() {
     const filters = [settings.name && `with “${settings.name}”`, settings.flag && `flagged ${settings.flag}`];
     if (name.value !== settings.name) name.value = settings.name;
     flag.value = settings.flag;
+    sort.value = chosenSort().id;
     count.textContent = [counted(rows.length, "pair"), ...filters].filter(Boolean).join(" ");
     refill(foot, moreButton(body, rows, pairRow, FIRST_PAIRS));
   });
@@ -138,7 +137,7 @@ function pairsSection() {
     "Pairs",
     "Every pair in a list",
     hint("Of two figures, the first runs from the first column to the second, and the other runs back."),
-    element("div", { class: "filters" }, name, flag, count),
+    element("div", { class: "filters" }, name, flag, sort, count),
     panel(element("table", { class: "list" }, element("thead", {}, head), body), foot),
     keyTo(...Object.values(TABLE_COLUMNS).map(({ title }) => title), "direct", "via", ...data.flags),
   );

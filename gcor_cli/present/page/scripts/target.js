@@ -6,8 +6,15 @@ function predictorLine([x, low, high]) {
   const pair = pairOf(x, data.target.column);
   const band = element("i", { style: `left: ${percent(low ?? 0)}; right: ${percent(1 - (high ?? 0))}` });
   const dot = element("b", { style: `left: ${percent(pair.pred ?? 0)}` });
-  const track = element("span", { class: "track", title: `95% interval: ${interval(low, high)}` }, band, dot);
-  return scoreLine(pair, [columnName(names[x]), viaNote(pair)], pair.pred, track);
+  const track = element("span", { class: "track" }, band, dot);
+  const picture = element("span", { class: "ranged" }, track, element("i", {}, interval(low, high)));
+  return scoreLine(pair, [columnName(names[x]), viaNote(pair)], pair.pred, picture);
+}
+
+/** The interval of the adjusted Pred from a column to the target. */
+function predictorInterval(column) {
+  const [, low = null, high = null] = data.target.predictors.find(([x]) => x === column) ?? [];
+  return interval(low, high);
 }
 
 function targetRows() {
@@ -22,7 +29,7 @@ function targetSection() {
     "Target",
     `What predicts ${names[data.target.column]}`,
     hint(
-      "Each column on its own, from 0 for no help to 1 for fixing it. The band is the 95% interval. ",
+      "Each column on its own, from 0 for no help to 1 for fixing it. The band, and the range by it, is the 95% interval. ",
       targetRows(),
     ),
     panel(

@@ -28,6 +28,8 @@ const TERMS = {
   nonlinear: "The relation bends, so an ordinary correlation would miss much of it.",
   direct: "No single other column accounts for this relation. That does not make it a cause.",
   via: "The column that it names accounts for this relation. What remains is the adjusted gCor once that column is known.",
+  skipped: "The column has no scores, and is in no pair. Its own page says why.",
+  small: "The group has so few rows that its scores are rough, and even 1.00 can be luck.",
   reverses: "The two columns rise together in some of the rows, and go opposite ways in others.",
   remapped: "In this group, the same value of one column goes with other values of the other.",
   coarse: "The usual bins were too wide to show this relation, so it was scored on finer ones.",
