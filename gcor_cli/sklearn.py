@@ -88,7 +88,7 @@ def _holds_classes(target: pl.Series) -> bool:
 def _table(data: Any, names: list[str], target: pl.Series) -> Any:
     """Rows are matched by position, and a pandas index is no feature."""
     if isinstance(data, np.ndarray):
-        return pl.DataFrame([*map(_series, names, data.T), target])
+        return pl.DataFrame([*map(_series, names, data.T, strict=True), target])
     if isinstance(data, pl.DataFrame):
         return data.rename(dict(zip(data.columns, names, strict=True))).with_columns(target)
     return data.set_axis(names, axis=1).reset_index(drop=True).assign(**{target.name: target.to_numpy()})

@@ -2,7 +2,8 @@
 
 import os
 import re
-from itertools import combinations
+import subprocess
+from itertools import combinations, pairwise
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,8 @@ from playwright.sync_api import expect
 from test_learned import days, orders
 
 import gcor_cli
-from benchmarks.browser import PROGRAMS, launched
+from benchmarks.browser import PROGRAMS, launched, on_path
+from gcor_cli.analyses import report as reports
 from gcor_cli.core.options import ADJUSTED_FLAGS
 from gcor_cli.rules import Drift, Expected, Leak, Redundant
 
@@ -177,7 +179,7 @@ def test_groups_and_steps(show, random):
     assert "x → y reverses" in page.inner_text("#by summary")
     page.click("#by .onward a")
     expect(page.locator("#own-groups .line > span:first-child")).to_have_text(
-        ["All rows ↗ rising", "0 ↘ falling", "1 ↘ falling"]
+        ["All rows ↗ rising", "0 (1,000 rows) ↘ falling", "1 (1,000 rows) ↘ falling"]
     )
     [own] = gcor_cli.pairs(table.filter(shop=1), target="y").table.filter(x="x")["pred_xy_adj"]
     assert texts(page, "#own-groups .line > b")[2] == f"{own:.2f}"
@@ -251,7 +253,7 @@ def test_any_column_can_be_found(show, wide, bikes):
     assert texts(page, "#partners .name")[0] == wide_name(118)
     assert "numbers" in page.inner_text("#values") and page.locator(".histogram i").count() == 10
     assert sum(map(int, texts(page, ".levels b"))) == 500
-    assert "nearly every value is different" in show(bikes, "column=record").inner_text("#values")
+    assert "nearly every value is different" in show(bikes, "column=record").inner_text(".flag")
     assert show(bikes, "column=nothing").inner_text("h1") == "Not in this report"
 
 
@@ -328,6 +330,34 @@ def test_print(show, bikes, wide):
     assert show(bikes, VIEWS[1]).locator("table").count() == 1
 
 
+def test_the_printed_pdf(show, bikes, browser, tmp_path):
+    if browser.browser_type.name == "firefox":
+        pytest.skip("playwright prints only with Chromium")
+    require(on_path("pdftotext"), "pdftotext, of poppler-utils")
+
+    def printed(address):
+        page = show(bikes, address, PHONE)
+        page.pdf(path=tmp_path / "page.pdf", format="A4")
+        text = subprocess.check_output(["pdftotext", "-layout", tmp_path / "page.pdf", "-"], text=True)
+        return page, " ".join(text.split())
+
+    page, text = printed("")
+    for words in (
+        *texts(page, "h2"),
+        *texts(page, ".ranged > i"),
+        "record skipped",
+        "gcor explain",
+        "Pearson q",
+    ):
+        assert words in text
+    assert "Find a column" not in text and "Sort by" not in text
+    page, text = printed("x=hour&y=hires")
+    assert all(
+        " ".join(row.locator("td").all_text_contents()) in text
+        for row in page.locator(".grid tbody tr").all()
+    )
+
+
 def test_hostile_text_stays_text(show, tmp_path):
     pl.DataFrame({HOSTILE: [HOSTILE, "<!--"] * 50, "y": [0, 1] * 50}).write_parquet(tmp_path / "<b>.parquet")
     page = show(gcor_cli.report(tmp_path / "<b>.parquet", target=HOSTILE, rules=[Leak(HOSTILE)]))
@@ -347,9 +377,225 @@ def test_links_work_inside_a_notebook(show, bikes):
     frame = show(Notebook()).frame_locator("iframe")
     frame.locator("#summary .line").first.click()
     expect(frame.locator("h1")).to_have_text("hires and revenue")
+    frame.locator("#theme").click()
     frame.locator(".back").click()
     frame.locator("#filter-name").fill("hour")
     expect(frame.locator("#pair-count")).to_contain_text("9 pairs")
+
+
+def test_a_phone_shows_every_count_of_a_grid(show, random):
+    x = random.normal(size=60_000)
+    report = gcor_cli.report(pl.DataFrame({"x": x, "y": x + random.normal(size=len(x)) / 3}))
+    page, grid = show(report, "x=x&y=y", PHONE), report.grids["x", "y"]
+    assert grid.counts.shape == (17, 17) and grid.counts.max() > 1000
+    for button, counts in (("Rows", grid.counts), ("Rows if unrelated", grid.expected)):
+        page.click(f"#grid button:text-is('{button}')")
+        shown = [int(text.replace("·", "0")) for text in texts(page, ".grid .count")]
+        assert shown == pytest.approx(counts.T[::-1].ravel(), abs=0.5)
+        for cell, count in zip(boxes(page, ".grid tbody td"), boxes(page, ".grid .count"), strict=True):
+            assert count["width"] <= cell["width"] and count["height"] <= cell["height"]
+    page = show(report, "column=x", PHONE)
+    assert sum(int(text.replace(",", "")) for text in texts(page, ".histogram .count")) == len(x)
+    assert all(a["right"] <= b["x"] for a, b in pairwise(boxes(page, ".histogram .count")))
+
+
+def test_a_hover_title_holds_only_a_name_or_a_definition(show, bikes):
+    known = {*texts(show(bikes), "#about dd"), *bikes.columns, "Light or dark"}
+    for address in VIEWS:
+        titles = show(bikes, address).eval_on_selector_all("[title]", "all => all.map(one => one.title)")
+        assert set(titles) <= known
+
+
+def test_a_predictors_interval_is_visible_and_is_the_one_on_its_page(show, bikes):
+    page, predictors = show(bikes, size=PHONE), bikes.predictors
+    ranges = [f"{low:.2f} to {high:.2f}" for low, high in predictors.bounds.T]
+    assert page.locator("#target .ranged > i:visible").all_text_contents() == ranges
+    at = predictors.table["x"].index_of("hour")
+    for address in ("x=hour&y=revenue", "x=revenue&y=hour"):
+        page = show(bikes, address)
+        assert f"(95% interval {ranges[at]})" in page.inner_text(".lead")
+        assert f"{ranges[at]} adjusted Pred, hour → revenue" in texts(page, ".figures dd")
+
+
+def test_a_phone_sorts_by_any_figure(show, bikes):
+    page = show(bikes, size=PHONE)
+    for title in texts(page, "#pairs th button"):
+        page.select_option("#filter-sort", label=f"Sort by {title}")
+        expect(page.locator("#pairs th:visible")).to_have_text(["Pair", title])
+        assert max(box["right"] for box in boxes(page, "#pairs td")) <= PHONE["width"]
+    page.select_option("#filter-sort", "pearson")
+    for sign in (-1, 1):
+        shown = page.locator("#pairs td:not(:first-child):visible").all_text_contents()
+        values = [sign * float(text) for text in shown if text != "–"]
+        assert values == sorted(values) and len(set(values)) > 5
+        page.click("#pairs th button:visible")
+
+
+def test_japanese_input(show, random):
+    page = show(gcor_cli.report(pl.DataFrame(random.normal(size=(50, 3)), ["ｶﾞｽ代", "ＧＤＰ２", "売上1"])))
+    for typed, name in (("ガス", "ｶﾞｽ代"), ("gdp2", "ＧＤＰ２"), ("　売上１", "売上1")):
+        page.fill("#filter-name", typed)
+        expect(page.locator("#pair-count")).to_contain_text("2 pairs")
+        page.fill("#search", typed)
+        assert texts(page, ".suggestions a") == [name]
+    press = "(input, key) => input.dispatchEvent(new KeyboardEvent('keydown', {...key, bubbles: true}))"
+    address = page.url
+    for key in ("Enter", "ArrowDown", "Escape"):
+        for sign in ({"isComposing": True}, {"keyCode": 229}):
+            page.locator("#search").evaluate(press, {"key": key, **sign})
+    expect(page.locator("#search:focus")).to_have_value("　売上１")
+    assert page.url == address
+    page.press("#search", "Enter")
+    expect(page.locator("h1")).to_have_text("売上1")
+
+
+def test_small_groups_carry_a_caution(show):
+    shop = np.repeat(["big", "tiny", "lone"], [400, 5, 1])
+    x = pl.Series([True, False] * 202 + [True, None])
+    page = show(gcor_cli.report(pl.DataFrame({"shop": shop, "x": x, "y": x}), by="shop"))
+    assert texts(page, "#by h3") == ["big (400 rows)", "tiny (5 rows) small"]
+    [big, tiny] = (texts(card, ".line")[0] for card in page.locator("#by .cards > *").all())
+    assert (big, tiny) == ("x and y1.00", "x and y chance1.00")
+    [small, skipped] = texts(page, "#by .flag")
+    assert "under 20 rows" in small and skipped.endswith("could not be scored: lone.")
+
+
+def test_every_pair_says_what_became_of_its_groups(show, random, monkeypatch):
+    shop, (x, *noise) = np.arange(2000) % 2, random.normal(size=(5, 2000))
+    related = {name: x * shop + own / 2 for name, own in zip("abc", noise, strict=False)}
+    table = pl.DataFrame({"shop": shop, **related, "z": noise[3]})
+
+    def words(report, x, y):
+        return show(report, f"x={x}&y={y}").inner_text("#own-groups")
+
+    report = gcor_cli.report(table, by="shop")
+    assert "More differ" not in show(report).inner_text("#by")
+    assert "does not differ" in words(report, "a", "z") and "makes the groups" in words(report, "a", "shop")
+    assert "only on the pairs of z" in words(gcor_cli.report(table, by="shop", target="z"), "a", "b")
+    last = report.comparison.contrasts[2]
+    assert "All rows" in words(report, last.x, last.y)
+    monkeypatch.setattr(reports, "CONTRAST_SCORES", 4)
+    monkeypatch.setattr(reports, "FEWEST_CONTRASTS", 1)
+    report = gcor_cli.report(table, by="shop")
+    assert "More differ than the 2 " in show(report).inner_text("#by")
+    assert "not among the 2 " in words(report, last.x, last.y)
+
+
+@pytest.mark.parametrize("size", [8, 30])
+def test_a_connected_drawing_leaves_out_no_direct_link(show, random, size):
+    """A hidden cause links every two columns directly."""
+    report = gcor_cli.report(pl.DataFrame(random.normal(size=(2000, size)) + random.normal(size=(2000, 1))))
+    page, direct = show(report), report.pairs.filter("direct")["x", "y"].rows()
+    assert page.locator(".link.faint").count() > 5
+    for drawing in page.locator(".network svg").all():
+        names = texts(drawing, ".node title")
+        drawn = [title.split(":")[0] for title in texts(drawing, ".link title")]
+        assert sorted(drawn) == sorted(f"{x} and {y}" for x, y in direct if x in names and y in names)
+
+
+def test_a_line_bends_around_a_name(show):
+    page, row = show(gcor_cli.report(BIKES)), [{"x": x, "y": 12, "width": 80} for x in (50, 200, 350)]
+    script = (ROOT / "gcor_cli/present/page/scripts/typed/links.js").read_text("utf-8")
+    shared = "const NODE_HEIGHT = 24, range = (count) => [...Array(count).keys()];"
+    curves = f"row => {{ {shared} {script}; return [1, 2].map(end => curveAround(row[0], row[end], row)); }}"
+    near, far = page.evaluate(curves, row)
+    assert [point["y"] for point in near["points"]] == pytest.approx([12] * len(near["points"]))
+    assert min(abs(point["y"] - 12) for point in far["points"] if abs(point["x"] - 200) <= 40) > 12
+
+
+def test_the_list_filters_by_via(show, bikes):
+    page, count = show(bikes), bikes.pairs["via"].count()
+    page.select_option("#filter-flag", "via")
+    expect(page.locator("#pair-count")).to_have_text(f"{count} pairs flagged via")
+    assert count > 1 and all(" via " in text for text in texts(page, "#pairs td:first-child"))
+
+
+@pytest.mark.parametrize("reloads", [False, True])
+def test_the_link_back_leads_to_the_readers_place(show, bikes, reloads):
+    page = show(bikes, "section=pairs")
+    link = page.locator("#pairs tbody a").nth(3)
+    name, place = link.text_content(), page.evaluate("scrollY")
+    link.click()
+    page.locator("article h1 a").first.click()
+    page.wait_for_selector("#partners")
+    if reloads:
+        reload(page)
+    page.click(".back")
+    page.wait_for_selector("#pairs")
+    assert page.evaluate("scrollY") == pytest.approx(place, abs=1) and place > 1000
+    assert reloads or page.text_content(":focus") == name
+
+
+def test_the_menu_leads_to_the_same_section_again(show, bikes):
+    page = show(bikes)
+    for _ in range(2):
+        page.click("nav a:text-is('Pairs')")
+        expect(page.locator("#pairs h2")).to_be_in_viewport()
+        page.evaluate("scrollTo(0, 0)")
+
+
+def test_the_theme_outlasts_a_reload(show, bikes):
+    page, colour = show(bikes), "getComputedStyle(document.body).backgroundColor"
+    for _ in range(2):
+        before = page.evaluate(colour)
+        page.click("#theme")
+        reload(page)
+        assert page.evaluate(colour) != before
+
+
+def test_a_search_moves_the_heat_map_to_its_column(show, wide):
+    page, name = show(wide), wide.columns[wide.order[90]]
+
+    def assert_is_shown():
+        expect(page.locator(".heat tbody .sought")).to_have_attribute("aria-label", name)
+        expect(page.locator(".heat td:focus")).to_have_attribute("data-place", "90,90")
+        expect(page.locator(".heat td:focus")).to_be_in_viewport()
+        page.click(".minimap canvas", position={"x": 5, "y": 5})
+        expect(page.locator(".sought")).to_have_count(0)
+
+    for box in ("#heat-search", "#heat-search", "#search"):
+        page.fill(box, name)
+        page.press(box, "Enter")
+        if box == "#search":
+            page.click("text=Show it in the heat map")
+        assert_is_shown()
+    reload(page)
+    expect(page.locator(".sought")).to_have_count(2)
+
+
+def test_show_more_hands_the_focus_to_the_first_new_item(show, random):
+    """Its lists have links, folds, and findings with neither."""
+    shop, x = np.arange(600) % 2, random.normal(size=(600, 1))
+    table = pl.DataFrame(x * shop[:, None] + random.normal(size=(600, 7)) / 3).with_columns(shop=shop)
+    lone = table.with_columns(shop=np.maximum(np.arange(600) - 587, 0))
+    reached = set()
+    for report in (
+        gcor_cli.report(table, by="shop"),
+        gcor_cli.report(lone, by="shop", rules=[Redundant(limit=0.9)]),
+    ):
+        page = show(report)
+        page.evaluate("document.querySelectorAll('.rule').forEach(rule => rule.open = true)")
+        for button in page.locator(".more:visible").element_handles():
+            items = "button => button.closest('.panel').querySelector('ul, tbody').children"
+            shown = button.evaluate(f"{items}.length")
+            button.press("Enter")
+            assert button.evaluate(f"{items}[{shown}].contains(document.activeElement)")
+            reached.add(page.evaluate("document.activeElement.localName"))
+    assert reached == {"a", "summary", "li"}
+
+
+def test_skipped_columns_are_called_skipped(show):
+    report = gcor_cli.report(pl.read_csv(BIKES).with_columns(city=pl.lit("Bath")), values=False)
+    page = show(report)
+    assert "10 columns scored · 2 skipped" in page.inner_text("#introduction")
+    assert texts(page, ".skips li") == [
+        "record skipped nearly every value is different; --categorical keeps it",
+        "city skipped it has only one value",
+    ]
+    page.fill("#search", "city")
+    assert texts(page, ".suggestions a") == ["city skipped"]
+    page.press("#search", "Enter")
+    expect(page.locator(".flag")).to_have_text("skipped This column has no scores: it has only one value.")
 
 
 @pytest.mark.parametrize(("theme", "size"), [("light", None), ("dark", PHONE)])

@@ -12,6 +12,7 @@ from test_memory import output_and_peak
 
 import gcor_cli
 from gcor_cli.analyses import report as reports
+from gcor_cli.present.as_html import ASSETS
 from gcor_cli.present.page.packing import UNDEFINED, hundredths
 
 
@@ -124,6 +125,28 @@ def test_no_values(gcor):
     shown, hidden = gcor(*arguments).out, gcor(*arguments, "--no-values").out
     for value in ("Zelda", "Midna", "987654", "secret", "Ganon", "Gerudo"):
         assert value in str(data_of(shown)) and value not in str(data_of(hidden))
+
+
+def test_without_values_a_finding_names_its_group_by_number(gcor, random):
+    x, noise = random.normal(size=(2, 900))
+    shop = pl.Series(["Hyrule", "Gerudo", None] * 300)
+    for label, number in (("Gerudo", 1), ("Hyrule", 2), (None, 3)):
+        pl.DataFrame({"shop": shop, "x": x, "y": np.where(shop.eq_missing(label), x, noise)}).write_csv(
+            "t.csv"
+        )
+        data = data_of(gcor("report", "t.csv", "--by", "shop", "--max-gcor", 0.95, "--no-values").out)
+        [finding] = data["verdict"]["rules"][0]["findings"]
+        [copied] = [group["label"] for group in data["by"]["groups"] if group["strongest"][0][2] == 1]
+        assert finding["text"].startswith(f"{copied}: ") and copied == f"group {number}"
+
+
+def test_the_scripts_define_what_their_types_declare(gcor):
+    page, types = gcor("report", BIKES).out, (ASSETS / "scripts" / "typed" / "shared.d.ts").read_text("utf-8")
+    declared = re.findall(r"declare \w+ (\w+)", types)
+    assert declared and set(declared) <= set(re.findall(r"(?m)^(?:const|function) (?:\{ )?(\w+)", page))
+    assert set(re.findall(r"(?m)^  (\w+)", re.search(r"(?s)Payload \{(.*?)\n\}", types)[1])) <= set(
+        data_of(page)
+    )
 
 
 def test_a_report_too_large_for_the_budget_is_refused_with_its_size(gcor):

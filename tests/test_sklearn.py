@@ -89,7 +89,9 @@ def test_frames_keep_their_names_and_types(sales, form, output):
     chosen = selector.fit_transform(FORMS[form](frame), amount)
     assert type(chosen).__module__.startswith(form if output == "default" else output)
     assert list(chosen.columns) == list(selector.get_feature_names_out()) == ["shop", "heat"]
-    assert chosen["shop"].to_list() == frame["shop"].to_list() and chosen["heat"].to_numpy().dtype == float
+    assert chosen["shop"].to_list() == frame["shop"].to_list()
+    # From one library to the other, it is scikit-learn that converts them.
+    assert output not in ("default", form) or chosen["heat"].to_numpy().dtype == float
 
 
 def test_a_search_tunes_it_within_a_pipeline(sales):

@@ -16,7 +16,9 @@ def verdict_data(verdict: Verdict, with_values: bool, groups: Mapping[str, str])
     return {"line": findings.verdict_line(verdict), "time": verdict.time, "rules": rules}
 
 
-def _rule(verdict: Verdict, outcome: Outcome, with_values: bool, groups: Mapping[str, str]) -> dict[str, object]:
+def _rule(
+    verdict: Verdict, outcome: Outcome, with_values: bool, groups: Mapping[str, str]
+) -> dict[str, object]:
     shown = partial(_finding, verdict, with_values, groups)
     return {
         "title": findings.title_of(outcome.rule, with_values),
@@ -28,7 +30,9 @@ def _rule(verdict: Verdict, outcome: Outcome, with_values: bool, groups: Mapping
     }
 
 
-def _finding(verdict: Verdict, with_values: bool, groups: Mapping[str, str], finding: Finding) -> dict[str, object]:
+def _finding(
+    verdict: Verdict, with_values: bool, groups: Mapping[str, str], finding: Finding
+) -> dict[str, object]:
     place = ""
     if not with_values:
         place = "" if finding.group is None else f"{groups.get(finding.group, 'another group')}: "

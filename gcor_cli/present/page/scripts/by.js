@@ -59,7 +59,7 @@ function groupCard(group) {
   const line = ([x, y, value, flags]) => barLine([bothNames(x, y), tags(flags)], value);
   return card(
     groupHeading(group),
-    scoreHeading(data.by.measure),
+    group.strongest.length ? scoreHeading(data.by.measure) : hint("No two columns vary in this group."),
     element("ul", {}, group.strongest.map(line)),
   );
 }
