@@ -331,13 +331,13 @@ def test_print(show, bikes, wide):
 
 
 def test_the_printed_pdf(show, bikes, browser, tmp_path):
-    if browser.browser_type.name == "firefox":
-        pytest.skip("playwright prints only with Chromium")
     require(on_path("pdftotext"), "pdftotext, of poppler-utils")
+    # playwright hands Firefox the size of the paper in inches, where it expects centimetres.
+    inch = 2.54 if browser.browser_type.name == "firefox" else 1
 
     def printed(address):
         page = show(bikes, address, PHONE)
-        page.pdf(path=tmp_path / "page.pdf", format="A4")
+        page.pdf(path=tmp_path / "page.pdf", width=f"{8.27 * inch}in", height=f"{11.7 * inch}in")
         text = subprocess.check_output(["pdftotext", "-layout", tmp_path / "page.pdf", "-"], text=True)
         return page, " ".join(text.split())
 
@@ -514,8 +514,9 @@ def test_the_list_filters_by_via(show, bikes):
 def test_the_link_back_leads_to_the_readers_place(show, bikes, reloads):
     page = show(bikes, "section=pairs")
     link = page.locator("#pairs tbody a").nth(3)
+    link.focus()
     name, place = link.text_content(), page.evaluate("scrollY")
-    link.click()
+    page.keyboard.press("Enter")
     page.locator("article h1 a").first.click()
     page.wait_for_selector("#partners")
     if reloads:

@@ -121,6 +121,8 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
     usable = dataset.for_pairs(wanted, joined(ladder, ks_for_triples)).on(ladder)
     if len(names := (binned := usable.varying()).names) < 2:
         raise GcorError("A report needs two columns that vary.")
+    # These read every column again. Once the counting has loaded its libraries, there is less room for that.
+    portraits = profiles(dataset, usable, wishes.with_values)
     pairs, via, remains, gcor, k = _pairs_and_matrices(binned)
     predictors, grids = None, {}
     if target is not None:
@@ -141,7 +143,7 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
         left_out=sorted(set(dataset.table.sheet.names) - {*dataset.table.selected, *wanted}),
         columns=names,
         order=hierarchy.tree(names, gcor).order,
-        profiles=profiles(dataset, usable, wishes.with_values),
+        profiles=portraits,
         pairs=pairs,
         grids=grids | pair_grids(binned, drawn, wishes.with_values),
         groups=groups_among(dataset, binned, gcor, k, REDUNDANT, (), target),

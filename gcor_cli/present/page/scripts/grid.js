@@ -28,9 +28,9 @@ const againstChance = ({ count, expected }) =>
   `${counted(count, "row")}, where unrelated columns would have ${expected < 1 ? "under 1" : `about ${whole(expected)}`}`;
 
 /** Exact, since no other place has the figure. */
-function cellText(count, isTight) {
+function cellText(count, hasCommas) {
   if (count < 0.5) return count ? "<1" : "·";
-  return isTight ? String(Math.round(count)) : whole(count);
+  return hasCommas ? whole(count) : String(Math.round(count));
 }
 
 function gridCell(cell, most, text) {
@@ -57,15 +57,19 @@ function gridTable(pair, grid, figure, width) {
   const words = grid.xLabels.flatMap((label) => label.split(" "));
   const isUpright = cellWidth < ROOMY_GRID_CELL && words.some((word) => widthOf(word) > cellWidth - 5);
   const isTight = cellWidth < 30;
-  const textOf = (cell) => cellText(cell[figure], isTight);
   // Tight cells have letters of three quarters the size.
-  const isSideways = !allFit(cells.flat().map(textOf), (cellWidth - 2) / (isTight ? 0.75 : 1));
+  const fits = (hasCommas) =>
+    allFit(
+      cells.flat().map((cell) => cellText(cell[figure], hasCommas)),
+      (cellWidth - 1) / (isTight ? 0.75 : 1),
+    );
+  const [hasCommas, isSideways] = [fits(true), !fits(false)];
   const rows = transposed(cells).map((row, j) =>
     element(
       "tr",
       {},
       element("th", { scope: "row" }, grid.yLabels[j]),
-      row.map((cell) => gridCell(cell, most, textOf(cell))),
+      row.map((cell) => gridCell(cell, most, cellText(cell[figure], hasCommas))),
     ),
   );
   const across = grid.xLabels.map((label) => element("th", { scope: "col" }, element("span", {}, label)));
