@@ -13,6 +13,7 @@ from gcor_cli.analyses.contrasts import Contrast
 from gcor_cli.analyses.grouping import Grouping
 from gcor_cli.analyses.groups import Groups, groups_among
 from gcor_cli.analyses.listing import doubt
+from gcor_cli.analyses.over_time import OverTime, over_time
 from gcor_cli.analyses.pairs import Pairs, Query, list_pairs, rank
 from gcor_cli.analyses.portraits import Profile, pair_grids, profiles
 from gcor_cli.analyses.select import Selection, select_predictors
@@ -41,6 +42,7 @@ TESTED_LINKS = 10_000
 CONTRAST_SCORES = 10_000
 FEWEST_CONTRASTS = 200
 PAIRS_FOR_EACH_GROUP = 5
+PAIRS_IN_TIME, FEWEST_IN_TIME, CELLS_IN_TIME = 200, 20, 2**19
 # These bound the measured peak, from scoring to the written page.
 FIXED_BYTES = 110 * 10**6
 BYTES_PER_PAIR = 1_000
@@ -80,6 +82,7 @@ class Report(Result):
     selection: Selection | None
     comparison: Comparison | None
     verdict: Verdict | None
+    over_time: Mapping[tuple[str, str], OverTime]
 
     def heading(self) -> str:
         return f"{self.title}, {counted(len(self.columns), 'column')}"
@@ -118,7 +121,7 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
     selection = select_predictors(dataset, target, None) if target and wishes.select else None
 
     ladder = dataset.ranking_ladder
-    usable = dataset.for_pairs(wanted, joined(ladder, ks_for_triples)).on(ladder)
+    usable = dataset.for_pairs(wanted, joined(ladder, ks_for_triples)).on(ladder).with_design()
     if len(names := (binned := usable.varying()).names) < 2:
         raise GcorError("A report needs two columns that vary.")
     # These read every column again. Once the counting has loaded its libraries, there is less room for that.
@@ -126,7 +129,7 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
     pairs, via, remains, gcor, k = _pairs_and_matrices(binned)
     predictors, grids = None, {}
     if target is not None:
-        known = dataset.having(target).for_pairs(wanted, ladder).only([*names, target])
+        known = dataset.having(target).for_pairs(wanted, ladder).only([*names, target]).with_design()
         predictors = rank(known, Query(target=target))
         pairs = _with_those_of(predictors, pairs)
         grids = pair_grids(known, predictors.table.select("x", "y", "k").rows(), wishes.with_values)
@@ -151,6 +154,7 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
         selection=selection,
         comparison=comparison,
         verdict=verdict,
+        over_time=over_time(dataset, binned, _worth_a_look_in_time(dataset, pairs, target), None),
     )
 
 
@@ -218,3 +222,12 @@ def _worth_a_grid(pairs: pl.DataFrame, cited: Sequence[tuple[str, str]]) -> list
         both_ways.join(named, on=["x", "y"], how="semi")["index"],
     ]
     return pairs.select("x", "y", "k")[pl.concat(wanted).unique().sort()].rows()
+
+
+def _worth_a_look_in_time(dataset: Dataset, pairs: pl.DataFrame, target: str | None) -> list[tuple[str, str]]:
+    """The target's pairs, and then the strongest, whether or not a trend could account for them."""
+    design = dataset.layout.design
+    own, drawn_by = pl.col("x", "y"), [*design.time, *design.unit]
+    pairs = pairs.filter(~pl.any_horizontal(own.is_in(drawn_by)), pl.col("gcor_adj").is_not_null())
+    pairs = pairs.sort(pl.col("y").eq_missing(target), "gcor_adj", descending=True, maintain_order=True)
+    return pairs.select(own).head(min(max(CELLS_IN_TIME // dataset.n, FEWEST_IN_TIME), PAIRS_IN_TIME)).rows()

@@ -57,13 +57,15 @@ def _accounted_for_by(binned: Binned, pairs: Scores) -> tuple[Ints, Floats]:
     """For each pair, that column's position or `DIRECT`, and what remains. `pairs` are all the real ones."""
     via, remains = np.full(len(pairs), DIRECT), np.full(len(pairs), np.nan)
     k, strata_k = ks_for_triples(binned.depth, binned.run.method)
-    null = Null.of(binned, [k])
+    # The test of two series has allowed for their time already.
+    is_time = np.array([name in binned.run.design.time for name in binned.names])
+    is_bound = Null.of(binned).are_bound(pairs.x, pairs.y)
     for candidates in _candidates(len(binned.columns), pairs):
-        tried = np.flatnonzero((candidates != DIRECT) & (via == DIRECT))
+        tried = np.flatnonzero((candidates != DIRECT) & (via == DIRECT) & ~(is_time[candidates] & is_bound))
         for chosen in (tried[own] for own in grouped_by(candidates[tried])):
             third, some = candidates[chosen[0]], pairs[chosen]
             within = held_still(binned.at([k]), binned.columns[third].levels[strata_k])
-            bound = some[null.are_bound(some.x, some.y)]
+            bound = some[is_bound[chosen]]
             own = Null.of(within, positions=np.union1d(bound.x, bound.y).tolist()) if len(bound) else Null()
             left = map_pairs(within, partial(_remainder, own), some.x, some.y, np.full(len(some), k))
             # With too few rows in each stratum to tell, the share is NaN and the pair stays.

@@ -60,8 +60,30 @@ def _of_report(report: Report) -> dict[str, Any]:
         "target": report.predictors and _target(report.predictors, position),
         "steps": report.selection and list(map(_step, report.selection.steps)),
         "by": report.comparison and _by_groups(report.comparison, titles),
+        "overTime": _over_time(report, position),
         "verdict": report.verdict and verdict_data(report.verdict, report.with_values, titles),
     }
+
+
+def _over_time(report: Report, position: Mapping[str, int]) -> dict[str, object]:
+    pairs, series, ends = {}, {}, []
+    for (x, y), own in report.over_time.items():
+        pairs[f"{position[x]},{position[y]}"] = {
+            "views": [
+                [view, *_rounded([gcor, trend]), float(f"{p:.2g}")]
+                for view, _, gcor, trend, p in own.views.iter_rows()
+                if p is not None
+            ],
+            "values": _rounded(own.lags["gcor_adj"]),
+            "changes": _rounded(own.lags["changes"]),
+            "lag": own.lag,
+        }
+        if report.with_values and own.series.height > 1:
+            ends = own.series["time"].gather([0, -1]).to_list()
+            for name, side in ((x, "x"), (y, "y")):
+                series[str(position[name])] = own.series[side].round_sig_figs(5).to_list()
+    is_recent = any(own.is_recent for own in report.over_time.values())
+    return {"pairs": pairs, "series": series, "ends": ends, "isRecent": is_recent}
 
 
 def _profile(profile: Profile) -> dict[str, object]:

@@ -101,6 +101,7 @@ function pairView(x, y) {
       data.given.length > 0 && hint("The grid adds up all the rows, so it can show more than the score does."),
       element("p", { class: "onward" }, pairLink(y, x, "Swap the axes")),
     ),
+    pairOverTime(x, y),
     pairByGroup(names[x], names[y]),
     section("figures", null, "The figures", panel(pairFigures(pair))),
   ];

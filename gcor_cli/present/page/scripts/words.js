@@ -23,6 +23,7 @@ const TERMS = {
   k: "The number of bins that numbers and dates were cut into, each with about as many rows. A grid with over 16 merges them.",
   Rows: "How many rows the scores rest on.",
   chance: "Unrelated columns could score this much by luck.",
+  trend: "Both columns drift or cycle with time, and that alone could give this score.",
   few: "One of the columns varies in only a few rows, so the score rests on those.",
   missingness: "Most of this score comes from which rows have gaps.",
   nonlinear: "The relation bends, so an ordinary correlation would miss much of it.",

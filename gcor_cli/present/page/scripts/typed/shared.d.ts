@@ -18,12 +18,27 @@ interface Pair {
   flags: string[];
 }
 
+interface PairInTime {
+  /** Each view's name, adjusted gCor, rank correlation and p. */
+  views: [string, number | null, number | null, number][];
+  /** The scores at each lag, from y leading to x leading. */
+  values: (number | null)[];
+  changes: (number | null)[];
+  lag: number | null;
+}
+
 /** What payload.py wrote. */
 interface Payload {
   title: string;
   rows: number;
   flags: string[];
   target: { column: number } | null;
+  overTime: {
+    pairs: Record<string, PairInTime>;
+    series: Record<number, (number | null)[]>;
+    ends: string[];
+    isRecent: boolean;
+  };
 }
 
 // data.js
@@ -57,6 +72,8 @@ declare function hint(...text: Child[]): HTMLElement;
 declare function panel(...content: Child[]): HTMLElement;
 declare function card(title: Child, ...content: Child[]): HTMLElement;
 declare function section(id: string, short: string | null, title: Child, ...content: Child[]): HTMLElement;
+declare function barLine(label: Child, share: number | null): HTMLElement;
+declare function scoreHeading(name: string): HTMLElement;
 declare function folded(title: Child, ...content: Child[]): HTMLElement;
 declare function tags(flags: string[]): Child;
 declare function columnLink(name: string): HTMLElement;
