@@ -54,7 +54,7 @@ def _windows(which, rows, random):
 def _dated(columns, random):
     """By month, as most of the short series are. The rows are shuffled."""
     steps = np.arange(len(columns[0]))
-    dates = (np.datetime64("1900-01" if len(steps) < 1000 else "1900-01-01") + steps).astype("datetime64[D]")
+    dates = steps.astype("datetime64[M]" if len(steps) < 1000 else "datetime64[D]").astype("datetime64[D]")
     frame = pl.DataFrame({f"c{at}": own for at, own in enumerate(columns)}).with_columns(date=dates)
     return frame[random.permutation(len(steps))]
 

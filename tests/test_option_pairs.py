@@ -21,6 +21,8 @@ SHARED = [
     {"sample": 200},
     {"where": "w < 3"},
     {"by": "site"},
+    {"time": "row"},
+    {"unit": "w"},
 ]
 COMMANDS = {
     "matrix": ({}, [{"measure": "pearson"}, {"measure": "spearman"}, {"order": "cluster"}, {"top": 3}]),

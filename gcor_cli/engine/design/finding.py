@@ -57,7 +57,7 @@ def find_layout(table: Table, method: Method) -> Layout:
     )
     # A counted row is many rows already, and none of them makes a key.
     finds_time, finds_unit = (not own and method.count is None for own in (method.time, method.unit))
-    heads = _heads(table) if finds_time or finds_unit else []
+    [heads] = table.executor.map(_heads, [table]) if finds_time or finds_unit else [[]]
     times = _named_times(table, time) if time or tuple(method.time) == (ROW_ORDER,) else None
     if times and finds_unit:
         unit = _find_unit(table, times, time, heads)
