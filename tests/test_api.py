@@ -114,7 +114,11 @@ def test_an_open_table_is_read_once_and_answers_as_the_functions_do(monkeypatch,
     ]
     expected = [look(getattr(gcor_cli, name)(BIKES, *more, **options)) for name, more, look in questions]
     fetched, fetch = [], Table._fetch
-    monkeypatch.setattr(Table, "_fetch", lambda *call: fetched.extend(call[1]) or fetch(*call))
+    monkeypatch.setattr(
+        Table,
+        "_fetch",
+        lambda *call: fetched.extend(call[1] if call[0].sheet.sources else []) or fetch(*call),
+    )
     with gcor_cli.open(BIKES, **options) as table:
         assert [look(getattr(table, name)(*more)) for name, more, look in questions] == expected
         assert table.diff(load(tmp_path / "b.json")).changes == []
@@ -130,7 +134,7 @@ def test_a_report_with_rules_bins_each_column_once(monkeypatch):
         "gcor_cli.engine.dataset.discretize",
         lambda *call: binned.append((call[0].name, call[0].kind)) or discretize(*call),
     )
-    report = gcor_cli.report(BIKES, target="hires", rules=[Leak("hires"), Redundant(limit=0.9)])
+    report = gcor_cli.report(BIKES, target="hires", rules=[Leak("hires"), Redundant(limit=0.9)], time="none")
     assert len(binned) == len(set(binned)) >= len(report.columns)
 
 

@@ -17,6 +17,7 @@ import gcor_cli
 from benchmarks.cluster import cluster
 from gcor_cli.core.options import Resources
 from gcor_cli.execute import open_executor, remote
+from gcor_cli.read import Table
 
 PARQUET = BIKES.with_suffix(".parquet")
 pytestmark = pytest.mark.filterwarnings(
@@ -67,7 +68,9 @@ def test_the_finest_bins_of_a_scan(gcor, address, random, tmp_path, monkeypatch)
 
 
 def test_the_client_reads_no_rows(address, monkeypatch):
-    monkeypatch.setattr("gcor_cli.read.table.Table._fetch", None)
+    fetch = Table._fetch
+    # Only the small tables that are worked out from the source, such as that of the changes.
+    monkeypatch.setattr(Table, "_fetch", lambda own, *rest: None if own.sheet.sources else fetch(own, *rest))
     assert gcor_cli.report(PARQUET, scheduler=address, where="hour > 2").run.n > 4000
 
 

@@ -29,7 +29,11 @@ def found(random, options=frozendict(), **columns):
         ({"when": DAYS[STEP // 24], "hour": STEP % 24}, "when hour", ""),
         ({"Year": 2000 + STEP // 12, "Month": STEP % 12}, "Year Month", ""),
         ({"year": 2000 + STEP // 3, "month": ["Jan", "Feb", "Mar"] * 80}, "year month", ""),
-        ({"year": 81 + STEP % 6, "area": STEP // 6 / 7, "firm": STEP // 6, "size": STEP // 60}, "year", "firm"),
+        (
+            {"year": 81 + STEP % 6, "area": STEP // 6 / 7, "firm": STEP // 6, "size": STEP // 60},
+            "year",
+            "firm",
+        ),
         ({"signed": DAYS[STEP * 0], "paid": DAYS[STEP % 20], "shop": STEP // 20}, "paid", "shop"),
         ({"season_of": 1700 + STEP}, "season_of", ""),
         ({"t": STEP}, "t", ""),
@@ -75,7 +79,9 @@ def test_copies_are_told_from_rows_that_are_equal_by_chance(random):
         return gcor_cli.pairs(pl.DataFrame(table)).run.design.has_copies
 
     values = random.normal(size=(20_000, 3))
-    assert has_copies(values[:200].repeat(4, axis=0)) and has_copies(values[random.integers(20_000, size=70_000)])
+    assert has_copies(values[:200].repeat(4, axis=0)) and has_copies(
+        values[random.integers(20_000, size=70_000)]
+    )
     assert not has_copies(values)
     assert not has_copies(random.integers(5, size=(2000, 3)))
     assert not has_copies(values * (values[:, :1] > 0)), "half of the rows are all zeros"

@@ -52,10 +52,21 @@ def unrelated(kind, random):
             values = random.normal(size=(24, 100))[:, school] + random.normal(size=(24, 1000))
             return pl.DataFrame({"school": school, **named(values)}), {"unit": "school"}
         case "copies":
-            return pl.DataFrame(named(random.normal(size=(24, 150)).repeat(random.geometric(0.3, 150), 1))), {}
+            return pl.DataFrame(
+                named(random.normal(size=(24, 150)).repeat(random.geometric(0.3, 150), 1))
+            ), {}
 
 
-KINDS = ["walks", "row order", "uneven steps", "seasons", "many rows for a time", "unbalanced panel", "clusters", "copies"]
+KINDS = [
+    "walks",
+    "row order",
+    "uneven steps",
+    "seasons",
+    "many rows for a time",
+    "unbalanced panel",
+    "clusters",
+    "copies",
+]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -64,7 +75,9 @@ def test_unrelated_columns_are_seldom_significant_and_keep_their_scores(random, 
     now, plain = (gcor_cli.pairs(table, columns="c*", **own).table.sort("x", "y") for own in (options, PLAIN))
     assert (now["p_value"] < 0.05).mean() < 0.09 < 0.3 < (plain["p_value"] < 0.05).mean()
     assert (now["ci_low"] > 0).mean() < 0.09
-    assert_frame_equal(*(own.select("x", "y", "k", "gcor", "gcor_adj", "explained_xy") for own in (now, plain)))
+    assert_frame_equal(
+        *(own.select("x", "y", "k", "gcor", "gcor_adj", "explained_xy") for own in (now, plain))
+    )
 
 
 @pytest.mark.parametrize("kind", ["walks", "many rows for a time", "unbalanced panel", "copies"])
@@ -80,21 +93,29 @@ def test_a_sample_of_the_blocks_serves_as_well(random, monkeypatch):
     monkeypatch.setattr(blocks, "MOST_CELLS", 2**15)
     noise = random.normal(size=(20, 20_010)).cumsum(axis=1)
     table = dated(np.arange(20_000), **named(noise[:, 10:] - noise[:, :-10]))
-    now, plain = ((gcor_cli.pairs(table, columns="c*", **own).table["p_value"] < 0.05).mean() for own in ({}, PLAIN))
+    now, plain = (
+        (gcor_cli.pairs(table, columns="c*", **own).table["p_value"] < 0.05).mean() for own in ({}, PLAIN)
+    )
     assert now < 0.09 < 0.3 < plain
 
 
 def test_independent_orders_with_a_date_lose_no_power(random):
     values = random.normal(size=(30, 1000)) + 0.3 * random.normal(size=1000)
     table = dated(random.integers(200, size=1000), **named(values))
-    now, plain = ((gcor_cli.pairs(table, columns="c*", **own).table["p_value"] < 0.05).mean() for own in ({}, PLAIN))
+    now, plain = (
+        (gcor_cli.pairs(table, columns="c*", **own).table["p_value"] < 0.05).mean() for own in ({}, PLAIN)
+    )
     assert 0.3 < plain < 0.9 and now > plain - 0.02
 
 
 def test_a_shared_trend_is_flagged_and_a_real_relation_is_not(gcor, write, random):
     steps, (a, b, c) = np.arange(400), walks(random, 3, 400)
-    table = dated(steps, a=a + steps, b=b + steps, with_a=a + c + steps, t=steps // 50 % 3, noise=random.random(400))
-    flags = {(x, y): set(own) - {"coarse"} for x, y, own in gcor_cli.pairs(table).table["x", "y", "flags"].rows()}
+    table = dated(
+        steps, a=a + steps, b=b + steps, with_a=a + c + steps, t=steps // 50 % 3, noise=random.random(400)
+    )
+    flags = {
+        (x, y): set(own) - {"coarse"} for x, y, own in gcor_cli.pairs(table).table["x", "y", "flags"].rows()
+    }
     assert flags["a", "b"] == {"chance", "trend"} and flags["a", "noise"] == {"chance"}
     assert flags["a", "with_a"] == flags["date", "a"] == set()
     assert ("a", "b") in gcor_cli.pairs(table, flags=["trend"]).table["x", "y"].rows()
@@ -110,7 +131,9 @@ def test_to_depend_on_the_season_is_no_chance(random):
 
 
 def test_groups_of_drifting_series_do_not_differ(random):
-    table = dated(np.tile(np.arange(500), 2), shop=np.repeat(["a", "b"], 500), **named(walks(random, 6, 1000)))
+    table = dated(
+        np.tile(np.arange(500), 2), shop=np.repeat(["a", "b"], 500), **named(walks(random, 6, 1000))
+    )
     now, plain = (gcor_cli.pairs(table, by="shop", columns="c*", **own).contrasts for own in ({}, PLAIN))
     assert len(now) == 0 and len(plain) > 5
 
@@ -133,7 +156,9 @@ def test_within_and_between_units(gcor, write, random):
     clusters = gcor_cli.explain(table.drop("date"), "x", "y", unit="shop").over_time.views
     assert_frame_equal(clusters.drop("p_value"), views[1:].drop("p_value"))
     lines = gcor("explain", write(table.write_csv()), "x", "y", "-f", "table").lines
-    assert [line.split()[-2][0] for line in lines if line.startswith(("as it", "within", "between"))] == [*"0-0"]
+    assert [line.split()[-2][0] for line in lines if line.startswith(("as it", "within", "between"))] == [
+        *"0-0"
+    ]
 
 
 def lags_of(table, **options):
@@ -162,7 +187,10 @@ def test_a_step_is_the_calendar_s(random):
         dated(steps, "M", **columns).sample(fraction=0.8, seed=0),
         dated(trading_days, **columns),
         dated(events, "s", **columns),
-        dated(steps.repeat(3), **{name: own.repeat(3) + random.normal(size=1800) for name, own in columns.items()}),
+        dated(
+            steps.repeat(3),
+            **{name: own.repeat(3) + random.normal(size=1800) for name, own in columns.items()},
+        ),
     ):
         assert lags_of(table) == [("x", "y", 3)]
 
@@ -183,7 +211,10 @@ def test_lags_in_a_terminal_and_in_json(gcor, write, random):
     x = random.normal(size=303)
     path = write(dated(np.arange(300), spend=x[3:], sales=x[:-3]).write_csv())
     assert gcor("pairs", path, "--lags", 4, "-f", "table").lines[2].endswith("x+3")
-    assert "Of the lags up to 12: x leads by 3 steps" in gcor("explain", path, "spend", "sales", "-f", "table").out
+    assert (
+        "Of the lags up to 12: x leads by 3 steps"
+        in gcor("explain", path, "spend", "sales", "-f", "table").out
+    )
     shown = json.loads(gcor("explain", path, "sales", "spend", "--lags", 5, "-f", "json").out)["over_time"]
     assert (shown["lag"], len(shown["lags"]), shown["series"][0]["time"]) == (-3, 11, "1970-01-01")
     assert gcor("pairs", path, "--lags", 4, "--direct").is_refusal("--direct", "--lags")
@@ -199,7 +230,9 @@ def test_a_long_table_is_shown_by_its_latest_part(random, monkeypatch):
 
 def test_given_the_time_the_trend_is_taken_out(random):
     t, (e, other) = np.arange(600), random.normal(size=(2, 600))
-    table = pl.DataFrame({"t": t, "a": t + e, "b": t - e, "c": t**2 / 300 + other, "square": t**2, "cube": t**3})
+    table = pl.DataFrame(
+        {"t": t, "a": t + e, "b": t - e, "c": t**2 / 300 + other, "square": t**2, "cube": t**3}
+    )
     found = {(own["x"], own["y"]): own for own in gcor_cli.pairs(table, given="t").table.to_dicts()}
     assert found["a", "b"]["gcor_adj"] > 0.99 and found["a", "b"]["direction"] == "falling"
     assert "chance" in found["a", "c"]["flags"]

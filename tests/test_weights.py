@@ -35,6 +35,8 @@ def counted(random, tmp_path):
 )
 def test_counts_give_the_result_of_the_expanded_table(gcor, counted, command):
     name, *rest = command
+    # To the tests, the expanded rows would be copies.
+    rest += ["--time", "none", "--unit", "none"] * (name not in ("columns", "groups", "check"))
     found = gcor(name, "counted.parquet", *rest, "--count", "n", "-f", "json")
     found.out = found.out.replace('"count": "n"', '"count": null')
     assert_same_output(found, gcor(name, "expanded.parquet", *rest, "-f", "json"))

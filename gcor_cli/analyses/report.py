@@ -154,7 +154,9 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
         selection=selection,
         comparison=comparison,
         verdict=verdict,
-        over_time=over_time(dataset, binned, _worth_a_look_in_time(dataset, pairs, target), None),
+        over_time=over_time(
+            dataset.over(wanted), binned, _worth_a_look_in_time(dataset, pairs, target), None
+        ),
     )
 
 

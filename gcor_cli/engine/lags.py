@@ -100,7 +100,7 @@ def at_best_lags(
 ) -> tuple[Binned, Iterator[Scores]]:
     """The columns with their lags, and the tested scores of every pair, or of those with the target."""
     require_lags(dataset, len(wanted) - 1 if target else len(wanted) * (len(wanted) - 1) // 2, most)
-    table = dataset.table
+    table = (dataset := dataset.over(wanted)).table
     table.executor.budget.require(ROW_BYTES * table.rows, "`lags`", "use `where` to choose fewer rows")
     series = Series.of(dataset, wanted, Steps.of(dataset.layout, table, table.rows))
     x, y = (

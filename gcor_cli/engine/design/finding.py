@@ -55,8 +55,7 @@ def find_layout(table: Table, method: Method) -> Layout:
     time, unit = (
         _named(table, own, role) for own, role in ((method.time, "`time`"), (method.unit, "`unit`"))
     )
-    # A counted row is many rows already, and none of them makes a key.
-    finds_time, finds_unit = (not own and method.count is None for own in (method.time, method.unit))
+    finds_time, finds_unit = not method.time, not method.unit
     [heads] = table.executor.map(_heads, [table]) if finds_time or finds_unit else [[]]
     times = _named_times(table, time) if time or tuple(method.time) == (ROW_ORDER,) else None
     if times and finds_unit:
@@ -64,7 +63,13 @@ def find_layout(table: Table, method: Method) -> Layout:
     if finds_time:
         time, times, unit = _find_time(table, heads, unit, finds_unit)
     copies = None
-    if finds_unit and not unit and not (times and times.tally.repeated < STRAY_REPEATS):
+    # Rows that are counted are said to be separate.
+    if (
+        finds_unit
+        and not unit
+        and method.count is None
+        and not (times and times.tally.repeated < STRAY_REPEATS)
+    ):
         selected = set(table.selected) - {names.tidy(method.weight or "")}
         by_variety = sorted(heads, key=lambda head: -head.distinct)
         copies = find_copies(table, [head.name for head in by_variety if head.name in selected])

@@ -11,7 +11,7 @@ import polars as pl
 from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.design.rows import RECENT_ROWS, Tally, in_rows
-from gcor_cli.execute import Stored, in_pieces
+from gcor_cli.execute import Sorted, Stored, in_pieces
 from gcor_cli.read import Column, Pieces, Table
 
 YEAR = 365.2425
@@ -45,18 +45,16 @@ class Times:
             cycles = [*CYCLES] if has_dates else [1.0] * is_years
             columns = [pieces for pieces, _ in parts] or [Pieces(_row_numbers, rows, 2**20)]
             values = store.keep(_joined(columns, cycles), rows, np.dtype(np.float64))
-            known = (own[own == own] for [own] in in_rows(table, values))
-            ordered = store.sort(known, rows, np.dtype(np.float64))
-            if (tally := Tally.of(ordered)).distinct < 2:
+            ordered = _ordered(replace(table, mask=None), values)
+            kept = ordered if table.mask is None else _ordered(table, values)
+            if (tally := Tally.of(kept)).distinct < 2:
                 return None
+            # By all the sheet's rows, so that `where` and `by` cut the time alike.
             first, last = ordered.take(np.array([0, len(ordered) - 1])).tolist()
-            mean_step = (last - first) / (tally.distinct - 1)
-            least = min(
-                np.min(steps, where=steps > 0, initial=mean_step)
-                for steps in map(np.diff, in_pieces(ordered))
-            )
-            before_last = ordered.searchsorted(np.array([last])) - 1
-            [recent] = ordered.take(np.minimum(before_last, max(len(ordered) - RECENT_ROWS, 0)))
+            gaps = map(np.diff, in_pieces(ordered))
+            least = min(np.min(own, where=own > 0, initial=last - first) for own in gaps)
+            before_last = kept.searchsorted(kept[len(kept) - 1 :]) - 1
+            [recent] = kept.take(np.minimum(before_last, max(len(kept) - RECENT_ROWS, 0)))
             seen = [cycle for cycle in dict.fromkeys(cycles) if 2 * least < cycle < (last - first) / 1.5]
             least = max(least, (last - first) / (2**TICK_BITS - 3))
             return cls(values, first, last, least, tally, recent, seen, has_dates)
@@ -83,6 +81,11 @@ class Times:
         # Half a step keeps the first of January off the edge of the year.
         turns = np.nan_to_num((values + self.least_step / 2) / cycle)
         return np.asarray((turns - np.floor(turns)) * (2**bits - 1e-6), np.uint64)
+
+
+def _ordered(table: Table, values: Stored) -> Sorted:
+    known = (own[own == own] for [own] in in_rows(table, values))
+    return table.executor.store.sort(known, table.rows, np.dtype(np.float64))
 
 
 def can_be_time(column: Column) -> bool:
