@@ -6,6 +6,7 @@ from math import ceil
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.core.frozen import frozen
@@ -37,7 +38,7 @@ class Nested(NamedTuple):
 class _Found:
     levels: Levels
     """Held, so that its identity stays its own."""
-    likeness: Sequence[Floats]
+    likeness: Sequence[NDArray[np.float32]]
     is_the_blocks: bool
 
 
@@ -125,7 +126,8 @@ def _measured(
             is_the_blocks = (is_season and own.has_each_value and fixed[row, -1] > DETERMINED) or (
                 is_label and fixed[row, 1] > DETERMINED
             )
-            yield _Found(own, [part[row] for part in found], bool(is_the_blocks))
+            # In single precision, so that it does not show which columns were measured together.
+            yield _Found(own, [part[row].astype(np.float32) for part in found], bool(is_the_blocks))
 
 
 def _merged(levels: Levels) -> Levels:
