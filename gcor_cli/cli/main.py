@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from typing import NoReturn
+lazy from ctypes import CDLL
 lazy from traceback import format_exception
 
 import click
@@ -20,6 +21,7 @@ from gcor_cli.core.errors import redacted
 
 CLOSED_PIPE = 141
 COMPLETION = "_GCOR_COMPLETE"
+M_ARENA_MAX = -8
 
 
 def run() -> NoReturn:
@@ -27,8 +29,7 @@ def run() -> NoReturn:
     gc.disable()
     # numpy's BLAS would start a spinning thread for each core, and we thread our own work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Once glibc has freed a block this large it reuses smaller ones. Until then, it maps each array anew.
-    bytes(2**23)
+    _keep_freed_memory()
     if "--debug" not in sys.argv:
         os.environ["RUST_BACKTRACE"] = "0"
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
@@ -39,6 +40,14 @@ def run() -> NoReturn:
     warnings.simplefilter("ignore", FutureWarning)
     warnings.showwarning = lambda message, *_, **__: say(f"note: {message}")
     _leave(main(sys.argv[1:]))
+
+
+def _keep_freed_memory() -> None:
+    # Once glibc has freed a block this large it reuses smaller ones. Until then, it maps each array anew.
+    bytes(2**23)
+    # It would also give each thread a heap, and what one stage's threads freed would be lost to the next.
+    if sys.platform == "linux" and (mallopt := getattr(CDLL(None), "mallopt", None)):
+        mallopt(M_ARENA_MAX, 1)
 
 
 def main(arguments: Sequence[str]) -> int:

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.frozen import frozen
 from gcor_cli.execute import Executor, in_pieces
-from gcor_cli.read import Pieces
+from gcor_cli.read import Pieces, present
 
 # Columns and rows taken at a time. They bound memory, and keep the work in cache.
 BLOCK_COLUMNS = 512
 CHUNK_ROWS = 2**13
 SPAN_ROWS = 2**17
+CACHED_ROWS = 2**14
 # What ranking holds for each cell.
 RANKED_BYTES = 20
 
@@ -88,23 +89,17 @@ def _spearman(columns: Sequence[Numbers | None], x: Ints, y: Ints, executor: Exe
     has_gaps = np.array([column is not None and column.has_gaps for column in ranked])
     is_whole = ~(has_gaps[x] | has_gaps[y]) & (weights is None)
     whole = [
-        Numbers(Pieces.of(pl.Series(column.ranks()))) if column and not column.has_gaps else None
+        Numbers(Pieces.of(pl.Series(column.ranks))) if column and not column.has_gaps else None
         for column in ranked
     ]
     result = np.full(len(x), np.nan)
     result[is_whole] = pearson(whole, x[is_whole], y[is_whole], executor)
+    roots = None if weights is None else np.sqrt(weights)
 
     def again(pair: int) -> float:
         first, second = ranked[x[pair]], ranked[y[pair]]
         assert first and second
-        left, right = first.ranks(without=second), second.ranks(without=first)
-        if weights is not None:
-            left, right = left * np.sqrt(weights), right * np.sqrt(weights)
-        # In pieces, so that the floats stay in cache.
-        both = (
-            np.array(rows, float)
-            for rows in zip(in_pieces(left, 2**14), in_pieces(right, 2**14), strict=True)
-        )
+        both = zip(first.beside(second, roots), second.beside(first, roots), strict=True)
         xx, xy, yy = sum((np.array([u @ u, u @ v, v @ v]) for u, v in both), np.zeros(3))
         return float(xy / np.sqrt(xx * yy)) if xx and yy else np.nan
 
@@ -188,33 +183,69 @@ class Ranked:
 
     @classmethod
     def of(cls, values: pl.Series, weights: Floats | None) -> Ranked:
-        is_present = values.is_not_null().to_numpy()
-        keys = values.rank("dense") if values.dtype in (pl.Decimal, pl.Int128, pl.UInt128) else values
-        _, places, counts = np.unique(keys.drop_nulls().to_numpy(), return_inverse=True, return_counts=True)
-        codes = np.full(len(values), len(counts), np.uint32)
-        codes[is_present] = places
-        sizes = counts.astype(np.int32) if weights is None else np.bincount(places, weights[is_present])
-        return cls(codes, np.pad(sizes, (0, 1)), np.flatnonzero(~is_present), weights)
+        gaps = np.flatnonzero(values.is_null().to_numpy()) if values.has_nulls() else np.empty(0, np.intp)
+        keys = values.rank("dense") if values.dtype in (pl.Decimal, pl.Int128, pl.UInt128) else values.to_physical()
+        places, counts = _places(present(keys))
+        codes = places
+        if len(gaps):
+            codes = np.full(len(values), len(counts), np.uint32)
+            codes[values.is_not_null().to_numpy()] = places
+        sizes = counts if weights is None else np.bincount(places, np.delete(weights, gaps))
+        return cls(codes, np.pad(sizes, (0, 1)), gaps, weights)
 
     @property
     def has_gaps(self) -> bool:
         return len(self.gaps) > 0
 
-    def ranks(self, without: Ranked | None = None) -> NDArray[Any]:
-        """Twice the mid-ranks, centred on 0. A row that is missing here or in `without` gets 0."""
-        counts, gaps = self.counts, self.gaps[:0] if without is None else without.gaps
-        if len(gaps):
-            counts = counts.copy()
-            np.subtract.at(
-                counts, self.codes[gaps], np.int32(1) if self.weights is None else self.weights[gaps]
-            )
+    @cached_property
+    def ranks(self) -> NDArray[Any]:
+        """Twice the mid-ranks, centred on 0. A missing row gets 0."""
+        return self._ranks_given(self.counts)
+
+    def beside(self, other: Ranked, factors: Floats | None) -> Iterator[Floats]:
+        """`ranks` without the rows that the other lacks, in pieces that stay in cache."""
+        if other.has_gaps:
+            counts, lost = self.counts.copy(), np.int32(1) if self.weights is None else self.weights[other.gaps]
+            np.subtract.at(counts, self.codes.take(other.gaps), lost)
             counts[-1] = 0
+            ranks = self._ranks_given(counts)
+            ranks[other.gaps] = 0
+        else:
+            ranks = self.ranks
+        return (piece.astype(np.float64) for piece in in_pieces(ranks if factors is None else ranks * factors, CACHED_ROWS))
+
+    def _ranks_given(self, counts: NDArray[Any]) -> NDArray[Any]:
         centred = counts.cumsum(dtype=counts.dtype)
         total = centred[-1]
         centred *= 2
         centred -= counts
         centred -= total
         centred[-1] = 0
-        ranks: NDArray[Any] = centred.take(self.codes)
-        ranks[gaps] = 0
+        ranks = np.empty(len(self.codes), centred.dtype)
+        # In pieces, since numpy first widens the codes. Any mode but the default spares a copy of `out`.
+        for codes, own in zip(in_pieces(self.codes, CACHED_ROWS), in_pieces(ranks, CACHED_ROWS), strict=True):
+            centred.take(codes, out=own, mode="wrap")
         return ranks
+
+
+def _places(values: NDArray[Any]) -> tuple[Ints, Ints]:
+    """Each value's place among the distinct ones, and their counts.
+
+    numpy sorts three times as fast as it finds an order. So each row's number takes the last bits of its
+    value, and what that leaves out of order is mended by a sort that is quick on nearly sorted values.
+    """
+    keys, row_bits = np.clip(values, -1e308, 1e308, dtype=np.float64), 2 ** len(values).bit_length() - 1
+    order = keys.view(np.int64)
+    order &= ~row_bits
+    order |= np.arange(len(values))
+    keys.sort()
+    order &= row_bits
+    ordered = values.take(order)
+    if (ordered[1:] < ordered[:-1]).any():
+        mended = ordered.argsort(kind="stable")
+        order, ordered = order.take(mended), ordered.take(mended)
+    is_new = np.ones(len(values) + 1, bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:-1])
+    places = np.empty(len(values), np.uint32)
+    places[order] = is_new[:-1].cumsum(dtype=np.uint32) - 1
+    return places, np.diff(np.flatnonzero(is_new)).astype(np.int32)

@@ -38,7 +38,7 @@ def correlations(binned: Binned, measure: Measure, x: Ints, y: Ints) -> Floats:
     def values(column: Numbers) -> Floats:
         whole, (centre, scale) = column.pieces.whole(), column.centre_and_scale
         if measure == "spearman":
-            return np.where(whole.is_null().to_numpy(), np.nan, Ranked.of(whole, weights).ranks())
+            return np.where(whole.is_null().to_numpy(), np.nan, Ranked.of(whole, weights).ranks)
         return np.asarray((whole.cast(pl.Float64).to_numpy() - centre) * scale)
 
     def partial(_: None) -> Floats:

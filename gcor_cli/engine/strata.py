@@ -66,15 +66,14 @@ class Cutter:
             fine = self._relabelled(column.codes, coarser, np.bincount(coarser, column.counts), column)
         pair = [strata, fine]
         [counts] = tables(pair, lone_pair(pair), self.engine, self.weights)
-        lookup, sizes = np.full(counts.shape, bins, code_type(bins + 1)), np.zeros(bins + 1)
-        step = CHUNK_ROWS // fine.size + 1
-        for own, found in zip(in_pieces(counts, step), in_pieces(lookup, step), strict=True):
-            present = own[:, : len(fine.present)].astype(np.float64)
-            ranks = ratio(present.cumsum(axis=1) - present / 2, present.sum(axis=1, keepdims=True), 0)
-            found[:, : len(fine.present)] = np.minimum(warp(ranks) * bins + 1e-9, bins - 1)
-            sizes += np.bincount(found.ravel(), own.ravel(), bins + 1)
+        ends = _bin_ends(counts[:, : len(fine.present)], bins, warp)
+        # After its bins, a stratum has a run for the missing level. Any run may be empty.
+        lengths = np.diff(ends, axis=1, prepend=0, append=fine.size).ravel()
+        runs = np.flatnonzero(lengths)
+        rows = np.add.reduceat(counts.ravel(), (lengths.cumsum() - lengths)[runs], dtype=np.float64)
+        lookup = (runs % (bins + 1)).astype(code_type(bins + 1))
         codes = Crossed(strata.codes, fine.codes, fine.size, strata.size)
-        return self._relabelled(codes, lookup.ravel(), sizes, column)
+        return self._relabelled(codes, lookup, np.bincount(lookup, rows, bins + 1), column, lengths[runs])
 
     def conditioned(self, column: Levels, strata: Levels, bins: int, places: Sequence[Levels]) -> Levels:
         """`within`, but with one bin wherever the column still follows a row's place in its stratum.
@@ -110,13 +109,29 @@ class Cutter:
         stored = self.store.keep([codes], len(codes), code_type(len(found)))
         return Levels(stored, np.bincount(codes, self.weights))
 
-    def _relabelled(self, codes: Stored, lookup: Ints, sizes: NDArray[Any], like: Levels) -> Levels:
-        """`lookup` gives each code's bin, and `sizes` each bin's rows. The empty bins go."""
-        level = np.maximum(np.cumsum(sizes > 0) - 1, 0).astype(lookup.dtype)[lookup]
-        stored = Merged.of(codes, level).kept_in(self.store)
+    def _relabelled(self, codes: Stored, lookup: Ints, sizes: NDArray[Any], like: Levels, runs: Ints | int = 1) -> Levels:
+        """`lookup` gives the bin of each run of so many codes, and `sizes` each bin's rows. The empty bins go."""
+        level = np.maximum(np.cumsum(sizes > 0) - 1, 0).astype(code_type(np.count_nonzero(sizes)))[lookup]
+        stored = Merged(codes, level.repeat(runs)).kept_in(self.store)
         size = np.count_nonzero(sizes) - like.has_missing
         labels = pl.Series([f"bin {number + 1} of {size}" for number in range(size)])
         return Levels(stored, sizes[sizes > 0], like.has_missing, labels, labels, True)
+
+
+def _bin_ends(counts: Ints | Floats, bins: int, warp: Callable[[Floats], Floats]) -> Ints:
+    """For each row of `counts` and each bin, how many levels have a mid-rank in that bin or before it."""
+    width, found = counts.shape[1], []
+    for own in in_pieces(counts, 8 * CHUNK_ROWS // width + 1):
+        through = own.cumsum(axis=1, dtype=np.promote_types(own.dtype, np.uint32))
+        ends, starts = np.zeros((len(own), bins - 1), np.intp), np.arange(len(own))[:, None] * width
+        # Mid-ranks rise along a row, so bisection needs only a few of them.
+        for power in reversed(range(width.bit_length())):
+            further = np.minimum(ends + 2**power, width)
+            last = starts + further - 1
+            ranks = ratio(through.take(last) - own.take(last) / 2, through[:, -1:] * 1.0, 0)
+            ends = np.where(warp(ranks) * bins + 1e-9 < np.arange(1, bins), further, ends)
+        found.append(ends)
+    return np.pad(np.concatenate(found), ((0, 0), (0, 1)), constant_values=width)
 
 
 def _finer_in_the_tails(ranks: Floats) -> Floats:

@@ -9,10 +9,27 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Floats, Ints, dot
 
 SHORT_ROW = 32
+STACKED_LEVELS = 64
+
+
+def lies_across(values: NDArray[np.generic]) -> bool:
+    """Whether the first axis is the one that is contiguous in memory, as in `StackedCells`."""
+    return values.flags.fnc
+
+
+def taken[Item: np.generic](values: NDArray[Item], rows: Ints) -> NDArray[Item]:
+    """`values[rows]`, laid out as `values` is."""
+    return values.T.take(rows, axis=-1).T if lies_across(values) else values.take(rows, axis=0)
+
+
+def running_sums(values: Floats) -> Floats:
+    """Along each row."""
+    return (np.tri(values.shape[1]) @ values.T).T if lies_across(values) else values.cumsum(axis=1)
 
 
 class Cells(ABC):
@@ -99,11 +116,38 @@ class DenseCells(Cells):
         return DenseCells(self.counts.transpose(0, 2, 1))
 
     def split(self, parts: int) -> Cells:
-        pairs, height, width = self.counts.shape
-        return DenseCells(self.counts.reshape(pairs * parts, height // parts, width))
+        pairs, height, width = self._counted.shape
+        tables = self._counted.reshape(pairs * parts, height // parts, width)
+        if max(tables.shape[1:]) > min(parts, STACKED_LEVELS):
+            return DenseCells(tables)
+        return StackedCells(np.asfortranarray(tables))
 
     def whole(self) -> Floats:
         return self.counts
+
+
+class StackedCells(DenseCells):
+    """Many small tables, with the same cell of all of them side by side in memory.
+
+    numpy's inner loops then run over the tables, and not over a few levels, which is several times as fast.
+    """
+
+    def products(self, x_terms: Sequence[Floats], y_terms: Sequence[Floats]) -> Floats:
+        x, y = (np.stack([term.T for term in terms]) for terms in (x_terms, y_terms))
+        products: Floats = np.einsum("mip,mjp->pij", x, y)
+        return products
+
+    def running(self) -> Floats:
+        running = self.counts.copy(order="K")
+        for level in range(1, running.shape[2]):
+            running[:, :, level] += running[:, :, level - 1]
+        return running
+
+    def transposed(self) -> Cells:
+        return StackedCells(self.counts.transpose(0, 2, 1))
+
+    def margins(self, shape: tuple[int, int, int]) -> tuple[Floats, Floats]:
+        return self.counts.sum(axis=2), self.counts.sum(axis=1)
 
 
 class SparseCells(Cells):

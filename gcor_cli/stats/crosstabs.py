@@ -41,7 +41,8 @@ class Crosstabs:
         if strata:
             rows = np.where(left.n >= FEWEST_ROWS, left.n, 0).reshape(-1, strata)
             self.n = rows.sum(axis=1)
-            self._shares = ratio(rows, self.n[:, None], np.nan)
+            shares = ratio(rows, self.n[:, None], np.nan)
+            self._shares = shares, shares**2, shares**2 * shares
         self.y_concentration = cells.column_sums(cells.squares, x_weights)
         excess = snapped(dot(self.y_concentration, y_weights) - 1)
         self.tables = Estimate.symmetric(np.where(left.n > 0, excess, np.nan), left.levels, right.levels)
@@ -62,7 +63,8 @@ class Crosstabs:
         """
         if not self.strata:
             return values
-        return dot(np.nan_to_num(values).reshape(self._shares.shape), self._shares**power)
+        values = values if np.isfinite(values).all() else np.nan_to_num(values)
+        return dot(values.reshape(-1, self.strata), self._shares[power - 1])
 
     @property
     def is_ordered(self) -> Bools:

@@ -6,7 +6,7 @@ It pools the R² of indicators of y: one for each category, or one for each cut 
 import numpy as np
 
 from gcor_cli.core.arrays import Floats, dot, ratio
-from gcor_cli.stats.cells import Cells
+from gcor_cli.stats.cells import Cells, running_sums
 from gcor_cli.stats.crosstabs import Crosstabs
 from gcor_cli.stats.estimate import ROUNDING, snapped
 from gcor_cli.stats.margins import Side
@@ -48,7 +48,7 @@ def _over_cuts(cells: Cells, x_weights: Floats, y: Side) -> tuple[Floats, Floats
     """
     present = y.present * y.is_ordered[:, None]
     rows = present.sum(axis=1, keepdims=True)
-    below = ratio(present.cumsum(axis=1), rows, 0)
+    below = ratio(running_sums(present), rows, 0)
     # Each level weighs on the cuts on either side of it. One that does not occur has no cut of its own.
     later = np.pad(np.where(present > 0, below, 1)[:, 1:], ((0, 0), (0, 1)), constant_values=1)
     following = np.minimum.accumulate(later[:, ::-1], axis=1)[:, ::-1]
@@ -59,8 +59,12 @@ def _over_cuts(cells: Cells, x_weights: Floats, y: Side) -> tuple[Floats, Floats
         for terms in (weights, weights * below)
     )
     in_level = cells.row_sums(cells.counts, y.by_pair(np.sign(present)))
+    growth = cells.running()
+    growth *= 2
+    growth -= cells.counts
+    growth *= cells.counts
     between = (
-        cells.total(cells.counts * (2 * cells.running() - cells.counts), x_weights, from_here)
+        cells.total(growth, x_weights, from_here)
         - 2 * cells.total(cells.counts, in_level * x_weights, shifted)
         + y.by_pair(dot(weights, below**2)) * dot(in_level**2, x_weights)
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gcor_cli.core.arrays import Bools, Floats, Ints, dot, ratio
-from gcor_cli.stats.cells import Cells
+from gcor_cli.stats.cells import Cells, taken
 
 
 class Side(NamedTuple):
@@ -20,7 +20,7 @@ class Side(NamedTuple):
     """Which of the columns each pair has."""
 
     def by_pair(self, values: Floats) -> Floats:
-        return values.take(self.of_pair, axis=0)
+        return taken(values, self.of_pair)
 
     @property
     def present(self) -> Floats:
@@ -33,9 +33,8 @@ class Side(NamedTuple):
 
     def each_pair(self, counts: Floats) -> Side:
         """With counts that differ from pair to pair."""
-        return Side(
-            counts, self.is_missing[self.of_pair], self.is_ordered[self.of_pair], np.arange(len(counts))
-        )
+        is_missing = taken(self.is_missing, self.of_pair)
+        return Side(counts, is_missing, self.is_ordered[self.of_pair], np.arange(len(counts)))
 
     def relative_floor(self) -> Floats:
         """A quarter of a typical row's level. Gaps so often come together that theirs is higher."""

@@ -6,6 +6,7 @@
 import numpy as np
 
 from gcor_cli.core.arrays import Floats, dot, ratio
+from gcor_cli.stats.cells import running_sums
 from gcor_cli.stats.crosstabs import Crosstabs
 from gcor_cli.stats.margins import Side
 
@@ -54,7 +55,7 @@ def _shapes(side: Side) -> list[Floats]:
 
 
 def _mid_ranks(side: Side) -> Floats:
-    return _centred(side, side.present.cumsum(axis=1) - side.present / 2)
+    return _centred(side, running_sums(side.present) - side.present / 2)
 
 
 def _centred(side: Side, scores: Floats) -> Floats:

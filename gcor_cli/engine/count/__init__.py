@@ -12,7 +12,7 @@ from gcor_cli.engine.count import grouped
 from gcor_cli.engine.count.tiles import Tile, lone_pair
 from gcor_cli.engine.levels.levels import Crossed, Levels, code_type
 from gcor_cli.execute import Stored
-from gcor_cli.stats.cells import Cells, DenseCells, SparseCells
+from gcor_cli.stats.cells import Cells, DenseCells, SparseCells, taken
 from gcor_cli.stats.crosstabs import Crosstabs
 from gcor_cli.stats.design import pair_design_effect
 from gcor_cli.stats.margins import Side
@@ -128,9 +128,7 @@ def _by_stratum(side: Side, margins: Floats) -> Side:
         np.unique(side.of_pair, return_index=True, return_inverse=True),
     )
     own, tables = ((pairs[:, None] * strata + np.arange(strata)).ravel() for pairs in (first_pair, of_pair))
-    return Side(
-        margins[own],
-        side.is_missing[used].repeat(strata, axis=0),
-        side.is_ordered[used].repeat(strata),
-        tables,
-    )
+    counts = taken(margins, own)
+    is_missing = np.empty_like(counts, bool)
+    is_missing[...] = side.is_missing[used].repeat(strata, axis=0)
+    return Side(counts, is_missing, side.is_ordered[used].repeat(strata), tables)
