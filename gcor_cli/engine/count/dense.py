@@ -19,9 +19,11 @@ from gcor_cli.engine.count.tiles import Tile
 from gcor_cli.engine.levels.levels import Levels, code_type
 
 INDEX = ir.IntType(64)
+CELL = ir.IntType(32)
 POINTER = ir.PointerType()
 WEIGHT_BITS = 64
-ROWS_PER_STEP = 4
+COPIES = 4
+BLOCK_ROWS, ROWS_PER_STEP = 64, 8
 SMALL_CELLS = 2**12
 # Copies of a table must have this many rows to repay adding them up.
 ROWS_PER_COPIED_CELL = 40
@@ -78,7 +80,7 @@ def _layout(columns: Sequence[Levels], tile: Tile) -> tuple[np.dtype[Any], int]:
         fullest = min(max(columns[at].counts.max() for at in block) for block in (tile.xs, tile.ys))
         is_crowded = 2 * fullest > rows
     has_copies = (cells <= SMALL_CELLS or is_crowded) and cells * ROWS_PER_COPIED_CELL <= rows
-    return np.dtype(np.uint16 if fullest < 2**16 else np.uint32), ROWS_PER_STEP if has_copies else 1
+    return np.dtype(np.uint16 if fullest < 2**16 < cells else np.uint32), COPIES if has_copies else 1
 
 
 @cache
@@ -86,7 +88,7 @@ def _compile(x_bits: int, y_bits: int, total_bits: int) -> tuple[Callable[..., N
     """The kernel, which ctypes calls without the GIL, and the owner of its machine code."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
-    machine = binding.Target.from_default_triple().create_target_machine(jit=True)
+    machine = binding.Target.from_default_triple().create_target_machine(features=binding.get_host_cpu_features().flatten(), jit=True)
     owner = binding.create_mcjit_compiler(
         binding.parse_assembly(str(_kernel(x_bits, y_bits, total_bits))), machine
     )
@@ -111,29 +113,38 @@ def _kernel(x_bits: int, y_bits: int, total_bits: int) -> ir.Module:
     def item(array: ir.Value, index: ir.Value, kind: ir.Type) -> ir.Value:
         return code.load(code.gep(array, [index], source_etype=kind), typ=kind)
 
-    def add_row(row: ir.Value, table: ir.Value) -> None:
-        x_code, y_code = (
-            code.zext(item(codes, row, ir.IntType(bits)), INDEX) for codes, bits in ((x, x_bits), (y, y_bits))
-        )
-        cell = code.gep(table, [code.add(code.mul(x_code, width), y_code)], source_etype=total)
+    def cells_of(row: ir.Value, lanes: int) -> ir.Value:
+        """The cells of so many rows, as one vector."""
+        vector, sides = ir.VectorType(CELL, lanes), []
+        for codes, kind in ((x, ir.IntType(x_bits)), (y, ir.IntType(y_bits))):
+            own = code.load(code.gep(codes, [row], source_etype=kind), align=1, typ=ir.VectorType(kind, lanes))
+            sides.append(code.zext(own, vector))
+        first = code.insert_element(vector(None), code.trunc(width, CELL), CELL(0))
+        return code.add(code.mul(sides[0], code.shuffle_vector(first, first, vector(None))), sides[1])
+
+    def add_row(row: ir.Value, place: ir.Value, table: ir.Value) -> None:
+        cell = code.gep(table, [code.zext(place, INDEX)], source_etype=total)
         before = code.load(cell, typ=total)
         code.store(
             code.fadd(before, item(weights, row, total)) if is_weighted else code.add(before, total(1)), cell
         )
 
-    unrolled_rows = code.sub(rows, code.urem(rows, INDEX(ROWS_PER_STEP)))
-    cells, turns = code.mul(height, width), [code.urem(INDEX(row), copies) for row in range(ROWS_PER_STEP)]
+    places, blocked_rows = code.alloca(ir.VectorType(CELL, BLOCK_ROWS)), code.and_(rows, INDEX(-BLOCK_ROWS))
+    cells, turns = code.mul(height, width), [code.urem(INDEX(row), copies) for row in range(COPIES)]
     with _for_range(code, INDEX(0), pairs) as pair:
         x, y = item(xs, pair, POINTER), item(ys, pair, POINTER)
         own = [
             code.gep(counts, [code.mul(code.add(code.mul(pair, copies), turn), cells)], source_etype=total)
             for turn in turns
         ]
-        with _for_range(code, INDEX(0), unrolled_rows, ROWS_PER_STEP) as row:
-            for offset, table in enumerate(own):
-                add_row(code.add(row, INDEX(offset)), table)
-        with _for_range(code, unrolled_rows, rows) as row:
-            add_row(row, own[0])
+        with _for_range(code, INDEX(0), blocked_rows, BLOCK_ROWS) as block:
+            code.store(cells_of(block, BLOCK_ROWS), places)
+            with _for_range(code, INDEX(0), INDEX(BLOCK_ROWS), ROWS_PER_STEP) as step:
+                for offset in range(ROWS_PER_STEP):
+                    at = code.add(step, INDEX(offset))
+                    add_row(code.add(block, at), item(places, at, CELL), own[offset % COPIES])
+        with _for_range(code, blocked_rows, rows) as row:
+            add_row(row, code.extract_element(cells_of(row, 1), CELL(0)), own[0])
     code.ret_void()
     return function.module
 
