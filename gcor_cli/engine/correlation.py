@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Bools, Floats, Ints
 from gcor_cli.core.frozen import frozen
+from gcor_cli.engine.levels.search import distinct
 from gcor_cli.execute import Executor, in_pieces
 from gcor_cli.read import Pieces, present
 
@@ -184,8 +185,12 @@ class Ranked:
     @classmethod
     def of(cls, values: pl.Series, weights: Floats | None) -> Ranked:
         gaps = np.flatnonzero(values.is_null().to_numpy()) if values.has_nulls() else np.empty(0, np.intp)
-        keys = values.rank("dense") if values.dtype in (pl.Decimal, pl.Int128, pl.UInt128) else values.to_physical()
-        places, counts = _places(present(keys))
+        keys = (
+            values.rank("dense")
+            if values.dtype in (pl.Decimal, pl.Int128, pl.UInt128)
+            else values.to_physical()
+        )
+        _, places, counts = distinct(present(keys))
         codes = places
         if len(gaps):
             codes = np.full(len(values), len(counts), np.uint32)
@@ -205,14 +210,20 @@ class Ranked:
     def beside(self, other: Ranked, factors: Floats | None) -> Iterator[Floats]:
         """`ranks` without the rows that the other lacks, in pieces that stay in cache."""
         if other.has_gaps:
-            counts, lost = self.counts.copy(), np.int32(1) if self.weights is None else self.weights[other.gaps]
+            counts, lost = (
+                self.counts.copy(),
+                np.int32(1) if self.weights is None else self.weights[other.gaps],
+            )
             np.subtract.at(counts, self.codes.take(other.gaps), lost)
             counts[-1] = 0
             ranks = self._ranks_given(counts)
             ranks[other.gaps] = 0
         else:
             ranks = self.ranks
-        return (piece.astype(np.float64) for piece in in_pieces(ranks if factors is None else ranks * factors, CACHED_ROWS))
+        return (
+            piece.astype(np.float64)
+            for piece in in_pieces(ranks if factors is None else ranks * factors, CACHED_ROWS)
+        )
 
     def _ranks_given(self, counts: NDArray[Any]) -> NDArray[Any]:
         centred = counts.cumsum(dtype=counts.dtype)
@@ -226,26 +237,3 @@ class Ranked:
         for codes, own in zip(in_pieces(self.codes, CACHED_ROWS), in_pieces(ranks, CACHED_ROWS), strict=True):
             centred.take(codes, out=own, mode="wrap")
         return ranks
-
-
-def _places(values: NDArray[Any]) -> tuple[Ints, Ints]:
-    """Each value's place among the distinct ones, and their counts.
-
-    numpy sorts three times as fast as it finds an order. So each row's number takes the last bits of its
-    value, and what that leaves out of order is mended by a sort that is quick on nearly sorted values.
-    """
-    keys, row_bits = np.clip(values, -1e308, 1e308, dtype=np.float64), 2 ** len(values).bit_length() - 1
-    order = keys.view(np.int64)
-    order &= ~row_bits
-    order |= np.arange(len(values))
-    keys.sort()
-    order &= row_bits
-    ordered = values.take(order)
-    if (ordered[1:] < ordered[:-1]).any():
-        mended = ordered.argsort(kind="stable")
-        order, ordered = order.take(mended), ordered.take(mended)
-    is_new = np.ones(len(values) + 1, bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:-1])
-    places = np.empty(len(values), np.uint32)
-    places[order] = is_new[:-1].cumsum(dtype=np.uint32) - 1
-    return places, np.diff(np.flatnonzero(is_new)).astype(np.int32)

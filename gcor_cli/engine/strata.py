@@ -18,6 +18,7 @@ from gcor_cli.engine.count import Counter, choose_engine, tables
 from gcor_cli.engine.count.tiles import lone_pair
 from gcor_cli.engine.levels.ladders import Ladder
 from gcor_cli.engine.levels.levels import CHUNK_ROWS, Crossed, Levels, Merged, code_type
+from gcor_cli.engine.levels.search import distinct
 from gcor_cli.execute import Store, Stored, in_pieces
 from gcor_cli.stats.crosstabs import FEWEST_ROWS
 from gcor_cli.stats.trends import trend_in_each_table
@@ -103,13 +104,13 @@ class Cutter:
 
     def crossed(self, outer: Levels, inner: Levels) -> Levels:
         """A level for each combination that occurs."""
-        found, codes = np.unique(
-            Crossed(outer.codes, inner.codes, inner.size, outer.size)[:], return_inverse=True
-        )
+        found, codes, _ = distinct(Crossed(outer.codes, inner.codes, inner.size, outer.size)[:])
         stored = self.store.keep([codes], len(codes), code_type(len(found)))
         return Levels(stored, np.bincount(codes, self.weights))
 
-    def _relabelled(self, codes: Stored, lookup: Ints, sizes: NDArray[Any], like: Levels, runs: Ints | int = 1) -> Levels:
+    def _relabelled(
+        self, codes: Stored, lookup: Ints, sizes: NDArray[Any], like: Levels, runs: Ints | int = 1
+    ) -> Levels:
         """`lookup` gives the bin of each run of so many codes, and `sizes` each bin's rows. The empty bins go."""
         level = np.maximum(np.cumsum(sizes > 0) - 1, 0).astype(code_type(np.count_nonzero(sizes)))[lookup]
         stored = Merged(codes, level.repeat(runs)).kept_in(self.store)

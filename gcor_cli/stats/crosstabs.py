@@ -112,7 +112,9 @@ class Statistic:
         self.cells, self.n, self._sides = tabs.cells, tabs.table_rows, tabs.sides
         self.pool, self.pair_rows = tabs.pool, tabs.n
         self._distinct = [Margins.of(side.counts, floor(side)) for side in tabs.sides]
-        x, y = self.x, self.y = [Margins(*fields) for fields in self.of_each_column(tuple)]
+        x, y = self.x, self.y = [
+            Margins(*map(side.by_pair, own)) for side, own in zip(tabs.sides, self._distinct, strict=True)
+        ]
         # With no level under the floor it is χ²/n, which saves two passes over the cells.
         is_floored = x.is_floored.any() or y.is_floored.any()
         self.phi = _phi(self.cells, x, y) if is_floored else tabs.tables.excess
@@ -121,7 +123,10 @@ class Statistic:
     def of_each_column(self, compute: Callable[[Margins], Iterable[Floats]]) -> list[list[Floats]]:
         """`compute` of each pair's x and y margins, done once for the pairs that share them."""
         return [
-            list(map(side.by_pair, compute(margins)))
+            [
+                side.by_pair(np.concatenate(parts))
+                for parts in zip(*map(compute, margins.pieces()), strict=True)
+            ]
             for side, margins in zip(self._sides, self._distinct, strict=True)
         ]
 

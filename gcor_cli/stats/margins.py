@@ -1,11 +1,14 @@
 """One side of each table: its level counts, and all that follows from them alone."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from gcor_cli.core.arrays import Bools, Floats, Ints, dot, ratio
 from gcor_cli.stats.cells import Cells, taken
+
+PIECE_LEVELS = 2**14
 
 
 class Side(NamedTuple):
@@ -20,6 +23,10 @@ class Side(NamedTuple):
     """Which of the columns each pair has."""
 
     def by_pair(self, values: Floats) -> Floats:
+        """Not to be written to: where each pair has a column of its own, it is no copy."""
+        if len(values) == len(self.of_pair) and (np.diff(self.of_pair) == 1).all():
+            (values := values.view()).flags.writeable = False
+            return values
         return taken(values, self.of_pair)
 
     @property
@@ -93,3 +100,8 @@ class Margins(NamedTuple):
             spread=fill.sum(axis=1) - mean_fill,
             support=np.where(levels > 1, support, 0),
         )
+
+    def pieces(self) -> Iterator[Margins]:
+        """A few columns at a time, so that a long formula's terms stay small and in cache."""
+        step = PIECE_LEVELS // self.counts.shape[1] + 1
+        return (Margins(*(own[at : at + step] for own in self)) for at in range(0, len(self.n), step))

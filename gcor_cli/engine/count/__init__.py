@@ -9,8 +9,9 @@ from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Engine, Method
 from gcor_cli.engine.count import grouped
-from gcor_cli.engine.count.tiles import Tile, lone_pair
+from gcor_cli.engine.count.tiles import BLOCK_LEVELS, Tile, lone_pair
 from gcor_cli.engine.levels.levels import Crossed, Levels, code_type
+from gcor_cli.engine.levels.search import distinct
 from gcor_cli.execute import Stored
 from gcor_cli.stats.cells import Cells, DenseCells, SparseCells, taken
 from gcor_cli.stats.crosstabs import Crosstabs
@@ -24,6 +25,8 @@ KERNEL_BREAK_EVEN = 20_000_000
 PAIR_ROWS = 2_000
 # Up to this many, a category is the same level in every stratum. A grid over strata needs that.
 MANY_CATEGORIES = 64
+# Every table has room for the fullest stratum's levels. Past this, only the occupied cells are held.
+STRATA_CELLS_PER_ROW = 4
 
 
 def choose_engine(requested: Engine, rows: int, pairs: int) -> Engine:
@@ -87,6 +90,8 @@ class Counter:
             for x in tile.xs.tolist()
         ]
         tall = replace(tile, xs=len(columns) + np.arange(len(stacked)), height=strata.size * tile.height)
+        if tall.height * tall.width > max(BLOCK_LEVELS**2, STRATA_CELLS_PER_ROW * tile.rows):
+            return grouped.occupied_cells([*columns, *stacked], tall, weights).split(strata.size)
         return count([*columns, *stacked], tall, self.engine, weights).split(strata.size)
 
 
@@ -112,7 +117,7 @@ def _numbered_within(strata: Levels, column: Levels) -> Levels:
         return column
     crossed = Crossed(strata.codes, column.codes, column.size, strata.size)[:]
     is_present = column.codes[:] < len(column.present)
-    cells, cell_of_row = np.unique(crossed[is_present], return_inverse=True)
+    cells, cell_of_row, _ = distinct(crossed[is_present])
     _, firsts, stratum = np.unique(cells // column.size, return_index=True, return_inverse=True)
     # Every other stratum starts from 1, or a column that the strata fix would be taken for a constant.
     numbers = np.arange(len(cells)) - firsts[stratum] + stratum % 2

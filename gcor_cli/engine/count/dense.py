@@ -88,7 +88,9 @@ def _compile(x_bits: int, y_bits: int, total_bits: int) -> tuple[Callable[..., N
     """The kernel, which ctypes calls without the GIL, and the owner of its machine code."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
-    machine = binding.Target.from_default_triple().create_target_machine(features=binding.get_host_cpu_features().flatten(), jit=True)
+    machine = binding.Target.from_default_triple().create_target_machine(
+        features=binding.get_host_cpu_features().flatten(), jit=True
+    )
     owner = binding.create_mcjit_compiler(
         binding.parse_assembly(str(_kernel(x_bits, y_bits, total_bits))), machine
     )
@@ -117,7 +119,9 @@ def _kernel(x_bits: int, y_bits: int, total_bits: int) -> ir.Module:
         """The cells of so many rows, as one vector."""
         vector, sides = ir.VectorType(CELL, lanes), []
         for codes, kind in ((x, ir.IntType(x_bits)), (y, ir.IntType(y_bits))):
-            own = code.load(code.gep(codes, [row], source_etype=kind), align=1, typ=ir.VectorType(kind, lanes))
+            own = code.load(
+                code.gep(codes, [row], source_etype=kind), align=1, typ=ir.VectorType(kind, lanes)
+            )
             sides.append(code.zext(own, vector))
         first = code.insert_element(vector(None), code.trunc(width, CELL), CELL(0))
         return code.add(code.mul(sides[0], code.shuffle_vector(first, first, vector(None))), sides[1])

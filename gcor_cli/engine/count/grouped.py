@@ -24,7 +24,9 @@ def occupied_cells(columns: Sequence[Levels], tile: Tile, weights: Floats | None
         _occupied(cells + pair * size, None if weights is None else weights[rows])
         for pair, rows, cells in _cell_of_each_row(columns, tile)
     )
-    found = pl.concat(parts).group_by("cell").sum().sort("cell")
+    found = pl.concat(parts)
+    if len(list(tile.spans())) > 1:
+        found = found.group_by("cell").sum().sort("cell")
     return SparseCells(tile.shape, found["cell"].to_numpy(), found["len"].to_numpy())
 
 
@@ -38,5 +40,5 @@ def _cell_of_each_row(columns: Sequence[Levels], tile: Tile) -> Iterator[tuple[i
 
 def _occupied(cells: Ints, weights: Floats | None) -> pl.DataFrame:
     if weights is None:
-        return pl.LazyFrame({"cell": cells}).group_by("cell").len().collect()
-    return pl.LazyFrame({"cell": cells, "len": weights}).group_by("cell").sum().collect()
+        return pl.DataFrame(np.unique(cells, return_counts=True), ["cell", "len"], orient="col")
+    return pl.LazyFrame({"cell": cells, "len": weights}).group_by("cell").sum().sort("cell").collect()

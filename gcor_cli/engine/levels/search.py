@@ -1,4 +1,4 @@
-"""Which bin each value lies in. On a long column this is fifteen times quicker than numpy's binary search."""
+"""Where each value lies: among some bins, or among the others. On long columns numpy's own ways are slow."""
 
 from collections.abc import Callable
 from typing import Any
@@ -32,6 +32,30 @@ def search(tops: NDArray[Any], values: NDArray[Any], dtype: np.dtype[Any]) -> In
         found = tops.searchsorted(least + np.arange(int(tops[-1]) - least + 1)).astype(dtype)
         return _in_chunks(lambda chunk: found.take(np.subtract(chunk, least, dtype=np.intp)), values)
     return _in_chunks(_through_buckets(tops, dtype), values)
+
+
+def distinct(values: NDArray[Any]) -> tuple[NDArray[Any], Ints, Ints]:
+    """What `np.unique` gives: the distinct values, each row's place among them, and their counts.
+
+    numpy sorts three times as fast as it finds an order. So each row's number takes the last bits of its
+    value, and what that leaves out of order is mended by a sort that is quick on nearly sorted values.
+    """
+    keys, row_bits = np.clip(values, -1e308, 1e308, dtype=np.float64), 2 ** len(values).bit_length() - 1
+    order = keys.view(np.int64)
+    order &= ~row_bits
+    order |= np.arange(len(values))
+    keys.sort()
+    order &= row_bits
+    ordered = values.take(order)
+    if (ordered[1:] < ordered[:-1]).any():
+        mended = ordered.argsort(kind="stable")
+        order, ordered = order.take(mended), ordered.take(mended)
+    is_new = np.ones(len(values) + 1, bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:-1])
+    places = np.empty(len(values), np.uint32)
+    places[order] = is_new[:-1].cumsum(dtype=np.uint32) - 1
+    edges = np.flatnonzero(is_new)
+    return ordered.take(edges[:-1]), places, np.diff(edges).astype(np.int32)
 
 
 def _in_chunks(find: Finder, values: NDArray[Any]) -> Ints:
