@@ -9,13 +9,12 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 
 BUILD = Path(__file__).parent.parent / "build"
 DATA = BUILD / "tables"
 RUNS = int(os.environ.get("RUNS", 3))
 # A command that has used this long is not run again.
-PATIENCE_SECONDS = 8
+PATIENCE_SECONDS = 1.7 * RUNS
 
 
 @dataclass(frozen=True)
@@ -60,14 +59,14 @@ def once(command):
     return Timing(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
 
-def race(*commands):
-    """The median time and the greatest peak memory of each. They take turns, so noise falls on all alike."""
+def race(*commands, patience=PATIENCE_SECONDS):
+    """The best time and the greatest peak memory of each. They take turns, so noise falls on all alike."""
     runs = [[] for _ in commands]
     for _ in range(RUNS):
         for command, timings in zip(commands, runs, strict=True):
-            if sum(timing.seconds for timing in timings) < PATIENCE_SECONDS:
+            if sum(timing.seconds for timing in timings) < patience:
                 timings.append(once(command))
-    return [Timing(median(t.seconds for t in timings), max(t.megabytes for t in timings)) for timings in runs]
+    return [Timing(min(t.seconds for t in timings), max(t.megabytes for t in timings)) for timings in runs]
 
 
 def heading(title, *columns):
@@ -92,10 +91,10 @@ def label(name):
     return f"{shape} " + " × ".join(f"{int(side):,}" for side in size.split("x"))
 
 
-def main(suites):
-    """Runs the suites named on the command line, or all of them."""
-    by_name = {suite.__name__: suite for suite in suites}
+def main(suites, slow=()):
+    """Runs the suites named on the command line, or else all but the slow ones."""
+    by_name = {suite.__name__: suite for suite in (*suites, *slow)}
     if unknown := set(sys.argv[1:]) - set(by_name):
         sys.exit(f"No suite {', '.join(unknown)}. There are: {', '.join(by_name)}.")
-    for name in sys.argv[1:] or by_name:
+    for name in sys.argv[1:] or [suite.__name__ for suite in suites]:
         by_name[name]()

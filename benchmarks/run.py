@@ -1,4 +1,7 @@
-"""`make bench`: prints the tables of docs/benchmarks.md. `make bench ARGS="core csv"` runs some suites."""
+"""`make bench`: prints the tables of docs/benchmarks.md.
+
+`make bench ARGS="core csv"` runs some suites. The slow ones at the end of this file run only when named.
+"""
 
 import subprocess
 import sys
@@ -9,6 +12,7 @@ from pathlib import Path
 from benchmarks import nightly
 from benchmarks.harness import (
     BUILD,
+    PATIENCE_SECONDS,
     data,
     gcor,
     heading,
@@ -25,6 +29,7 @@ from benchmarks.harness import (
 LARGE = "mixed-1000000x50.parquet"
 SMALL = "mixed-10000x20.parquet"
 SEEDED = (SMALL, "mixed-200000x40.parquet", LARGE, "mixed-2000x1000.parquet", "mixed-10000000x12.parquet")
+# The first four have over 300,000 rows.
 REAL = (
     "nycflights13_flights",
     "openintro_military",
@@ -47,7 +52,8 @@ def pearson(path):
 def against_pandas(title, names):
     heading(title, "Table", "gcor, s", "pandas, s", "gcor ÷ pandas", "Peak MB")
     for name in names:
-        ours, theirs = race(gcor(data(name)), pearson(data(name)))
+        # pandas' time swings twofold, so one run of it would not do.
+        ours, theirs = race(gcor(data(name)), pearson(data(name)), patience=3 * PATIENCE_SECONDS)
         row(label(name), ours.seconds, theirs.seconds, ours.seconds / theirs.seconds, megabytes(ours))
 
 
@@ -63,7 +69,7 @@ def real():
 
 def csv():
     against_pandas(
-        "CSV", [*(f"real-{name}.csv" for name in REAL[:2]), "mixed-1000000x50.csv", "messy-1000000x50.csv"]
+        "CSV", [*(f"real-{name}.csv" for name in REAL[:4]), "mixed-1000000x50.csv", "messy-1000000x50.csv"]
     )
 
 
@@ -138,6 +144,23 @@ def wide():
     against_the_first(
         "Wide tables", ["mixed-1000x5000.parquet", "real-ISLR_NCI60.parquet"], ["matrix", "pairs --top 100"]
     )
+
+
+def budget():
+    heading("With --memory 400M", "Table", "Command", "Seconds", "Peak MB")
+    for name, given in ((f"real-{REAL[0]}.parquet", "dep_time"), (LARGE, "c0")):
+        for case in (f"pairs --given {given}", "pairs --direct", "report"):
+            output = "report.html" if case == "report" else "out.csv"
+            timing = once(gcor(*_arguments(case, data(name)), "--memory", "400M", output=output))
+            row(label(name), f"`{case}`", timing.seconds, megabytes(timing))
+
+
+def growth():
+    names = "mixed-100000x12.parquet", "mixed-1000000x12.parquet"
+    heading("Ten times the rows", "Command", *(f"{label(name)}, s" for name in names), "Ratio")
+    for case in ("matrix", "matrix -m spearman", "pairs", "pairs --given c0", "pairs --direct"):
+        short, long = race(*(gcor(*_arguments(case, data(name))) for name in names))
+        row(f"`{case}`", short.seconds, long.seconds, long.seconds / short.seconds)
 
 
 def learning():
@@ -234,17 +257,21 @@ if __name__ == "__main__":
             commands,
             measures,
             beyond,
-            learning,
-            nightly.thirty_tables,
-            nightly.a_thousand_nights,
-            nightly.many_groups,
             wide,
+            budget,
+            growth,
+            learning,
             many_files,
             shapes,
             api,
             report,
+        ],
+        slow=[
+            nightly.thirty_tables,
+            nightly.a_thousand_nights,
+            nightly.many_groups,
             first_run,
             peers,
             scores_of_peers,
-        ]
+        ],
     )

@@ -114,6 +114,19 @@ def test_awkward_tables_stay_within_the_budget(tmp_path, make, options):
     assert peak <= BUDGET
 
 
+def test_many_categories_in_many_strata_stay_within_the_budget(tmp_path, random):
+    rows = 300_000
+    given = random.integers(1000, size=rows)
+    # One crowded stratum sets the size of every table.
+    given[:700] = 0
+    pl.DataFrame(
+        {"z": given, "x": random.normal(size=rows), "y": random.integers(900, size=rows).astype(str)}
+    ).write_parquet(path := tmp_path / "t")
+    output, peak = output_and_peak("pairs", path, "--given", "z", "--categorical", "y", "--memory", "400M")
+    assert output[1].startswith(b"x,y,300000,")
+    assert peak <= BUDGET
+
+
 def test_a_lazy_frame_is_not_collected_whole(tmp_path):
     many_rows(path := tmp_path / "t")
     script = f"""

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from gcor_cli.engine.levels.levels import code_type
-from gcor_cli.engine.levels.search import FEWEST_ROWS, search
+from gcor_cli.engine.levels.search import FEWEST_ROWS, distinct, search
 
 
 def assert_finds_what_numpy_does(tops, values):
@@ -33,6 +33,23 @@ def test_any_numbers_fall_in_the_bins_that_a_binary_search_finds(values, step):
             np.where(tops == 0, zero, tops).astype(tops.dtype) if tops.dtype.kind == "f" else tops,
             np.tile(values, FEWEST_ROWS),
         )
+
+
+@given(
+    arrays(
+        st.sampled_from([np.float64, np.float32, np.int64, np.uint64, np.int8, np.bool_]),
+        st.integers(0, 40),
+        elements={"allow_nan": False},
+    )
+)
+@example(np.array([0.0, -0.0, 5e-324, 0.0, -5e-324]))
+@example(np.array([np.inf, 1.7e308, -np.inf, np.inf, -1.7e308]))
+@example(2**62 - np.arange(9) % 4)
+@example(1 - np.arange(9) * 2.0**-53)
+def test_the_distinct_values_are_those_that_numpy_finds(values):
+    expected = np.unique(values, return_inverse=True, return_counts=True)
+    for found, wanted in zip(distinct(values), expected, strict=True):
+        np.testing.assert_array_equal(found, wanted)
 
 
 @pytest.mark.parametrize("bins", [2, 256, 5_000])

@@ -111,8 +111,10 @@ class Cutter:
     def _relabelled(
         self, codes: Stored, lookup: Ints, sizes: NDArray[Any], like: Levels, runs: Ints | int = 1
     ) -> Levels:
-        """`lookup` gives the bin of each run of so many codes, and `sizes` each bin's rows. The empty bins go."""
-        level = np.maximum(np.cumsum(sizes > 0) - 1, 0).astype(code_type(np.count_nonzero(sizes)))[lookup]
+        """`lookup` gives the bin of each run of codes, and `sizes` each bin's rows. The empty bins go."""
+        level = np.maximum(np.cumsum(sizes > 0) - 1, 0).astype(code_type(int(np.count_nonzero(sizes))))[
+            lookup
+        ]
         stored = Merged(codes, level.repeat(runs)).kept_in(self.store)
         size = np.count_nonzero(sizes) - like.has_missing
         labels = pl.Series([f"bin {number + 1} of {size}" for number in range(size)])

@@ -7,6 +7,7 @@ at 0, and then take weighted sums.
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from gcor_cli.core.arrays import Floats, Ints, dot
 
 SHORT_ROW = 32
+# Tables with more levels than these are long enough for numpy as they are.
 STACKED_LEVELS = 64
 
 
@@ -24,7 +26,10 @@ def lies_across(values: NDArray[np.generic]) -> bool:
 
 def taken[Item: np.generic](values: NDArray[Item], rows: Ints) -> NDArray[Item]:
     """`values[rows]`, laid out as `values` is."""
-    return values.T.take(rows, axis=-1).T if lies_across(values) else values.take(rows, axis=0)
+    found: NDArray[Item] = (
+        values.T.take(rows, axis=-1).T if lies_across(values) else values.take(rows, axis=0)
+    )
+    return found
 
 
 def running_sums(values: Floats) -> Floats:
@@ -60,7 +65,7 @@ class Cells(ABC):
 
     @abstractmethod
     def running(self) -> Floats:
-        """Each cell's count plus those before it in its row, in the shape of `counts`."""
+        """Each cell's count plus those before it in its row: a new array in the shape of `counts`."""
 
     @abstractmethod
     def transposed(self) -> Cells:
@@ -117,7 +122,7 @@ class DenseCells(Cells):
 
     def split(self, parts: int) -> Cells:
         pairs, height, width = self._counted.shape
-        tables = self._counted.reshape(pairs * parts, height // parts, width)
+        tables: NDArray[Any] = self._counted.reshape(pairs * parts, height // parts, width)
         if max(tables.shape[1:]) > min(parts, STACKED_LEVELS):
             return DenseCells(tables)
         return StackedCells(np.asfortranarray(tables))

@@ -122,13 +122,12 @@ class Statistic:
 
     def of_each_column(self, compute: Callable[[Margins], Iterable[Floats]]) -> list[list[Floats]]:
         """`compute` of each pair's x and y margins, done once for the pairs that share them."""
-        return [
-            [
-                side.by_pair(np.concatenate(parts))
-                for parts in zip(*map(compute, margins.pieces()), strict=True)
-            ]
-            for side, margins in zip(self._sides, self._distinct, strict=True)
-        ]
+        found = []
+        for side, margins in zip(self._sides, self._distinct, strict=True):
+            parts = [list(compute(piece)) for piece in margins.pieces()]
+            fields: Floats = np.concatenate(parts, axis=1)
+            found.append(list(map(side.by_pair, fields)))
+        return found
 
 
 def _phi(cells: Cells, x: Margins, y: Margins) -> Floats:

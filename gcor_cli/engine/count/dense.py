@@ -70,7 +70,8 @@ def tables(columns: Sequence[Levels], tile: Tile, weights: Floats | None) -> Int
 def _layout(columns: Sequence[Levels], tile: Tile) -> tuple[np.dtype[Any], int]:
     """The type of the counts, and how many copies of each table the rows take turns among.
 
-    Half the bytes keep more of a table in cache. No cell holds more rows than either of its levels.
+    Counts of 16 bits are slower to add to, but keep more of a large table in cache. No cell holds more
+    rows than either of its levels.
     Where rows keep falling in one cell, each must wait for the last, unless there are copies.
     """
     cells, rows = tile.height * tile.width, tile.rows
@@ -105,6 +106,8 @@ def _kernel(x_bits: int, y_bits: int, total_bits: int) -> ir.Module:
     for pair in range(pairs):
         for row in range(rows):
             counts[pair, row % copies, xs[pair][row], ys[pair][row]] += weights[row] if is_weighted else 1
+
+    The cells of a block of rows are found first, by vector instructions, which leaves only the adding.
     """
     is_weighted = total_bits == WEIGHT_BITS
     total = ir.DoubleType() if is_weighted else ir.IntType(total_bits)
