@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from gcor_cli.core.arrays import Floats, Ints, ratio
+from gcor_cli.core.arrays import Bools, Floats, Ints, ratio
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Engine, Method
 from gcor_cli.engine.binned import Binned, Coded
@@ -67,7 +67,8 @@ class Cutter:
             fine = self._relabelled(column.codes, coarser, np.bincount(coarser, column.counts), column)
         pair = [strata, fine]
         [counts] = tables(pair, lone_pair(pair), self.engine, self.weights)
-        ends = _bin_ends(counts[:, : len(fine.present)], bins, warp)
+        pieces = in_pieces(counts[:, : len(fine.present)], 16 * CHUNK_ROWS // fine.size + 1)
+        ends: Ints = np.concatenate([_bin_ends(own, bins, warp) for own in pieces])
         # After its bins, a stratum has a run for the missing level. Any run may be empty.
         lengths = np.diff(ends, axis=1, prepend=0, append=fine.size).ravel()
         runs = np.flatnonzero(lengths)
@@ -121,20 +122,18 @@ class Cutter:
         return Levels(stored, sizes[sizes > 0], like.has_missing, labels, labels, True)
 
 
-def _bin_ends(counts: Ints | Floats, bins: int, warp: Callable[[Floats], Floats]) -> Ints:
+def _bin_ends(counts: NDArray[Any], bins: int, warp: Callable[[Floats], Floats]) -> Ints:
     """For each row of `counts` and each bin, how many levels have a mid-rank in that bin or before it."""
-    width, found = counts.shape[1], []
-    for own in in_pieces(counts, 8 * CHUNK_ROWS // width + 1):
-        through = own.cumsum(axis=1, dtype=np.promote_types(own.dtype, np.uint32))
-        ends, starts = np.zeros((len(own), bins - 1), np.intp), np.arange(len(own))[:, None] * width
-        # Mid-ranks rise along a row, so bisection needs only a few of them.
-        for power in reversed(range(width.bit_length())):
-            further = np.minimum(ends + 2**power, width)
-            last = starts + further - 1
-            ranks = ratio(through.take(last) - own.take(last) / 2, through[:, -1:] * 1.0, 0)
-            ends = np.where(warp(ranks) * bins + 1e-9 < np.arange(1, bins), further, ends)
-        found.append(ends)
-    return np.pad(np.concatenate(found), ((0, 0), (0, 1)), constant_values=width)
+    width = counts.shape[1]
+    through: NDArray[Any] = counts.cumsum(axis=1, dtype=np.promote_types(counts.dtype, np.uint32))
+    ends: NDArray[Any] = np.zeros((len(counts), bins - 1), np.intp)
+    # Mid-ranks rise along a row, so bisection needs only a few of them.
+    for power in reversed(range(width.bit_length())):
+        last: NDArray[Any] = np.minimum(ends + 2**power, width) - 1
+        below: Floats = np.take_along_axis(through, last, 1) - np.take_along_axis(counts, last, 1) / 2
+        is_within: Bools = warp(ratio(below, through[:, -1:], 0)) * bins + 1e-9 < np.arange(1, bins)
+        ends[is_within] = last[is_within] + 1
+    return np.pad(ends, ((0, 0), (0, 1)), constant_values=width)
 
 
 def _finer_in_the_tails(ranks: Floats) -> Floats:
