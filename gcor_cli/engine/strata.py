@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from gcor_cli.core.arrays import Floats, Ints, ratio
+from gcor_cli.core.arrays import Bools, Floats, Ints, ratio
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Engine, Method
 from gcor_cli.engine.binned import Binned, Coded
@@ -18,6 +18,7 @@ from gcor_cli.engine.count import Counter, choose_engine, tables
 from gcor_cli.engine.count.tiles import lone_pair
 from gcor_cli.engine.levels.ladders import Ladder
 from gcor_cli.engine.levels.levels import CHUNK_ROWS, Crossed, Levels, Merged, code_type
+from gcor_cli.engine.levels.search import distinct
 from gcor_cli.execute import Store, Stored, in_pieces
 from gcor_cli.stats.crosstabs import FEWEST_ROWS
 from gcor_cli.stats.trends import trend_in_each_table
@@ -66,15 +67,15 @@ class Cutter:
             fine = self._relabelled(column.codes, coarser, np.bincount(coarser, column.counts), column)
         pair = [strata, fine]
         [counts] = tables(pair, lone_pair(pair), self.engine, self.weights)
-        lookup, sizes = np.full(counts.shape, bins, code_type(bins + 1)), np.zeros(bins + 1)
-        step = CHUNK_ROWS // fine.size + 1
-        for own, found in zip(in_pieces(counts, step), in_pieces(lookup, step), strict=True):
-            present = own[:, : len(fine.present)].astype(np.float64)
-            ranks = ratio(present.cumsum(axis=1) - present / 2, present.sum(axis=1, keepdims=True), 0)
-            found[:, : len(fine.present)] = np.minimum(warp(ranks) * bins + 1e-9, bins - 1)
-            sizes += np.bincount(found.ravel(), own.ravel(), bins + 1)
+        pieces = in_pieces(counts[:, : len(fine.present)], 16 * CHUNK_ROWS // fine.size + 1)
+        ends: Ints = np.concatenate([_bin_ends(own, bins, warp) for own in pieces])
+        # After its bins, a stratum has a run for the missing level. Any run may be empty.
+        lengths = np.diff(ends, axis=1, prepend=0, append=fine.size).ravel()
+        runs = np.flatnonzero(lengths)
+        rows = np.add.reduceat(counts.ravel(), (lengths.cumsum() - lengths)[runs], dtype=np.float64)
+        lookup = (runs % (bins + 1)).astype(code_type(bins + 1))
         codes = Crossed(strata.codes, fine.codes, fine.size, strata.size)
-        return self._relabelled(codes, lookup.ravel(), sizes, column)
+        return self._relabelled(codes, lookup, np.bincount(lookup, rows, bins + 1), column, lengths[runs])
 
     def conditioned(self, column: Levels, strata: Levels, bins: int, places: Sequence[Levels]) -> Levels:
         """`within`, but with one bin wherever the column still follows a row's place in its stratum.
@@ -104,19 +105,35 @@ class Cutter:
 
     def crossed(self, outer: Levels, inner: Levels) -> Levels:
         """A level for each combination that occurs."""
-        found, codes = np.unique(
-            Crossed(outer.codes, inner.codes, inner.size, outer.size)[:], return_inverse=True
-        )
+        found, codes, _ = distinct(Crossed(outer.codes, inner.codes, inner.size, outer.size)[:])
         stored = self.store.keep([codes], len(codes), code_type(len(found)))
         return Levels(stored, np.bincount(codes, self.weights))
 
-    def _relabelled(self, codes: Stored, lookup: Ints, sizes: NDArray[Any], like: Levels) -> Levels:
-        """`lookup` gives each code's bin, and `sizes` each bin's rows. The empty bins go."""
-        level = np.maximum(np.cumsum(sizes > 0) - 1, 0).astype(lookup.dtype)[lookup]
-        stored = Merged.of(codes, level).kept_in(self.store)
+    def _relabelled(
+        self, codes: Stored, lookup: Ints, sizes: NDArray[Any], like: Levels, runs: Ints | int = 1
+    ) -> Levels:
+        """`lookup` gives the bin of each run of codes, and `sizes` each bin's rows. The empty bins go."""
+        level = np.maximum(np.cumsum(sizes > 0) - 1, 0).astype(code_type(int(np.count_nonzero(sizes))))[
+            lookup
+        ]
+        stored = Merged(codes, level.repeat(runs)).kept_in(self.store)
         size = np.count_nonzero(sizes) - like.has_missing
         labels = pl.Series([f"bin {number + 1} of {size}" for number in range(size)])
         return Levels(stored, sizes[sizes > 0], like.has_missing, labels, labels, True)
+
+
+def _bin_ends(counts: NDArray[Any], bins: int, warp: Callable[[Floats], Floats]) -> Ints:
+    """For each row of `counts` and each bin, how many levels have a mid-rank in that bin or before it."""
+    width = counts.shape[1]
+    through: NDArray[Any] = counts.cumsum(axis=1, dtype=np.promote_types(counts.dtype, np.uint32))
+    ends: NDArray[Any] = np.zeros((len(counts), bins - 1), np.intp)
+    # Mid-ranks rise along a row, so bisection needs only a few of them.
+    for power in reversed(range(width.bit_length())):
+        last: NDArray[Any] = np.minimum(ends + 2**power, width) - 1
+        below: Floats = np.take_along_axis(through, last, 1) - np.take_along_axis(counts, last, 1) / 2
+        is_within: Bools = warp(ratio(below, through[:, -1:], 0)) * bins + 1e-9 < np.arange(1, bins)
+        ends[is_within] = last[is_within] + 1
+    return np.pad(ends, ((0, 0), (0, 1)), constant_values=width)
 
 
 def _finer_in_the_tails(ranks: Floats) -> Floats:

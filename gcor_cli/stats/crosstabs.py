@@ -41,7 +41,8 @@ class Crosstabs:
         if strata:
             rows = np.where(left.n >= FEWEST_ROWS, left.n, 0).reshape(-1, strata)
             self.n = rows.sum(axis=1)
-            self._shares = ratio(rows, self.n[:, None], np.nan)
+            shares = ratio(rows, self.n[:, None], np.nan)
+            self._shares = shares, shares**2, shares**2 * shares
         self.y_concentration = cells.column_sums(cells.squares, x_weights)
         excess = snapped(dot(self.y_concentration, y_weights) - 1)
         self.tables = Estimate.symmetric(np.where(left.n > 0, excess, np.nan), left.levels, right.levels)
@@ -62,7 +63,8 @@ class Crosstabs:
         """
         if not self.strata:
             return values
-        return dot(np.nan_to_num(values).reshape(self._shares.shape), self._shares**power)
+        values = values if np.isfinite(values).all() else np.nan_to_num(values)
+        return dot(values.reshape(-1, self.strata), self._shares[power - 1])
 
     @property
     def is_ordered(self) -> Bools:
@@ -110,7 +112,9 @@ class Statistic:
         self.cells, self.n, self._sides = tabs.cells, tabs.table_rows, tabs.sides
         self.pool, self.pair_rows = tabs.pool, tabs.n
         self._distinct = [Margins.of(side.counts, floor(side)) for side in tabs.sides]
-        x, y = self.x, self.y = [Margins(*fields) for fields in self.of_each_column(tuple)]
+        x, y = self.x, self.y = [
+            Margins(*map(side.by_pair, own)) for side, own in zip(tabs.sides, self._distinct, strict=True)
+        ]
         # With no level under the floor it is χ²/n, which saves two passes over the cells.
         is_floored = x.is_floored.any() or y.is_floored.any()
         self.phi = _phi(self.cells, x, y) if is_floored else tabs.tables.excess
@@ -118,10 +122,12 @@ class Statistic:
 
     def of_each_column(self, compute: Callable[[Margins], Iterable[Floats]]) -> list[list[Floats]]:
         """`compute` of each pair's x and y margins, done once for the pairs that share them."""
-        return [
-            list(map(side.by_pair, compute(margins)))
-            for side, margins in zip(self._sides, self._distinct, strict=True)
-        ]
+        found = []
+        for side, margins in zip(self._sides, self._distinct, strict=True):
+            parts = [list(compute(piece)) for piece in margins.pieces()]
+            fields: Floats = np.concatenate(parts, axis=1)
+            found.append(list(map(side.by_pair, fields)))
+        return found
 
 
 def _phi(cells: Cells, x: Margins, y: Margins) -> Floats:

@@ -1,11 +1,14 @@
 """One side of each table: its level counts, and all that follows from them alone."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from gcor_cli.core.arrays import Bools, Floats, Ints, dot, ratio
-from gcor_cli.stats.cells import Cells
+from gcor_cli.stats.cells import Cells, taken
+
+PIECE_LEVELS = 2**14
 
 
 class Side(NamedTuple):
@@ -20,7 +23,11 @@ class Side(NamedTuple):
     """Which of the columns each pair has."""
 
     def by_pair(self, values: Floats) -> Floats:
-        return values.take(self.of_pair, axis=0)
+        """Not to be written to: where each pair has a column of its own, it is no copy."""
+        if len(values) == len(self.of_pair) and (np.diff(self.of_pair) == 1).all():
+            (values := values.view()).flags.writeable = False
+            return values
+        return taken(values, self.of_pair)
 
     @property
     def present(self) -> Floats:
@@ -33,9 +40,8 @@ class Side(NamedTuple):
 
     def each_pair(self, counts: Floats) -> Side:
         """With counts that differ from pair to pair."""
-        return Side(
-            counts, self.is_missing[self.of_pair], self.is_ordered[self.of_pair], np.arange(len(counts))
-        )
+        is_missing = taken(self.is_missing, self.of_pair)
+        return Side(counts, is_missing, self.is_ordered[self.of_pair], np.arange(len(counts)))
 
     def relative_floor(self) -> Floats:
         """A quarter of a typical row's level. Gaps so often come together that theirs is higher."""
@@ -94,3 +100,8 @@ class Margins(NamedTuple):
             spread=fill.sum(axis=1) - mean_fill,
             support=np.where(levels > 1, support, 0),
         )
+
+    def pieces(self) -> Iterator[Margins]:
+        """A few columns at a time, so that a long formula's terms stay small and in cache."""
+        step = PIECE_LEVELS // self.counts.shape[1] + 1
+        return (Margins(*(own[at : at + step] for own in self)) for at in range(0, len(self.n), step))
