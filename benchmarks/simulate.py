@@ -13,6 +13,7 @@ from benchmarks import (
     gate_trials,
     real_studies,
     selection_studies,
+    structure_studies,
     studies,
 )
 from benchmarks.harness import heading, main, row
@@ -154,6 +155,7 @@ if __name__ == "__main__":
             beyond_studies.direct,
             selection_studies.selection,
             selection_studies.selection_speed,
+            *structure_studies.SUITES,
             gate,
             gate_trials.gate_streams,
             gate_trials.gate_incidents,

@@ -18,6 +18,7 @@ lazy from gcor_cli.api import (
     pairs,
     report,
     select,
+    structure,
 )
 lazy from gcor_cli.nightly import accept, status, watch
 
@@ -37,5 +38,6 @@ __all__ = [
     "report",
     "select",
     "status",
+    "structure",
     "watch",
 ]

@@ -34,6 +34,7 @@ lazy from gcor_cli.analyses.matrix import Matrix, make_matrix
 lazy from gcor_cli.analyses.pairs import Pairs, Query, list_pairs
 lazy from gcor_cli.analyses.report import Report, Wishes, make_report
 lazy from gcor_cli.analyses.select import Selection, select_predictors
+lazy from gcor_cli.analyses.structure import Structure, find_structure
 lazy from gcor_cli.gate.baseline.model import Baseline, FileName
 lazy from gcor_cli.gate.case import NamePair
 lazy from gcor_cli.gate.check import Checklist
@@ -56,20 +57,23 @@ def matrix(
     by: By = None,
     brief: bool = False,
     most_columns: int | None = None,
+    fold: bool = False,
     **options: Unpack[Options],
 ) -> Matrix | ByGroup[Matrix]:
     """The matrix of one `measure` over the usable columns, and the `top` strongest pairs.
 
     `order="cluster"` puts related columns together. `brief` is as for `pairs`. Past `most_columns`, only the
-    `top` pairs are found.
+    `top` pairs are found. With `fold` and `top`, the result's `folded` has the families of copies and derived
+    columns, and the strongest pairs between them.
     """
     require_choice("measure", measure, Measure)
     require_choice("order", order, Order)
     require_count("top", top, 0)
     require_count("most_columns", most_columns, 0)
     estimator_for(measure, grouped(_settings(data, options)[0])[1])
-    ask = partial(make_matrix, measure=measure, order=order, top=top, brief=brief, most=most_columns)
-    return _ask(data, options, ask, by, Query(top) if top else None, keep=measure in ("pearson", "spearman"))
+    ask = partial(make_matrix, measure=measure, order=order, top=top, brief=brief, most=most_columns, fold=fold)
+    keep = fold or measure in ("pearson", "spearman")
+    return _ask(data, options, ask, by, Query(top) if top else None, keep=keep)
 
 
 def pairs(
@@ -109,7 +113,7 @@ def select(
 ) -> Selection | ByGroup[Selection]:
     """Up to `top` predictors of `target`, each chosen for what it adds to those before it."""
     require_count("top", top, 1)
-    return _ask(data, options, partial(select_predictors, target=target, top=top), by, scored=[target])
+    return _ask(data, options, partial(select_predictors, target=target, top=top), by, scored=[target], keep=True)
 
 
 def columns(data: Source, *, by: By = None, **options: Unpack[Options]) -> Columns | ByGroup[Columns]:
@@ -143,7 +147,16 @@ def groups(
     """
     require_share("min_score", min_score)
     ask = partial(find_groups, least=min_score, keep=keep, target=target)
-    return _ask(data, options, ask, by, scored=[target], keep=target is not None)
+    return _ask(data, options, ask, by, scored=[target], keep=True)
+
+
+def structure(data: Source, *, bad_rows: bool = False, **options: Unpack[Options]) -> Structure:
+    """The formulas, copies, keys and lookups that hold in all the rows, or nearly all.
+
+    With `bad_rows`, the result holds the rows that break them.
+    """
+    with _opened(data, options, keep=True) as dataset:
+        return find_structure(dataset, bad_rows)
 
 
 def check(
@@ -230,7 +243,7 @@ class OpenTable:
     """A table that is read once and asked many questions. `open` makes one."""
 
     matrix, pairs, select, columns, explain = matrix, pairs, select, columns, explain
-    groups, check, report, baseline = groups, check, report, baseline
+    groups, structure, check, report, baseline = groups, structure, check, report, baseline
 
     def __init__(self, data: Data, options: Options) -> None:
         self._options, self._stack = options, ExitStack()

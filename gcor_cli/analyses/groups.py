@@ -1,6 +1,6 @@
 """Groups of columns that carry the same information, and which to keep from each."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -18,6 +18,7 @@ from gcor_cli.engine.run import Run
 from gcor_cli.engine.score.details import k_for_shares, shares
 from gcor_cli.engine.score.passes import map_pairs
 from gcor_cli.engine.score.scoring import score
+from gcor_cli.facts.differences import Differences
 from gcor_cli.stats import hierarchy
 from gcor_cli.stats.hierarchy import Tree
 
@@ -106,8 +107,9 @@ def groups_among(
         x, y = np.array([pair for positions in members.values() for pair in combinations(positions, 2)]).T
         within = map_pairs(binned, shares, x, y, k_for_shares(binned, k[x, y]))
         within.fill(explained, np.nan_to_num(within.explained_xy), np.nan_to_num(within.explained_yx))
+    differs = Differences(dataset.table, binned.names).is_measured
     found = [
-        Group(*_advice(dataset, binned, positions, explained, protected, target), tree.merges[node - size][2])
+        Group(*_advice(dataset, binned, positions, explained, protected, target, differs), tree.merges[node - size][2])
         for node, positions in members.items()
     ]
     return Groups(binned.run, least, found, tree)
@@ -120,6 +122,7 @@ def _advice(
     explained: Floats,
     protected: Collection[str],
     target: str | None,
+    differs: Callable[[str, str], bool],
 ) -> tuple[list[str], list[str]]:
     """What to keep and what to drop. The best stand-ins go first, and one that none explains is kept."""
     names = {position: binned.columns[position].name for position in positions}
@@ -137,6 +140,7 @@ def _advice(
         if (
             best is None
             or names[position] in (*protected, target)
+            or differs(names[position], names[best])
             or (target and _adds(dataset, names[position], names[best], target))
         ):
             kept.append(position)

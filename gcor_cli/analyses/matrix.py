@@ -18,14 +18,17 @@ from gcor_cli.engine.levels.ladders import ladder_for_shares
 from gcor_cli.engine.partial import CORRELATIONS, correlations
 from gcor_cli.engine.run import Run
 from gcor_cli.engine.score.passes import map_tiles
-from gcor_cli.engine.score.scoring import Scorer, score
+from gcor_cli.engine.score.scoring import Scorer, Scores, score
 from gcor_cli.stats import hierarchy
 from gcor_cli.stats.measures import MEASURES, UNBOUNDED, estimator_for
 from gcor_cli.stats.significance import SIGNIFICANCE
+lazy from gcor_cli.analyses.folding import Folded, folded
 lazy from gcor_cli.analyses.pairs import Pairs, Query, Ranking, from_a_shortlist, rank, require_room
+lazy from gcor_cli.facts.families import MOST_COLUMNS
 
 # A dataclass looks up the names in its annotations, and would load the lists in every run.
 type TopPairs = Pairs | None
+type Folding = Folded | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +46,8 @@ class Matrix(Result):
     """These two are marked only with `top`, and not in a matrix that is far too wide to be shown."""
     top_pairs: TopPairs
     """None unless `top` was given."""
+    folded: Folding = None
+    """With `fold`, if the table has families."""
 
     def __getitem__(self, pair: tuple[str, str]) -> float:
         row, column = (self.columns.index(str(name)) for name in pair)
@@ -100,15 +105,22 @@ class Matrix(Result):
 
 
 def make_matrix(
-    dataset: Dataset, measure: Measure, order: Order, top: int, brief: bool, most: int | None
+    dataset: Dataset, measure: Measure, order: Order, top: int, brief: bool, most: int | None, fold: bool
 ) -> Matrix:
     """With `top`, also the strongest pairs and which values are at chance level, which cost more."""
     wanted, estimator = dataset.selected(), estimator_for(measure, dataset.method)
+    # Given another column, even a copy may have something to tell.
+    fold = fold and top > 0 and len(wanted) <= MOST_COLUMNS and not dataset.given
     if top and most is not None and len(wanted) > most:
         require_room(dataset, query := Query(top, brief=brief), len(wanted))
         binned, no_marks = dataset.for_pairs(wanted, dataset.ranking_ladder), np.empty((0, 0), bool)
         if len(binned.columns) > most:
-            listed = rank(binned, query)
+            if fold:
+                ranking = Ranking(binned, query)
+                ranking.add(every := Scores.joined(list(score(binned, tested=True))))
+                listed, families = ranking.result(), folded(dataset, binned, every, query)
+            else:
+                listed, families = rank(binned, query), None
             return Matrix(
                 binned.run,
                 measure,
@@ -119,6 +131,7 @@ def make_matrix(
                 no_marks,
                 no_marks,
                 listed,
+                families,
             )
     limits.require_columns(
         len(wanted), limits.MAX_MATRIX_COLUMNS, "a matrix", "`pairs()` with `target` or `top`"
@@ -133,7 +146,8 @@ def make_matrix(
     values: Floats = np.empty(shape)
     # Memory that is never written to costs nothing.
     (is_thin, is_coarse), (p, adjusted) = np.zeros((2, *shape), bool), np.zeros((2, *shape))
-    top_pairs, ranking = _start_ranking(binned, top, brief) if top else (None, None)
+    top_pairs, ranking = _start_ranking(binned, top, brief, fold) if top else (None, None)
+    held: list[Scores] = []
     is_ranked = ranking or order == "cluster"
     if is_ranked or measure not in CORRELATIONS:
         scored = binned if is_ranked or dataset.method.k == "scan" else binned.at([binned.run.k])
@@ -152,6 +166,7 @@ def make_matrix(
                 scores.fill(is_coarse, scores.coarse)
                 scores.fill(p, np.where(scores.has_constant, np.nan, scores.p_value))
                 ranking.add(scores)
+                held += [scores] * fold
     is_chance = ranking.q_values(p) > SIGNIFICANCE if ranking else np.zeros(shape, bool)
     if measure in CORRELATIONS:
         # The marks are about the levels, which these measures do not use.
@@ -174,12 +189,14 @@ def make_matrix(
         is_chance=is_chance,
         is_coarse=is_coarse,
         top_pairs=ranking.result() if ranking else top_pairs,
+        folded=folded(dataset, binned, Scores.joined(held), Query(top, brief=brief)) if fold else None,
     )
 
 
-def _start_ranking(binned: Binned, top: int, brief: bool) -> tuple[Pairs, None] | tuple[None, Ranking]:
+def _start_ranking(binned: Binned, top: int, brief: bool, fold: bool) -> tuple[Pairs, None] | tuple[None, Ranking]:
     """The top pairs if a shortlist settles them, or else a ranking that waits for every pair."""
-    listed = from_a_shortlist(binned, query := Query(top, brief=brief))
+    query = Query(top, brief=brief)
+    listed = None if fold else from_a_shortlist(binned, query)
     return (listed, None) if listed else (None, Ranking(binned, query))
 
 

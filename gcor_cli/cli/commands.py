@@ -8,7 +8,7 @@ import click
 lazy from click.shell_completion import CompletionItem
 
 import gcor_cli
-from gcor_cli.cli import explore, gate, watch
+from gcor_cli.cli import explore, gate, structure, watch
 
 HELP_FLAGS = ["-h", "--help"]
 
@@ -54,6 +54,7 @@ for command in (
     explore.pairs,
     explore.columns,
     explore.explain,
+    structure.structure,
     watch.watch,
     watch.accept,
     watch.status,

@@ -65,6 +65,7 @@ def matrix(job: Job) -> None:
         gcor_cli.matrix,
         most_columns=shutil.get_terminal_size().columns // NARROWEST_CELL if is_on_screen else None,
         top=TOP_PAIRS if job.formats & WITH_HIGHLIGHTS else 0,
+        fold="table" in job.formats and "by" not in job.arguments,
         brief=job.formats == {"table"},
     )
 

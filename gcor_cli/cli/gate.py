@@ -93,7 +93,7 @@ def check(job: Job) -> int:
         raise GcorError("No rules to check. Give one, such as --max-gcor 0.95, or put them in gcor.toml.")
     baselines = [rule.baseline_file for rule in rules["rules"] if rule.baseline_file]
     job.require_apart_from(baselines)
-    if rows_file := _rows_file(job):
+    if rows_file := bad_rows_file(job):
         rows_file.require_apart_from([*job.files, *baselines, *filter(None, [job.config.path])])
     verdict = job.run(gcor_cli.check, job.is_silent, bad_rows=bool(rows_file), **rules)
     if rows_file and rows_file.path and verdict.bad_rows is not None:
@@ -102,7 +102,7 @@ def check(job: Job) -> int:
     return exit_code(verdict)
 
 
-def _rows_file(job: Job) -> Output | None:
+def bad_rows_file(job: Job) -> Output | None:
     if (name := job.arguments.pop("bad_rows", None)) is None:
         return None
     if Path(name).suffix.lower() not in (".csv", ".parquet"):

@@ -10,7 +10,7 @@ from gcor_cli.core.frozen import frozen
 from gcor_cli.core.names import listed
 from gcor_cli.gate.series import ROWS
 from gcor_cli.gate.statistics import STATISTICS
-from gcor_cli.gate.statistics.statistic import Breach
+from gcor_cli.gate.statistics.statistic import Breach, OfSeveral
 
 PRECEDENCE = {name: place for place, name in enumerate(STATISTICS)}
 SLIGHT = 0.05
@@ -68,11 +68,11 @@ def explained(breaches: Sequence[Breach], sags: Sags, settled: Sequence[Cause]) 
         causes.append(_of_column(own))
         rest = _less(rest, own)
     stray = [breach for breach in rest if breach.value < STATISTICS[breach.key.statistic].warns_below]
-    causes += behind_pairs(_less(rest, stray), sags)
+    causes += _behind_several(_less(rest, stray), sags)
     blamed = {name for cause in causes if not cause.is_warning for name in cause.blamed}
     causes += (
         replace(cause, is_warning=True)
-        for cause in behind_pairs([own for own in stray if blamed.isdisjoint(own.key.columns)], sags)
+        for cause in _behind_several([own for own in stray if blamed.isdisjoint(own.key.columns)], sags)
     )
 
     def gravity(cause: Cause) -> tuple[bool, bool, bool, float]:
@@ -93,7 +93,7 @@ def _less(breaches: Sequence[Breach], some: Sequence[Breach]) -> list[Breach]:
 
 def _follows_from(breach: Breach, first: Breach) -> bool:
     if first.key.statistic == "duplicates":
-        return breach.key.statistic == "repeats" or (breach.key == ROWS and breach.value > breach.forecast)
+        return STATISTICS[breach.key.statistic].cause == "key" or (breach.key == ROWS and breach.value > breach.forecast)
     is_its_twin = first.twin is not None and breach.key == first.key._replace(columns=(first.twin,))
     return is_its_twin or any(name in breach.key.columns for name in first.key.columns)
 
@@ -102,7 +102,8 @@ def _of_column(breaches: Sequence[Breach]) -> Cause:
     """Or of the whole batch."""
     first = STATISTICS[breaches[0].key.statistic].most_telling(breaches)
     statistic, x = STATISTICS[first.key.statistic], next(iter(first.key.columns), None)
-    text = statistic.sentence(first)
+    formulas = [own for own in breaches if own.key.statistic == "formula"]
+    text = "; and ".join(STATISTICS[own.key.statistic].sentence(own) for own in [first, *formulas[:1]])
     return Cause(
         statistic.cause,
         x,
@@ -125,6 +126,18 @@ def _with_gaps_together(causes: Sequence[Cause]) -> list[Cause]:
         worst, message=f"{worst.message}; so are {listed(names)}", breaches=breaches, others=names
     )
     return [merged if cause is worst else cause for cause in causes if cause not in others]
+
+
+def _behind_several(broken: Sequence[Breach], sags: Sags) -> Iterator[Cause]:
+    """A broken formula or key speaks for itself, and accounts for the relations of its columns."""
+    rest = list(broken)
+    while first := next((own for own in rest if isinstance(STATISTICS[own.key.statistic], OfSeveral)), None):
+        statistic, (x, *others) = STATISTICS[first.key.statistic], first.key.columns
+        kinds = [own for own in rest if isinstance(STATISTICS[own.key.statistic], OfSeveral)]
+        own = [first, *(own for own in _less(rest, kinds) if _follows_from(own, first))]
+        yield Cause(statistic.cause, x, None, statistic.sentence(first), own, others=others)
+        rest = _less(rest, own)
+    yield from behind_pairs(rest, sags)
 
 
 def behind_pairs(broken: Sequence[Breach], sags: Sags) -> Iterator[Cause]:

@@ -17,11 +17,13 @@ from gcor_cli.engine.dataset import Dataset
 from gcor_cli.gate.baseline.model import WHOLE, Baseline, Batch, Known
 from gcor_cli.gate.batches import Batches, by_values
 from gcor_cli.gate.calendar import PERIODS, TIMES, Period
-from gcor_cli.gate.profile import Profile, of_columns, of_mappings, of_pairs
+from gcor_cli.gate.profile import Profile, of_columns, of_mappings, of_several
 from gcor_cli.gate.roles import followed_pairs, with_roles
 from gcor_cli.gate.sample.source import Batched, Source
 from gcor_cli.gate.series import ROWS, Key
-from gcor_cli.gate.values import Values, read_values
+from gcor_cli.gate.statistics import of_kind
+from gcor_cli.gate.statistics.statistic import OfSeveral
+from gcor_cli.facts.values import Values, read_values
 
 # So many batches of groups are measured at a time, which bounds the sample.
 CELLS_AT_ONCE = 500
@@ -89,7 +91,7 @@ def deliver(
     latest_of_groups: int | None = None,
     with_mappings: bool = False,
 ) -> Delivery:
-    """`is_searching` also looks for keys, relations and lookups that the baseline does not follow yet."""
+    """`is_searching` also looks for keys, relations, lookups and formulas that the baseline does not follow yet."""
     table, batched, past = source.table, Batched(source, batches), baseline.records[WHOLE].series
     digests = batched.digests()
     salt = baseline.salt or digests[-1]
@@ -107,7 +109,10 @@ def deliver(
     }
     columns = with_roles(kinds, baseline, profile, records)
     followed = [*past, *(followed_pairs(batched, columns, profile) if is_searching else ())]
-    profile = profile.adding(of_pairs(batched, dict.fromkeys(followed)))
+    moving = [name for name, own in columns.items() if own.role != "steady"]
+    for statistic in of_kind(OfSeveral) if is_searching else ():
+        followed += statistic.found(batched, past, moving)
+    profile = profile.adding(of_several(batched, dict.fromkeys(followed)))
     if with_mappings:
         profile = profile.adding(dict(of_mappings(batched, followed, past, salt)))
     # Rows that differ only in a column which is not read would pass for duplicates.
@@ -158,7 +163,7 @@ def _groups(
         some = chosen[start : start + step]
         batched = Batched(source, batches.crossed(groups.only(np.array(some), table), table))
         profile = of_columns(batched, whole.series, None, is_searching=False).adding(
-            of_pairs(batched, whole.series)
+            of_several(batched, whole.series)
         )
         profile = replace(
             profile, series={key: own for key, own in profile.series.items() if key in whole.series}

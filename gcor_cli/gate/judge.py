@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -67,7 +68,7 @@ def judge(
         record, is_whole = baseline.records[group.digest], group.digest == WHOLE
         profile = group.profile.compared(record.series, is_learning=False)
         held = Yardstick(baseline, record, caution, is_diff).hold(profile, delivery.batches)
-        is_open = np.array([not is_allowed(*(*key.columns, None, None)[:2]) for key in held.keys])
+        is_open = np.array([not _is_exempt(key, is_allowed) for key in held.keys])
         held.excess[~is_open] = np.nan
         for batch, swapped in enumerate(swaps(baseline, record, profile, caution)):
             rows, judged = int(profile.series[ROWS][batch]), int((~np.isnan(held.excess[:, batch])).sum())
@@ -106,6 +107,13 @@ def judge(
         list(rulings(group, caution)) for group in delivery.groups() if group.digest in baseline.records
     )
     return [_each_once(*own) for own in zip(*by_group, strict=True)]
+
+
+def _is_exempt(key: Key, is_allowed: IsAllowed) -> bool:
+    """A formula or a key is exempt if any pair of its columns is."""
+    if len(key.columns) > 2:
+        return any(is_allowed(x, y) for x, y in combinations(key.columns, 2))
+    return is_allowed(*(*key.columns, None, None)[:2])
 
 
 def weakly_guarded(baseline: Baseline, held: Held) -> dict[str, str]:

@@ -33,15 +33,16 @@ from gcor_cli.gate.scores.snapshot import require_room
 from gcor_cli.gate.scores.survey import take_snapshot
 from gcor_cli.gate.series import FEWEST_ROWS, ROWS, Key, Series, known, taken
 from gcor_cli.gate.statistics import STATISTICS
+from gcor_cli.gate.statistics.formulas import NEARLY_EXACT
 from gcor_cli.gate.statistics.labels import COMMON_ROWS, MOST_LABELS, Labels, commonest
 from gcor_cli.gate.statistics.search import FOR_EACH_COLUMN, WEAKEST
+from gcor_cli.gate.statistics.statistic import OfSeveral
 from gcor_cli.gate.yardstick import with_anchors
 
 PARTS, PART_ROWS = 8, 100
 GROUP_WINDOW = 28
 # So many values of a statistic that is being held aside outlive the window.
 KEPT_WHILE_HELD = 14
-NEARLY_EXACT = 0.01
 # The scores are those of the largest of the latest few batches, in few enough bins to suit the smallest.
 LATEST_BATCHES, MOST_BINS = 7, 16
 
@@ -290,6 +291,13 @@ def _useful(record: Record) -> Record:
         for key, own in series.items()
         if key.statistic in ("trend", "above")
         and (key._replace(statistic="strength") in useless or not known(own).any())
+    }
+    useless |= {
+        key
+        for key, own in series.items()
+        if isinstance(STATISTICS[key.statistic], OfSeveral)
+        and np.median(known(own)) > NEARLY_EXACT
+        and key not in record.earlier
     }
     for key, names in members_of(series).items():
         if isinstance(STATISTICS[key.statistic], Labels):

@@ -15,8 +15,8 @@ from gcor_cli.gate.series import ROWS, Key, Series, taken
 from gcor_cli.gate.statistics import STATISTICS, of_kind
 from gcor_cli.gate.statistics.copies import Copies
 from gcor_cli.gate.statistics.mapping import Cells
-from gcor_cli.gate.statistics.statistic import Compared, Measured, Members, Memory, OfColumn, OfPair, OfTable
-from gcor_cli.gate.values import Hashes, Values
+from gcor_cli.gate.statistics.statistic import Compared, Measured, Members, Memory, OfColumn, OfPair, OfSeveral, OfTable
+from gcor_cli.facts.values import Hashes, Values
 
 MOST_EXAMPLES = 3
 
@@ -109,7 +109,7 @@ def _recalled(key: Key, now: Members, past: Series) -> Floats:
 def members_of(past: Series) -> dict[Key, list[str]]:
     members: dict[Key, list[str]] = {}
     for key in past:
-        if key.member:
+        if key.member and isinstance(STATISTICS[key.statistic], Memory):
             members.setdefault(key._replace(member=""), []).append(key.member)
     return members
 
@@ -154,22 +154,25 @@ def of_columns(batched: Batched, past: Series, salt: str | None, is_searching: b
     ).adding(found)
 
 
-def of_pairs(batched: Batched, followed: Collection[Key]) -> dict[Key, Measured | Members]:
+def of_several(batched: Batched, followed: Collection[Key]) -> dict[Key, Measured | Members]:
+    """Of the pairs, the formulas and the composite keys."""
+    columns = {own.name: own for own in batched.source.columns}
+
     def measure(key: Key) -> Measured | None:
-        statistic, (x, y) = STATISTICS[key.statistic], _ranked(batched, key)
+        statistic, (x, y, *_) = STATISTICS[key.statistic], _ranked(batched, key)
+        if isinstance(statistic, OfSeveral):
+            return statistic.measure(key, [columns[name] for name in key.columns], batched)
         return statistic.measure(x, y, batched.sample) if isinstance(statistic, OfPair) else None
 
-    pairs = [key for key in followed if len(key.columns) == len(_ranked(batched, key)) == 2]
-    return {
-        key: own for key, own in zip(pairs, batched.source.threads.map(measure, pairs), strict=True) if own
-    }
+    keys = [key for key in followed if len(key.columns) == len(_ranked(batched, key)) > 1]
+    return {key: own for key, own in zip(keys, batched.source.threads.map(measure, keys), strict=True) if own}
 
 
 def of_mappings(
     batched: Batched, followed: Collection[Key], past: Series, salt: str
 ) -> Iterator[tuple[Key, Members]]:
     held = members_of(past)
-    for key in {Key(Cells.name, key.columns): None for key in followed if len(key.columns) == 2}:
+    for key in {Key(Cells.name, key.columns): None for key in followed if isinstance(STATISTICS[key.statistic], OfPair)}:
         if len(pair := _ranked(batched, key)) == 2 and (
             cells := Cells().measure_pair(pair[0], pair[1], batched.sample, held.get(key, ()), salt)
         ):

@@ -14,7 +14,7 @@ DATA_FORMATS: tuple[Format, ...] = ("table", "csv", "json", "markdown")
 # A result is known by the name of its class, since importing the classes would load every command.
 FORMATS: dict[str, tuple[Format, ...]] = {
     **dict.fromkeys(("Matrix", "Pairs", "Explanation"), DATA_FORMATS + IMAGE_FORMATS),
-    **dict.fromkeys(("Columns", "Groups", "Diff", "ByGroup"), DATA_FORMATS),
+    **dict.fromkeys(("Columns", "Groups", "Structure", "Diff", "ByGroup"), DATA_FORMATS),
     "Selection": (*DATA_FORMATS, "names"),
     "Verdict": ("table", "json", "markdown", "junit", "github", "csv", "html"),
     "Report": ("html",),

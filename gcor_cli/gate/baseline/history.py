@@ -15,7 +15,7 @@ from gcor_cli.gate.baseline.state import State
 from gcor_cli.gate.calendar import PERIODS, TIMES
 from gcor_cli.gate.series import ROWS, Key, Series, known
 from gcor_cli.gate.statistics import STATISTICS
-from gcor_cli.gate.statistics.statistic import PLAIN, OfPair, OfTable
+from gcor_cli.gate.statistics.statistic import PLAIN, OfPair, OfSeveral, OfTable
 
 
 def members(baseline: Baseline) -> dict[str, Any]:
@@ -118,9 +118,9 @@ def _series(lines: Sequence[Sequence[Any]], columns: Mapping[str, Known], batche
         key, statistic = Key(name, tuple(subject), *member), STATISTICS[name]
         values = as_floats([numbers if isinstance(numbers, list) else [numbers] * batches])[0]
         (least, most), given = statistic.scale.bounds, known(values)
+        size = 0 if isinstance(statistic, OfTable) else 2 if isinstance(statistic, OfPair) else 1
         require(
-            len(subject)
-            == (0 if isinstance(statistic, OfTable) else 2 if isinstance(statistic, OfPair) else 1)
+            (len(subject) > 1 if isinstance(statistic, OfSeveral) else len(subject) == size)
             and all(own in columns for own in subject)
             and isinstance(key.member, str)
             and key not in series
@@ -129,6 +129,8 @@ def _series(lines: Sequence[Sequence[Any]], columns: Mapping[str, Known], batche
             and (np.isfinite(given) & (least <= given) & (given <= most)).all(),
             f"the history of {' '.join(map(str, [name, *subject]))}",
         )
+        if isinstance(statistic, OfSeveral):
+            statistic.require_sound(key)
         series[key] = values
     return series
 

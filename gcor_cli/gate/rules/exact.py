@@ -134,10 +134,14 @@ def _values(column: Column) -> pl.Series:
 
 
 def bad_rows(table: Table, findings: Sequence[Finding]) -> pl.DataFrame:
-    """The rows that the findings point to, as the source holds them, after their number and their rule."""
     pointing = [
         (own.rule.name or " ".join(own.rule.subject), own.rows) for own in findings if own.rows is not None
     ]
+    return rows_at(table, pointing)
+
+
+def rows_at(table: Table, pointing: Sequence[tuple[str, Ints]]) -> pl.DataFrame:
+    """The rows that each rule points to, as the source holds them, after their number and their rule."""
     numbers = np.concatenate([np.empty(0, np.int64), *(rows for _, rows in pointing)])
     rules = [rule for rule, rows in pointing for _ in rows]
     distinct, place = np.unique(numbers, return_inverse=True)

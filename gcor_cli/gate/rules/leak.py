@@ -1,6 +1,9 @@
-"""No column may give the target away: by its values, its gaps, its order, as codes, or for one class."""
+"""No column may give the target away: by its values, its gaps, its order, as codes, or for one class.
 
-from collections.abc import Iterator
+Nor may a few columns together, by a formula or a lookup.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,6 +21,7 @@ from gcor_cli.engine.run import Skipped
 from gcor_cli.engine.score.passes import Rung, map_pairs, map_tiles
 from gcor_cli.engine.score.records import PerPair
 from gcor_cli.engine.score.scoring import Scorer, Scores, score
+from gcor_cli.facts.find import giving_away
 from gcor_cli.gate.case import Case, Needs
 from gcor_cli.gate.clues import Clues, clues
 from gcor_cli.gate.pairings import against_limit
@@ -45,9 +49,10 @@ MOST_CLASSES = 20
 
 @dataclass(frozen=True)
 class Leak(Rule):
-    """No column may predict `target`, or one of its classes, better than `limit`."""
+    """No column may predict `target`, or one of its classes, better than `limit`. Nor may a few together."""
 
     kind = "leak"
+    reads_values = True
     target: str
     limit: float = field(default=MAX_PRED, kw_only=True)
 
@@ -74,7 +79,21 @@ class Leak(Rule):
         worst = {finding.x: finding for finding in sorted(found, key=self._gravity)[::-1]}
         found.sort(key=lambda own: (self._gravity(own), -round(own.value or 0, 12)))
         findings = [own for own in found if own is worst[own.x] and self._gravity(own) < 2]
+        alone = {own.x for own in findings if not own.is_warning}
+        others = [own for own in case.dataset.selected() if own not in {*exempt, *alone}]
+        findings = sorted([*findings, *self._of_several(case.dataset, others, name)], key=self._gravity)
         return Outcome(self, len(worst), findings, found[0] if found and not findings else None)
+
+    def _of_several(self, dataset: Dataset, suspects: Sequence[str], target: str) -> Iterator[Finding]:
+        """Its value is the share of the rows in which they give the target."""
+        for fact in giving_away(dataset.having(target).table, suspects, target):
+            *first, last = inputs = [name for name in fact.columns if name != target]
+            message = (
+                f"{', '.join(map(repr, first))} and {last!r} together give {target!r} away: "
+                f"{fact.text} holds in {fact.rows - fact.exceptions:,} of {fact.rows:,} rows"
+            )
+            if fact.share > self.limit:
+                yield Finding(self, ",".join(inputs), None, fact.share, fact.rows, message, blamed=inputs)
 
     def _gravity(self, finding: Finding) -> int:
         return 1 if finding.is_warning else 0 if (finding.value or 0) > self.limit else 2

@@ -6,6 +6,7 @@ from gcor_cli.gate.statistics import (
     copies,
     duplicates,
     extreme,
+    formulas,
     labels,
     level,
     lookups,
@@ -31,6 +32,7 @@ _IN_ORDER = (
     *(centre.Spread, centre.Centre, outside.Outside, extreme.Extreme, outside.FarDates, span.Span),
     *(text.Garbled, text.Capitals, text.SmallLetters, labels.New, labels.Gone, shapes.Spelling, text.Length),
     *(repeats.Repeats, labels.Mix, moved.Constant, commonest.Distinct),
+    *(formulas.Formulas, formulas.CompositeKeys),
     *(lookups.Exceptions, relations.Trend, relations.Strength, relations.Above, mapping.Mapping, moved.Moved),
 )
 STATISTICS: dict[str, Statistic] = {kind.name: kind() for kind in _IN_ORDER}

@@ -9,7 +9,7 @@ from gcor_cli.gate.sample.column import Words
 from gcor_cli.gate.sample.ranks import Ranked, Sample
 from gcor_cli.gate.statistics.labels import Labels, Mix
 from gcor_cli.gate.statistics.statistic import Breach, Members, percent
-from gcor_cli.gate.values import mixed
+from gcor_cli.facts.values import mixed
 
 QUARTERS = 4
 

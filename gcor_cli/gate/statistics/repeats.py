@@ -3,14 +3,12 @@
 import numpy as np
 
 from gcor_cli.core.arrays import ratio
+from gcor_cli.facts.keys import MANY_BY_CHANCE, NEARLY_UNIQUE, is_unique_by_design
 from gcor_cli.gate.sample.column import Sampled
 from gcor_cli.gate.sample.ranks import FEWEST_VALUES
 from gcor_cli.gate.statistics.statistic import FLAT, UP, Measured, OfColumn
-from gcor_cli.gate.values import hashed
+from gcor_cli.facts.values import hashed
 
-NEARLY_UNIQUE = 0.99
-# Whole numbers are a key if chance would have given them this many repeats, or could hardly give one.
-MANY_BY_CHANCE, NONE_BY_CHANCE = 5, 1e-6
 
 
 class Repeats(OfColumn):
@@ -41,10 +39,5 @@ class Repeats(OfColumn):
             return distinct > MANY_BY_CHANCE**3
         if (numbers.values != np.floor(numbers.values)).any():
             return False
-        # Neighbours that lie g apart would have met by chance about once in 2g times.
-        by_chance = (0.5 / np.maximum(np.diff(numbers.values)[np.diff(numbers.batch) == 0], 1)).sum()
-        repeats = len(numbers.values) - distinct
-        return bool(
-            by_chance > MANY_BY_CHANCE * (1 + repeats) + np.log(distinct) ** 2 / 2
-            or by_chance < NONE_BY_CHANCE * distinct / 1e3
-        )
+        steps = np.diff(numbers.values)[np.diff(numbers.batch) == 0]
+        return is_unique_by_design(steps, len(numbers.values) - distinct, distinct)

@@ -1,17 +1,18 @@
 """What every statistic has. Its docstring is its line in docs/statistics.md."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from gcor_cli.core.arrays import Bools, Floats
 from gcor_cli.core.frozen import frozen
+from gcor_cli.facts.values import Values
 from gcor_cli.gate.limits import SURPRISE
 from gcor_cli.gate.sample.column import Sampled
 from gcor_cli.gate.sample.ranks import Ranked, Sample
 from gcor_cli.gate.sample.source import Batched
-from gcor_cli.gate.series import Key
+from gcor_cli.gate.series import Key, Series
 
 UP, DOWN, BOTH = 1, -1, 0
 STRICT = 0.4
@@ -171,6 +172,22 @@ class OfPair(Statistic):
 
     def measure(self, x: Ranked, y: Ranked, sample: Sample) -> Measured | None:
         raise NotImplementedError
+
+
+class OfSeveral(Statistic):
+    """Of two or more columns together. None of them is more to blame than the others."""
+
+    is_sought = True
+
+    def found(self, batched: Batched, past: Series, moving: Sequence[str]) -> Iterator[Key]:
+        """What is worth following, beside what the `past` has. The `moving` columns follow the batch."""
+        raise NotImplementedError
+
+    def measure(self, key: Key, columns: Sequence[Values], batched: Batched) -> Measured | None:
+        raise NotImplementedError
+
+    def require_sound(self, key: Key) -> None:
+        """Raises a ValueError or a TypeError for a key that a damaged file holds."""
 
 
 class Memory(Statistic):

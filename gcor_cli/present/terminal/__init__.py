@@ -20,6 +20,7 @@ VIEWS = {
     "Matrix": "matrix",
     "Pairs": "pairs",
     "Selection": "selection",
+    "Structure": "structure",
     "Verdict": "verdict",
 }
 # A file or a pipe has no width to fit, and rich would assume 80.

@@ -1,24 +1,31 @@
 """The shaded matrix, in the roomiest form that fits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import isnan
 
 import numpy as np
 from rich.text import Text
 
 from gcor_cli.analyses.matrix import Matrix
+from gcor_cli.analyses.pairs import Pairs
 from gcor_cli.core.arrays import Floats
+from gcor_cli.core.options import REDUNDANT
 from gcor_cli.present import notes
 from gcor_cli.present.terminal import pairs
 from gcor_cli.present.terminal.parts import fit, footer, heading, score, shade, shortened, width_of
+from gcor_cli.present.text import printable
 from gcor_cli.stats.measures import UNBOUNDED
+lazy from gcor_cli.facts.families import Family
 
 SHORT_CELL = len("*95")
 SHORTEST_LABEL = 12
+MOST_FAMILIES = 6
+SIGNS = {" → ": "→: determines.", " ↔ ": "↔: one to one.", " ≈ ": f"≈: adjusted gCor of {REDUNDANT} or more."}
 
 
 def view(matrix: Matrix, width: int) -> Iterator[Text]:
-    flags, marked = pairs.flags_in(matrix.top_pairs), pairs.marked_in(matrix.top_pairs, width)
+    listed = matrix.folded.pairs if matrix.folded else matrix.top_pairs
+    flags, marked = pairs.flags_in(listed), pairs.marked_in(listed, width)
     size, longest = len(matrix.columns), width_of(matrix.columns)
     numbered = len(str(size)) + 1 + longest
     least_label = min(numbered, SHORTEST_LABEL)
@@ -42,9 +49,12 @@ def view(matrix: Matrix, width: int) -> Iterator[Text]:
             f"The matrix of {size:,} columns does not fit here, so only the top pairs follow. "
             "-o FILE.csv saves it whole, and --columns picks a part."
         )
-    if matrix.top_pairs and matrix.top_pairs.table.height:
+    families = matrix.folded.families if matrix.folded else []
+    if families:
+        yield from (Text(), *_families(families, width))
+    if listed and listed.table.height:
         yield Text()
-        yield from pairs.listing(matrix.top_pairs, width, _why_they_differ(matrix) if fitting else None)
+        yield from pairs.listing(listed, width, _why_they_differ(matrix, listed) if fitting else None)
     marks = {
         f"*: {matrix.thin_meaning}.": matrix.is_thin,
         "+: the list has finer bins for this pair, which show much more.": matrix.is_coarse,
@@ -52,13 +62,27 @@ def view(matrix: Matrix, width: int) -> Iterator[Text]:
         "Dimmed: unrelated columns could score this (q > 0.05).": matrix.is_chance,
     }
     legend = [meaning for meaning, cells in marks.items() if fitting and cells.any()]
+    if families:
+        signs = [meaning for sign, meaning in SIGNS.items() if any(sign in own.text for own in families)]
+        legend += [" ".join(signs)] * bool(signs)
+        legend.append("The list has one pair for any two families. gcor pairs lists them all.")
     yield from footer(matrix.run, [*legend, *pairs.legend(flags, marked)])
 
 
-def _why_they_differ(matrix: Matrix) -> str | None:
+def _families(families: Sequence[Family], width: int) -> Iterator[Text]:
+    yield heading("Families of copies and derived columns")
+    shown = families if len(families) <= MOST_FAMILIES + 1 else families[:MOST_FAMILIES]
+    for family in shown:
+        yield Text(printable(family.text), no_wrap=True, overflow="ellipsis")
+    if len(shown) < len(families):
+        yield Text(f"{len(families) - len(shown):,} more. gcor structure lists the exact ones.", style="dim")
+    elif width_of(own.text for own in shown) > width:
+        yield Text("gcor structure has the exact ones in full.", style="dim")
+
+
+def _why_they_differ(matrix: Matrix, top_pairs: Pairs) -> str | None:
     """Nothing if the list and the matrix agree on every pair that both show."""
-    assert matrix.top_pairs
-    listed = matrix.top_pairs.table
+    listed = top_pairs.table
     if all(score(matrix[x, y]) == score(own) for x, y, own in listed["x", "y", "gcor_adj"].rows()):
         return None
     if matrix.measure != "gcor":

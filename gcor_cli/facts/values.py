@@ -108,3 +108,11 @@ def mixed(numbers: NDArray[Any]) -> Hashes:
         bits *= np.uint64(factor)
     bits ^= bits >> np.uint64(31)
     return bits
+
+
+def together(columns: Sequence[Hashes]) -> Hashes:
+    """One hash for each row, from one for each of its values."""
+    hashes = columns[0]
+    for own in columns[1:]:
+        hashes = (hashes ^ hashes >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15) + own
+    return hashes
