@@ -107,10 +107,17 @@ def shuffled(table):
 
 def shuffled_tables():
     """The tables that follow these 500 served for tuning."""
-    heading("Real tables with each column shuffled", "Tables", "With a formula, copy or lookup", "With a key of several")
+    heading(
+        "Real tables with each column shuffled",
+        "Tables",
+        "With a formula, copy or lookup",
+        "With a key of several",
+    )
     found = {name: gcor_cli.structure(shuffled(real(name))).facts for name in some_tables(0, 500)}
     false = [name for name, facts in found.items() if any(own.kind != "key" for own in facts)]
-    keyed = [name for name, facts in found.items() if any(own.kind == "key" and own.columns[1:] for own in facts)]
+    keyed = [
+        name for name, facts in found.items() if any(own.kind == "key" and own.columns[1:] for own in facts)
+    ]
     row(len(found), *(f"{len(names)} {' '.join(names)}" for names in (false, keyed)))
 
 
@@ -126,19 +133,34 @@ for module, option, found in ((desbordante.fd, 2, "get_fds"), (desbordante.ucc, 
 
 def beside_desbordante():
     """Its exact lookups from up to two columns, and its keys of any size."""
-    heading("Beside Desbordante", "Table", "Lookups: gcor; it", "Keys", "Seconds", "Its lookups and keys, shuffled")
+    heading(
+        "Beside Desbordante",
+        "Table",
+        "Lookups: gcor; it",
+        "Keys",
+        "Seconds",
+        "Its lookups and keys, shuffled",
+    )
     for name in ("ggplot2_mpg", "ggplot2_txhousing", "dslabs_gapminder", "nycflights13_flights"):
         path = data(f"real-{name}.csv")
         shuffled(pl.read_csv(path, infer_schema=False)).write_csv(mixed := BUILD / "shuffled.csv")
         kinds = Counter(
-            "lookup" if own.kind == "copy" else own.kind for own in gcor_cli.structure(path).facts if not own.formula
+            "lookup" if own.kind == "copy" else own.kind
+            for own in gcor_cli.structure(path).facts
+            if not own.formula
         )
         start = time.perf_counter()
         lookups, keys = _desbordante(path)
         seconds = time.perf_counter() - start
         [ours] = race(gcor("structure", path))
         by_luck = "; ".join(_desbordante(mixed)) if path.stat().st_size < 10**7 else ""
-        row(name, f"{kinds['lookup']}; {lookups}", f"{kinds['key']}; {keys}", f"{ours.seconds:.1f}; {seconds:.1f}", by_luck)
+        row(
+            name,
+            f"{kinds['lookup']}; {lookups}",
+            f"{kinds['key']}; {keys}",
+            f"{ours.seconds:.1f}; {seconds:.1f}",
+            by_luck,
+        )
 
 
 def _desbordante(path):

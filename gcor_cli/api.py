@@ -71,7 +71,9 @@ def matrix(
     require_count("top", top, 0)
     require_count("most_columns", most_columns, 0)
     estimator_for(measure, grouped(_settings(data, options)[0])[1])
-    ask = partial(make_matrix, measure=measure, order=order, top=top, brief=brief, most=most_columns, fold=fold)
+    ask = partial(
+        make_matrix, measure=measure, order=order, top=top, brief=brief, most=most_columns, fold=fold
+    )
     keep = fold or measure in ("pearson", "spearman")
     return _ask(data, options, ask, by, Query(top) if top else None, keep=keep)
 
@@ -113,7 +115,9 @@ def select(
 ) -> Selection | ByGroup[Selection]:
     """Up to `top` predictors of `target`, each chosen for what it adds to those before it."""
     require_count("top", top, 1)
-    return _ask(data, options, partial(select_predictors, target=target, top=top), by, scored=[target], keep=True)
+    return _ask(
+        data, options, partial(select_predictors, target=target, top=top), by, scored=[target], keep=True
+    )
 
 
 def columns(data: Source, *, by: By = None, **options: Unpack[Options]) -> Columns | ByGroup[Columns]:

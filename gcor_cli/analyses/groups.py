@@ -109,7 +109,10 @@ def groups_among(
         within.fill(explained, np.nan_to_num(within.explained_xy), np.nan_to_num(within.explained_yx))
     differs = Differences(dataset.table, binned.names).is_measured
     found = [
-        Group(*_advice(dataset, binned, positions, explained, protected, target, differs), tree.merges[node - size][2])
+        Group(
+            *_advice(dataset, binned, positions, explained, protected, target, differs),
+            tree.merges[node - size][2],
+        )
         for node, positions in members.items()
     ]
     return Groups(binned.run, least, found, tree)

@@ -193,7 +193,9 @@ def make_matrix(
     )
 
 
-def _start_ranking(binned: Binned, top: int, brief: bool, fold: bool) -> tuple[Pairs, None] | tuple[None, Ranking]:
+def _start_ranking(
+    binned: Binned, top: int, brief: bool, fold: bool
+) -> tuple[Pairs, None] | tuple[None, Ranking]:
     """The top pairs if a shortlist settles them, or else a ranking that waits for every pair."""
     query = Query(top, brief=brief)
     listed = None if fold else from_a_shortlist(binned, query)

@@ -21,6 +21,7 @@ from gcor_cli.engine.run import Run
 from gcor_cli.engine.score.details import shares
 from gcor_cli.engine.score.passes import map_pairs
 from gcor_cli.engine.score.residuals import Fits, Residuals
+from gcor_cli.facts.find import giving_away
 from gcor_cli.stats.significance import SIGNIFICANCE
 
 # A step must explain this share of the target, and be significant after paying for the search.
@@ -31,6 +32,8 @@ COPY = 0.95
 PAIRS_KEPT = 10
 # A new column is also fitted together with up to so many of those before it.
 PARTNERS = 2
+# A partner is named if this much of a step needs both. Ranks and bins leave a little even of a plain sum.
+JOINT = 0.2
 ROWS_IN_A_CELL = 5
 
 
@@ -86,6 +89,10 @@ def select_predictors(dataset: Dataset, target: str, top: int | None) -> Selecti
         search.choose(binned.position(name, "`given`"), None)
     search.steps.clear()
     most = top or len(wanted)
+    # Bins blur a formula, and cannot see a small difference between two large columns at all.
+    exact = giving_away(dataset.having(target).table, binned.varying().names, target, with_lookups=False)
+    if (fact := next(exact, None)) and 0 < len(rest := {*fact.columns} - {target, *given}) <= most:
+        search.complete(sorted(map(binned.names.index, rest)), fact.share)
     while (room := most - len(search.steps)) > 0 and search.step(room):
         dataset.progress("Choosing", len(search.steps), top or 0)
     return Selection(replace(binned.run, method=method), target, search.steps)
@@ -131,12 +138,28 @@ class _Search:
         taken, before = len(self.steps), self._residuals.left
         if partner is not None and partner not in self._chosen:
             self.choose(partner, None)
-            self.steps[-1] = replace(self.steps[-1], partner=self._binned.names[column])
         self.choose(column, partner)
+        if len(self.steps) == taken + 2 and self.steps[-1].partner:
+            self.steps[-2] = replace(self.steps[-2], partner=self._binned.names[column])
         # A column can promise more than it gives, once the model's growth is paid for.
         if before - self._residuals.left < LEAST_GAIN:
             del self.steps[taken:]
         return len(self.steps) > taken
+
+    def complete(self, columns: list[int], share: float) -> None:
+        """Chooses columns that together give the target in this share of the rows. Nothing is left to add."""
+        alone = self._alone(np.array(columns))
+        columns.sort(key=lambda own: round(alone.cells[own] - alone.squares[own], 6))
+        for column in columns:
+            self.choose(column, None)
+        last = self.steps[-1]
+        explained = max(share, last.explained)
+        # Of three or more, no one is the partner.
+        partner = self._binned.names[self._chosen[0]] if len(self._chosen) == 2 else None
+        self.steps[-1] = Step(
+            last.column, last.gain + explained - last.explained, explained, partner, explained
+        )
+        self._is_open[:] = False
 
     def _moves(self, candidates: Ints, room: int) -> Iterator[_Move]:
         """Each candidate alone, then with each chosen column, and then the pairs that were kept."""
@@ -158,7 +181,7 @@ class _Search:
             yield from map(_Move, gains, x.tolist(), y.tolist(), strict=True)
 
     def choose(self, column: int, partner: int | None) -> None:
-        residuals, levels = self._residuals, self._levels
+        residuals, levels, before = self._residuals, self._levels, self._residuals.left
         residuals.add(levels[column + self._size], levels[-1])
         others = np.array(self._chosen, int)
         gains = self._together(np.full(len(others), column), others, self._alone(np.append(others, column)))
@@ -174,7 +197,8 @@ class _Search:
             )
             self._is_open[rest[(found.explained_xy >= COPY) & (found.explained_yx >= COPY)]] = False
         names, explained = self._binned.names, max(self._explained, self._explained_share())
-        other = None if partner is None else names[partner]
+        is_joint = gains[others == partner].sum() >= max(JOINT * (before - residuals.left), LEAST_GAIN)
+        other = names[partner] if partner is not None and is_joint else None
         self.steps.append(
             Step(names[column], explained - self._explained, explained, other, 1 - residuals.left)
         )

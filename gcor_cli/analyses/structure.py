@@ -36,8 +36,17 @@ class Structure(Result):
         return {"facts": self.to_polars(), "hierarchies": self.hierarchies}
 
     def to_polars(self) -> pl.DataFrame:
-        schema = {"kind": str, "columns": list[str], "text": str, "share": float, "rows": int, "exceptions": int}
-        rows = [(own.kind, [*own.columns], own.text, own.share, own.rows, own.exceptions) for own in self.facts]
+        schema = {
+            "kind": str,
+            "columns": list[str],
+            "text": str,
+            "share": float,
+            "rows": int,
+            "exceptions": int,
+        }
+        rows = [
+            (own.kind, [*own.columns], own.text, own.share, own.rows, own.exceptions) for own in self.facts
+        ]
         return pl.DataFrame(rows, schema, orient="row")
 
 

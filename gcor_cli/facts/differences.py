@@ -23,11 +23,13 @@ class Differences:
 
     @cached_property
     def _numbers(self) -> dict[str, Floats]:
-        return {own.name: own.numbers for own in draw(self._table, self._names, FORMULA_ROWS) if own.has_numbers}
+        return {
+            own.name: own.numbers for own in draw(self._table, self._names, FORMULA_ROWS) if own.has_numbers
+        }
 
     @cached_property
     def _ranks(self) -> Floats:
-        return np.array([_ranks(own) for own in self._numbers.values()])
+        return np.array([ranks(own) for own in self._numbers.values()])
 
     @np.errstate(all="ignore")
     def is_measured(self, x: str, y: str) -> bool:
@@ -39,7 +41,7 @@ class Differences:
         for gap in (first - second, first / second):
             if (rows := np.isfinite(gap)).sum() >= FEWEST_ROWS:
                 # Single floats have seven digits, and what lies past those is no difference.
-                own, others = _ranks(gap[rows].astype(np.float32)), self._ranks[:, rows]
+                own, others = ranks(gap[rows].astype(np.float32)), self._ranks[:, rows]
                 others -= others.mean(axis=1, keepdims=True)
                 shares = np.nan_to_num((others @ own) ** 2 / ((others**2).sum(axis=1) * (own @ own)))
                 if shares[~is_own].max(initial=0) >= shares[is_own].max() + MEASURED:
@@ -47,7 +49,7 @@ class Differences:
         return False
 
 
-def _ranks(values: NDArray[Any]) -> Floats:
+def ranks(values: NDArray[Any]) -> Floats:
     """Centred, and 0 in the gaps."""
-    ranks = pl.Series(values, nan_to_null=True).rank().to_numpy()
-    return np.asarray(np.nan_to_num(ranks - (np.isfinite(ranks).sum() + 1) / 2))
+    places = pl.Series(values, nan_to_null=True).rank().to_numpy()
+    return np.asarray(np.nan_to_num(places - (np.isfinite(places).sum() + 1) / 2))

@@ -79,7 +79,11 @@ class Knowledge:
         while fresh:
             for fact in self._by_column.get(fresh.pop(), ()):
                 unknown = [name for name in fact.columns if name not in known]
-                if len(unknown) == 1 and unknown[0] in fact.solvable and self._filled[unknown[0]] >= least_filled:
+                if (
+                    len(unknown) == 1
+                    and unknown[0] in fact.solvable
+                    and self._filled[unknown[0]] >= least_filled
+                ):
                     known.add(unknown[0])
                     fresh += unknown
         return known

@@ -1,10 +1,14 @@
 """Columns that are one thing said several ways, and the pairs that therefore tell nothing new."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
 
 from gcor_cli.engine.dataset import Dataset
+from gcor_cli.facts.differences import ranks
 from gcor_cli.facts.fact import Fact
 from gcor_cli.facts.find import knowledge_of, new_formulas
 from gcor_cli.facts.lookups import COUNTED_ROWS, Lookups
@@ -13,49 +17,72 @@ from gcor_cli.facts.sample import draw
 # A wider table takes longer to search than a glance is worth.
 MOST_COLUMNS = 200
 
+# Two columns that score high are near copies only if their ranks also correlate this well.
+IN_STEP = 0.8
+
 type Pair = tuple[str, str]
+
+
+class Clause(NamedTuple):
+    text: str
+    columns: Collection[str]
 
 
 @dataclass(frozen=True)
 class Family:
     columns: Sequence[str]
     """In the table's order."""
-    text: str
+    clauses: Sequence[Clause]
     tied: frozenset[frozenset[str]]
     """The pairs of its columns that it accounts for. Two inputs of one formula are not among them."""
 
+    @property
+    def text(self) -> str:
+        return self.cut_to(len(self.clauses))
 
-def families(dataset: Dataset, near_copies: Sequence[Pair] = (), with_values: bool = True) -> list[Family]:
+    def cut_to(self, clauses: int) -> str:
+        """The first few, and the bare names of the other columns."""
+        told = {name for own in self.clauses[:clauses] for name in own.columns}
+        rest = ", ".join(name for name in self.columns if name not in told)
+        return "; ".join([*(own.text for own in self.clauses[:clauses]), *[f"also {rest}"] * bool(rest)])
+
+
+def families(dataset: Dataset, close: Sequence[Pair] = (), with_values: bool = True) -> list[Family]:
     """The largest first. Their facts hold in a sample, and are not counted on the whole table.
 
-    `near_copies` are more pairs to join. Without values, a text holds only names, signs and powers.
+    Of the `close` pairs, those that rise or fall together may add to a family. Without values, a text holds
+    only names, signs and powers.
     """
-    names, facts = dataset.selected(), list[Fact]()
-    if len(names) <= MOST_COLUMNS:
-        skipped = {own.name for own in dataset.binned(names, dataset.ranking_ladder).run.skipped}
-        sample = draw(dataset.table, [name for name in names if name not in skipped], COUNTED_ROWS)
-        facts = (knowledge := knowledge_of(sample)).facts
-        for fact in chain(new_formulas(sample, knowledge), Lookups(sample, dataset.table.rows, knowledge).of_one()):
-            knowledge.add(fact)
-    sources = {name: {name} for name in names}
-    for fact in facts:
+    if len(names := dataset.selected()) > MOST_COLUMNS:
+        return []
+    skipped = {own.name for own in dataset.binned(names, dataset.ranking_ladder).run.skipped}
+    sample = draw(dataset.table, [name for name in names if name not in skipped], COUNTED_ROWS)
+    knowledge, sources = knowledge_of(sample), {name: {name} for name in names}
+    for fact in chain(
+        new_formulas(sample, knowledge), Lookups(sample, dataset.table.rows, knowledge).of_one()
+    ):
+        knowledge.add(fact)
         _link(sources, fact.derived, fact.inputs, is_mutual=len(fact.solvable) == len(fact.columns) == 2)
-    near = []
-    for x, y in near_copies:
-        if x not in sources[y] and y not in sources[x]:
-            near.append((x, y))
+    clauses = [Clause(own.spelt(with_values), own.columns) for own in knowledge.facts if own.kind != "lookup"]
+    clauses += _hierarchies([own for own in knowledge.facts if own.kind == "lookup"])
+    exact, near = {name for own in clauses for name in own.columns}, []
+    numbers = {own.name: own for own in sample if own.has_numbers}
+    for x, y in close if exact else ():
+        is_new = x not in sources[y] and y not in sources[x] and {x, y} <= numbers.keys()
+        if is_new and abs(np.corrcoef([ranks(numbers[name].numbers) for name in (x, y)])[0, 1]) >= IN_STEP:
+            near.append({x, y})
             _link(sources, x, [y], is_mutual=True)
-    return sorted(
-        (
-            Family(
-                [name for name in names if name in members],
-                _text([own for own in facts if own.derived in members], [own for own in near if own[0] in members], with_values),
-                frozenset(frozenset((x, y)) for x in members for y in sources[x] - {x}),
-            )
-            for members in _joined(sources.values())
-        ),
-        key=lambda family: -len(family.columns),
+    clauses += (Clause(" ≈ ".join(name for name in names if name in own), own) for own in _joined(near))
+    found = (
+        Family(
+            [name for name in names if name in members],
+            [own for own in clauses if members.issuperset(own.columns)],
+            frozenset(frozenset((x, y)) for x in members for y in sources[x] - {x}),
+        )
+        for members in _joined(sources.values())
+        if members & exact
     )
+    return sorted(found, key=lambda family: -len(family.columns))
 
 
 def _link(sources: dict[str, set[str]], derived: str, inputs: Sequence[str], is_mutual: bool) -> None:
@@ -73,16 +100,12 @@ def _joined(sets: Iterable[set[str]]) -> list[set[str]]:
     return joined
 
 
-def _text(facts: Sequence[Fact], near: Sequence[Pair], with_values: bool) -> str:
+def _hierarchies(lookups: Sequence[Fact]) -> Iterator[Clause]:
     answers: dict[str, list[str]] = {}
-    for fact in (own for own in reversed(facts) if own.kind == "lookup"):
-        answers.setdefault(fact.columns[0], []).append(fact.derived)
-    steps = []
+    for fact in reversed(lookups):
+        answers.setdefault(fact.columns[0], []).insert(0, fact.derived)
     while answers:
-        text = last = next(iter(answers))
-        while last in answers:
-            last = ", ".join(answers.pop(last)[::-1])
-            text += f" → {last}"
-        steps.append(text)
-    others = [own.spelt(with_values) for own in facts if own.kind != "lookup"]
-    return "; ".join([*others, *steps, *(f"{x} ≈ {y}" for x, y in near)])
+        steps = [[next(iter(answers))]]
+        while len(steps[-1]) == 1 and steps[-1][0] in answers:
+            steps.append(answers.pop(steps[-1][0]))
+        yield Clause(" → ".join(map(", ".join, steps)), [*chain(*steps)])

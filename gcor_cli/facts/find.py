@@ -32,7 +32,9 @@ def new_formulas(sample: Sequence[Sampled], knowledge: Knowledge) -> Iterator[Fa
 
 def sampled(table: Table, names: Sequence[str]) -> list[Sampled]:
     limits.require_columns(len(names), limits.MAX_STRUCTURE_COLUMNS, "finding structure", "`exclude`")
-    table.executor.budget.require(_bytes_for(table, len(names)), f"Finding the structure of {len(names):,} columns")
+    table.executor.budget.require(
+        _bytes_for(table, len(names)), f"Finding the structure of {len(names):,} columns"
+    )
     return draw(table, names, max(min(SAMPLE_ROWS, SAMPLE_CELLS // max(len(names), 1)), FORMULA_ROWS))
 
 
@@ -61,7 +63,9 @@ def _new_keys(sample: Sequence[Sampled], knowledge: Knowledge) -> Iterator[Fact]
     """Columns that give those of a key are a key too, and no news."""
     for fact in composite_keys(sample):
         given = knowledge.given(fact.columns)
-        if not any(own.kind == "key" and own.columns[1:] and given >= {*own.columns} for own in knowledge.facts):
+        if not any(
+            own.kind == "key" and own.columns[1:] and given >= {*own.columns} for own in knowledge.facts
+        ):
             yield fact
 
 
@@ -79,7 +83,10 @@ def giving_away(table: Table, names: Sequence[str], target: str, with_lookups: b
     A table that is too wide to search, or to search within the budget, has none.
     """
     names = [*(name for name in names if name != target), target]
-    if not 2 < len(names) <= limits.MAX_STRUCTURE_COLUMNS or _bytes_for(table, len(names)) > table.executor.budget.total / 3:
+    if (
+        not 2 < len(names) <= limits.MAX_STRUCTURE_COLUMNS
+        or _bytes_for(table, len(names)) > table.executor.budget.total / 3
+    ):
         return
     sample, found = draw(table, names, lookups.COUNTED_ROWS), 0
     for _ in range(2 * MOST_SETS):

@@ -105,7 +105,9 @@ class Formula:
         )
         is_known = form in ("sum", "product") or (form in {*LOGS, *PARTS} and len(columns) == 2)
         is_finite = np.isfinite([*formula.weights, formula.constant, *np.ravel(formula.slack)]).all()
-        if not (is_known and is_finite and 1 < len(columns) == len(weights) + 1 == len(slack) == len(is_temporal)):
+        if not (
+            is_known and is_finite and 1 < len(columns) == len(weights) + 1 == len(slack) == len(is_temporal)
+        ):
             raise ValueError("a formula is not as it was written")
         return formula
 

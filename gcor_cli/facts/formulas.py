@@ -28,7 +28,11 @@ def find_formulas(sample: Sequence[Sampled], target: str | None = None) -> list[
     with np.errstate(all="ignore"):
         is_sized = (values != 0) & ~np.array([[own.is_dated] for own in columns])
         sizes = np.where(is_sized, np.abs(values), np.nan)
-        found = [*_logarithms(columns, values, slack), *_switched(columns, values, slack), *_parts(columns, values)]
+        found = [
+            *_logarithms(columns, values, slack),
+            *_switched(columns, values, slack),
+            *_parts(columns, values),
+        ]
     is_target = np.array([own.name == target for own in columns])
     for view, own_slack, settle in ((values, slack, as_sum), (np.log(sizes), slack / sizes, as_product)):
         # A column that is computed has the gaps of all its inputs.
@@ -37,6 +41,11 @@ def find_formulas(sample: Sequence[Sampled], target: str | None = None) -> list[
             rising = np.argsort(order[places])
             found.append(settle([columns[at] for at in order[places][rising]], weights[rising], len(columns)))
     wanted = [own for own in found if own and (target is None or target in own.solvable)]
+    # A sum that leaves out a small term may pass for a rounded one.
+    fuller = [{*own.columns} for own in wanted if own.form == "sum" and len(own.columns) > 2]
+    wanted = [
+        own for own in wanted if own.form != "sum" or not any({*own.columns} < other for other in fuller)
+    ]
     return sorted(wanted, key=lambda own: (len(own.columns), own.form != "sum"))
 
 
@@ -57,7 +66,9 @@ def _logarithms(columns: Sequence[Sampled], values: Floats, slack: Floats) -> It
         errors = np.abs(weights[:, None, None, None] * logs - values[left, rows])
         is_near = errors <= slack[left, rows] + slack[:, rows] / np.abs(values[:, rows]) + 1e-6
         # Whole numbers are seldom logarithms, and their slack lets anything fit.
-        guesses = np.argwhere(is_near.sum(axis=3) > MOST_PROBES * len(rows)) if not columns[left].is_whole else []
+        guesses = (
+            np.argwhere(is_near.sum(axis=3) > MOST_PROBES * len(rows)) if not columns[left].is_whole else []
+        )
         closest = sorted(map(tuple, guesses), key=lambda at: np.sort(errors[at])[len(rows) // 2])
         for weight, form, x in [own for own in closest if own[2] != left][:GUESSES]:
             pair = [columns[left], columns[x]]

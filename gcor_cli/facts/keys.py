@@ -32,7 +32,9 @@ def is_unique_by_design(steps: Floats, repeats: int, distinct: int) -> bool:
 
 def naming(sample: Sequence[Sampled]) -> list[Sampled]:
     """The columns that may be part of a key, or of a lookup's question. Text and times come first."""
-    columns = [own for own in sample if not own.is_measure and 1 < len(own.counts) < NEARLY_UNIQUE * own.filled]
+    columns = [
+        own for own in sample if not own.is_measure and 1 < len(own.counts) < NEARLY_UNIQUE * own.filled
+    ]
     chosen = sorted(columns, key=lambda own: own.has_numbers and not own.is_temporal)[:COMBINED_COLUMNS]
     return [own for own in columns if own in chosen]
 
@@ -60,7 +62,11 @@ def composite_keys(sample: Sequence[Sampled]) -> Iterator[Fact]:
     columns = [own for own in naming(sample) if own.filled >= NEARLY_UNIQUE * len(own.values)]
     if len(columns) < 2:
         return
-    rows, ties, sizes = len(columns[0].values), [*map(tie_chance, columns)], [len(own.counts) for own in columns]
+    rows, ties, sizes = (
+        len(columns[0].values),
+        [*map(tie_chance, columns)],
+        [len(own.counts) for own in columns],
+    )
     unique, work = list[set[int]](), 0
     for size in (2, 3):
         sets = np.array([*combinations(range(len(columns)), size)], np.intp).reshape(-1, size)

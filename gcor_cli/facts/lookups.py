@@ -29,7 +29,9 @@ class Lookups:
         self._columns = [own for own in sample if len(own.counts) > 1]
         self._table_rows, self._knowledge = table_rows, knowledge
         # A row for each of the table's, and 0 in its gaps.
-        self._codes = np.array([(own.hashes >> 32 | 1).astype(np.uint32) * own.is_present for own in self._columns]).T.copy()
+        self._codes = np.array(
+            [(own.hashes >> 32 | 1).astype(np.uint32) * own.is_present for own in self._columns]
+        ).T.copy()
 
     def of_one(self) -> Iterator[Fact]:
         """Copies, and then from the top of each hierarchy down, so that no step is skipped."""
@@ -37,7 +39,9 @@ class Lookups:
         tried = len(questions) * len(self._columns)
         for x in sorted(questions, key=lambda own: len(own.counts)):
             for y in self._answers([x], tried, lambda _: True):
-                is_mutual = not y.is_measure and len(y.counts) > 0.9 * len(x.counts) and self._holds([y], x, tried)
+                is_mutual = (
+                    not y.is_measure and len(y.counts) > 0.9 * len(x.counts) and self._holds([y], x, tried)
+                )
                 fact = Fact("copy" if is_mutual else "lookup", (x.name, y.name))
                 if not self._knowledge.implies(fact):
                     yield fact
@@ -47,9 +51,15 @@ class Lookups:
         ties = {own.name: tie_chance(own) for own in questions}
         tried = comb(len(questions), 2) * len(self._columns)
         given = {own.name: self._knowledge.given([own.name]) for own in self._columns}
-        for x, z in sorted(combinations(questions, 2), key=lambda pair: -ties[pair[0].name] * ties[pair[1].name]):
+        for x, z in sorted(
+            combinations(questions, 2), key=lambda pair: -ties[pair[0].name] * ties[pair[1].name]
+        ):
             chance = ties[x.name] * ties[z.name]
-            if chance * self._table_rows < LEAST_SHARED / 10 or z.name in given[x.name] or x.name in given[z.name]:
+            if (
+                chance * self._table_rows < LEAST_SHARED / 10
+                or z.name in given[x.name]
+                or x.name in given[z.name]
+            ):
                 continue
             # Two traits of a thing may tell it from the others by luck, and would then give all its traits.
             traits = {name for own in given.values() if x.name in own and z.name in own for name in own}
@@ -66,7 +76,9 @@ class Lookups:
         """Those with the most values first."""
         rows = PAIRS + int(sqrt(2 * PAIRS / (chance or tie_chance(xs[0]))))
         present = np.flatnonzero(np.logical_and.reduce([own.is_present[:rows] for own in xs]))
-        keys = np.sort(together([own.hashes[:rows] for own in xs])[present] & ~LOW_BITS | present.astype(np.uint64))
+        keys = np.sort(
+            together([own.hashes[:rows] for own in xs])[present] & ~LOW_BITS | present.astype(np.uint64)
+        )
         tied = np.flatnonzero((keys[1:] ^ keys[:-1]) <= LOW_BITS)
         tied = tied[:: len(tied) // (2 * PAIRS) + 1]
         first, second = (self._codes[(keys[own] & LOW_BITS).astype(np.intp)] for own in (tied, tied + 1))

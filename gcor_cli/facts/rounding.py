@@ -62,14 +62,22 @@ def as_product(columns: Sequence[Sampled], powers: Floats, width: int) -> Formul
 
     draft, columns = _oriented("product", columns, powers, min(range(len(columns)), key=demerits))
     sixths = np.round(6 * np.array(draft.weights)) / 6
-    if np.abs(sixths - draft.weights).max() > 0.05 or not sixths.all() or np.abs(sixths).max() > HIGHEST_POWER:
+    if (
+        np.abs(sixths - draft.weights).max() > 0.05
+        or not sixths.all()
+        or np.abs(sixths).max() > HIGHEST_POWER
+    ):
         return None
     return _best(replace(draft, weights=tuple(sixths.tolist())), columns, width)
 
 
-def _oriented(form: str, columns: Sequence[Sampled], weights: Floats, left: int) -> tuple[Formula, list[Sampled]]:
+def _oriented(
+    form: str, columns: Sequence[Sampled], weights: Floats, left: int
+) -> tuple[Formula, list[Sampled]]:
     ordered = [columns[left], *columns[:left], *columns[left + 1 :]]
-    return drafted(form, ordered, np.delete(-weights / weights[left], left).tolist(), form == "product"), ordered
+    return drafted(
+        form, ordered, np.delete(-weights / weights[left], left).tolist(), form == "product"
+    ), ordered
 
 
 def _simplest(number: float, reach: float) -> float:
@@ -103,7 +111,9 @@ def _roundings(draft: Formula, numbers: Sequence[Floats]) -> Iterator[Formula]:
             constants = [_simplest(middle, reach) for reach in REACHES]
         # No formula holds with a constant that nearly all the rows put higher, or lower.
         low, high = rests[[len(rests) // 10, -1 - len(rests) // 10]] + 1e-9 * abs(middle) * np.array([-1, 1])
-        likely = [own for own in dict.fromkeys(constants) if low - 1e-9 * is_sum <= own <= high + 1e-9 * is_sum]
+        likely = [
+            own for own in dict.fromkeys(constants) if low - 1e-9 * is_sum <= own <= high + 1e-9 * is_sum
+        ]
         yield from (replace(formula, constant=own) for own in likely[:3])
 
 
@@ -118,7 +128,8 @@ def tightest(drafts: Sequence[Formula], columns: Sequence[Sampled], width: int) 
     """
     numbers = [own.numbers for own in columns]
     slacks = (
-        tuple(own.slack(tier > (at > 0 and own.is_whole)) for at, own in enumerate(columns)) for tier in range(3)
+        tuple(own.slack(tier > (at > 0 and own.is_whole)) for at, own in enumerate(columns))
+        for tier in range(3)
     )
     for tier, slack in enumerate(dict.fromkeys(slacks)):
         best, fewest = None, np.inf
@@ -140,13 +151,16 @@ def _is_beyond_chance(formula: Formula, numbers: Sequence[Floats], width: int, i
     is_judged, is_wrong = formula.judge(numbers)
     numbers, wrong = [own[is_judged] for own in numbers], np.count_nonzero(is_wrong)
     # Free numbers can fit as many distinct rows.
-    free = [own for own in (*(formula.weights if formula.form == "sum" else ()), formula.constant) if digits(own)]
+    free = [
+        own for own in (*(formula.weights if formula.form == "sum" else ()), formula.constant) if digits(own)
+    ]
     distinct = len(np.unique(sum(own * np.sqrt(at + np.pi) for at, own in enumerate(numbers))))
     if distinct < 2 + sum(1 + min(digits(own), 3) for own in free):
         return False
     rolled = [np.roll(own, 1) for own in numbers]
     broken = [
-        np.count_nonzero(formula.judge([*numbers[:at], own, *numbers[at + 1 :]])[1]) for at, own in enumerate(rolled)
+        np.count_nonzero(formula.judge([*numbers[:at], own, *numbers[at + 1 :]])[1])
+        for at, own in enumerate(rolled)
     ]
     return bool(
         broken[0] >= 10 * wrong + 5 + len(free) + log(width) * min(len(numbers) - 1, 3)

@@ -92,8 +92,14 @@ class Sampled:
 
 def draw(table: Table, names: Sequence[str], most_rows: int) -> list[Sampled]:
     """The columns that hold plain values, on up to so many rows as the budget allows."""
-    rows = min(most_rows, max(table.executor.budget.working // (CELL_BYTES * max(len(names), 1)), FORMULA_ROWS))
-    every = np.arange(table.rows)  if table.rows <= 4 * rows else np.unique(mixed(np.arange(rows)) % np.uint64(table.rows))
+    rows = min(
+        most_rows, max(table.executor.budget.working // (CELL_BYTES * max(len(names), 1)), FORMULA_ROWS)
+    )
+    every = (
+        np.arange(table.rows)
+        if table.rows <= 4 * rows
+        else np.unique(mixed(np.arange(rows)) % np.uint64(table.rows))
+    )
     chosen = every[np.argsort(mixed(every + 1))[:rows]].astype(np.intp)
     rising = np.sort(chosen)
     shuffle, step = np.searchsorted(rising, chosen), table.executor.budget.piece_rows

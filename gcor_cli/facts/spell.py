@@ -6,7 +6,14 @@ from math import isclose, log
 
 from gcor_cli.facts.formula import LOGS, PARTS, Formula
 
-UNITS_OF_TIME = {1 / 365.25: "years", 1 / 7: "weeks", 1: "days", 24: "hours", 1440: "minutes", 86_400: "seconds"}
+UNITS_OF_TIME = {
+    1 / 365.25: "years",
+    1 / 7: "weeks",
+    1: "days",
+    24: "hours",
+    1440: "minutes",
+    86_400: "seconds",
+}
 BASES = {1: "log", 1 / log(10): "log10", 1 / log(2): "log2"}
 POWERS = {1: "{}", 2: "{}²", 3: "{}³", 0.5: "√{}"}
 
@@ -41,9 +48,9 @@ def _number(number: float) -> str:
 
 
 def _is_a_divisor(factor: float) -> bool:
-    return factor < 1 and _digits(1 / factor) <= _digits(factor) and isclose(1 / factor, round(1 / factor)) or (
-        _digits(1 / factor) < _digits(factor) - 2
-    )
+    return (
+        factor < 1 and _digits(1 / factor) <= _digits(factor) and isclose(1 / factor, round(1 / factor))
+    ) or (_digits(1 / factor) < _digits(factor) - 2)
 
 
 def _scaled(factor: float, text: str) -> str:
@@ -71,7 +78,9 @@ def _sum(formula: Formula) -> str:
     else:
         terms = [(weight, _scaled(abs(weight), name)) for weight, name in terms]
     if any(formula.is_temporal) and not unit and (constant or not all(formula.is_temporal)):
-        dates = is_left_a_time - sum(own for own, is_time in zip(formula.weights, are_times, strict=True) if is_time)
+        dates = is_left_a_time - sum(
+            own for own, is_time in zip(formula.weights, are_times, strict=True) if is_time
+        )
         unit = ", in days" + " since 1970" * bool(dates and constant)
     return _joined([*terms, *[(constant, _number(abs(constant)))] * bool(constant)]) + unit
 

@@ -12,8 +12,8 @@ from gcor_cli.core.errors import GcorError
 from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.split import Cut, labelling
 from gcor_cli.execute import Stored, in_pieces
-from gcor_cli.gate.calendar import DAY, MOST_PERIODS, PERIODS
 from gcor_cli.facts.values import as_numbers
+from gcor_cli.gate.calendar import DAY, MOST_PERIODS, PERIODS
 from gcor_cli.read import Pieces, Table
 
 

@@ -93,7 +93,9 @@ def _less(breaches: Sequence[Breach], some: Sequence[Breach]) -> list[Breach]:
 
 def _follows_from(breach: Breach, first: Breach) -> bool:
     if first.key.statistic == "duplicates":
-        return STATISTICS[breach.key.statistic].cause == "key" or (breach.key == ROWS and breach.value > breach.forecast)
+        return STATISTICS[breach.key.statistic].cause == "key" or (
+            breach.key == ROWS and breach.value > breach.forecast
+        )
     is_its_twin = first.twin is not None and breach.key == first.key._replace(columns=(first.twin,))
     return is_its_twin or any(name in breach.key.columns for name in first.key.columns)
 

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from gcor_cli.core.arrays import Floats, Ints
-from gcor_cli.gate.series import known
 from gcor_cli.facts.values import as_numbers
+from gcor_cli.gate.series import known
 
 EPOCH, DAY = datetime(1970, 1, 1), timedelta(1)
 # The times that Python's dates span.

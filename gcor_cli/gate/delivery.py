@@ -14,6 +14,7 @@ from gcor_cli.core.frozen import frozen
 from gcor_cli.core.limits import MAX_GROUPS
 from gcor_cli.core.names import is_selected
 from gcor_cli.engine.dataset import Dataset
+from gcor_cli.facts.values import Values, read_values
 from gcor_cli.gate.baseline.model import WHOLE, Baseline, Batch, Known
 from gcor_cli.gate.batches import Batches, by_values
 from gcor_cli.gate.calendar import PERIODS, TIMES, Period
@@ -23,7 +24,6 @@ from gcor_cli.gate.sample.source import Batched, Source
 from gcor_cli.gate.series import ROWS, Key
 from gcor_cli.gate.statistics import of_kind
 from gcor_cli.gate.statistics.statistic import OfSeveral
-from gcor_cli.facts.values import Values, read_values
 
 # So many batches of groups are measured at a time, which bounds the sample.
 CELLS_AT_ONCE = 500

@@ -8,6 +8,7 @@ import numpy as np
 
 from gcor_cli.core.arrays import Floats
 from gcor_cli.core.frozen import frozen
+from gcor_cli.facts.values import Hashes, Values
 from gcor_cli.gate.sample.column import Sampled
 from gcor_cli.gate.sample.ranks import Ranked
 from gcor_cli.gate.sample.source import Batched
@@ -15,8 +16,16 @@ from gcor_cli.gate.series import ROWS, Key, Series, taken
 from gcor_cli.gate.statistics import STATISTICS, of_kind
 from gcor_cli.gate.statistics.copies import Copies
 from gcor_cli.gate.statistics.mapping import Cells
-from gcor_cli.gate.statistics.statistic import Compared, Measured, Members, Memory, OfColumn, OfPair, OfSeveral, OfTable
-from gcor_cli.facts.values import Hashes, Values
+from gcor_cli.gate.statistics.statistic import (
+    Compared,
+    Measured,
+    Members,
+    Memory,
+    OfColumn,
+    OfPair,
+    OfSeveral,
+    OfTable,
+)
 
 MOST_EXAMPLES = 3
 
@@ -172,7 +181,11 @@ def of_mappings(
     batched: Batched, followed: Collection[Key], past: Series, salt: str
 ) -> Iterator[tuple[Key, Members]]:
     held = members_of(past)
-    for key in {Key(Cells.name, key.columns): None for key in followed if isinstance(STATISTICS[key.statistic], OfPair)}:
+    for key in {
+        Key(Cells.name, key.columns): None
+        for key in followed
+        if isinstance(STATISTICS[key.statistic], OfPair)
+    }:
         if len(pair := _ranked(batched, key)) == 2 and (
             cells := Cells().measure_pair(pair[0], pair[1], batched.sample, held.get(key, ()), salt)
         ):

@@ -16,6 +16,7 @@ from gcor_cli.present.text import flag_for, in_flags
 MOST_SHOWN = 10
 MOST_ROWS = 100
 NOT_FOR_EXPLAIN = ("estimator", "columns", "exclude")
+OF_THE_STRUCTURE = ("formula", "together")
 FINDING_FIELDS = (
     "rule name severity x y value limit n message explain cause batch group table state since accept"
 )
@@ -111,7 +112,8 @@ def explain_command(verdict: Verdict, finding: Finding) -> str:
     given["where"] = all_of(given["where"], finding.scope)
     for name, value in given.items():
         flag = flag_for(name)
-        if value == DEFAULTS[name] or name in NOT_FOR_EXPLAIN:
+        is_unused = finding.cause in OF_THE_STRUCTURE and name in vars(run.method)
+        if value == DEFAULTS[name] or name in NOT_FOR_EXPLAIN or is_unused:
             continue
         if name == "k" or isinstance(value, bool):
             options += [flag, str(value)] if name == "k" else [flag if value else f"--no-{name}"]
@@ -123,6 +125,8 @@ def explain_command(verdict: Verdict, finding: Finding) -> str:
             "check",
             [flag_for(finding.rule.kind), *finding.rule.subject[1:], *options, "--bad-rows=bad.csv"],
         )
+    elif finding.cause in OF_THE_STRUCTURE:
+        command, options = "structure", [*options, *["--bad-rows=bad.csv"] * (finding.cause == "formula")]
     elif finding.x is not None and finding.y is not None:
         command, operands = "explain", [*operands, finding.x, finding.y]
     elif finding.x is not None and finding.cause != "vanished" and finding.rule.kind == "drift":

@@ -28,6 +28,7 @@ from gcor_cli.gate.pairings import against_limit
 from gcor_cli.gate.results import Finding, Outcome, all_of
 from gcor_cli.gate.rules.rule import Rule
 from gcor_cli.gate.scores.survey import require_rows
+from gcor_cli.gate.statistics.statistic import percent
 from gcor_cli.stats.explained import explained_xy
 from gcor_cli.stats.measures import MEASURES
 
@@ -90,10 +91,10 @@ class Leak(Rule):
             *first, last = inputs = [name for name in fact.columns if name != target]
             message = (
                 f"{', '.join(map(repr, first))} and {last!r} together give {target!r} away: "
-                f"{fact.text} holds in {fact.rows - fact.exceptions:,} of {fact.rows:,} rows"
+                f"{fact.text} holds in {percent(fact.share)} of rows"
             )
             if fact.share > self.limit:
-                yield Finding(self, ",".join(inputs), None, fact.share, fact.rows, message, blamed=inputs)
+                yield Finding(self, ",".join(inputs), None, fact.share, fact.rows, message, cause="together")
 
     def _gravity(self, finding: Finding) -> int:
         return 1 if finding.is_warning else 0 if (finding.value or 0) > self.limit else 2

@@ -10,9 +10,9 @@ import polars as pl
 
 from gcor_cli.core.arrays import Bools, Floats, Ints, ratio
 from gcor_cli.core.frozen import frozen
+from gcor_cli.facts.values import Values, as_numbers
 from gcor_cli.gate.sample.ranks import FEWEST_VALUES, Sample, ranked
 from gcor_cli.gate.sample.source import Batched
-from gcor_cli.facts.values import Values, as_numbers
 from gcor_cli.read import as_categorical, is_text
 from gcor_cli.read.text.words import MISSING_AMONG_VALUES
 

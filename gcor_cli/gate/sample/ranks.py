@@ -10,8 +10,8 @@ from gcor_cli.core.arrays import Bools, Floats, Ints, ratio
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.options import Kind
 from gcor_cli.execute import Store, Stored
-from gcor_cli.gate.batches import Batches, positions
 from gcor_cli.facts.values import Hashes, as_numbers, hashed, mixed
+from gcor_cli.gate.batches import Batches, positions
 from gcor_cli.read import Table, as_categorical, is_text
 
 # The batches share so many sampled rows, and each gets a number within these bounds.

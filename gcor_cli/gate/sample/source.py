@@ -12,9 +12,9 @@ from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.core.frozen import frozen
 from gcor_cli.core.progress import Progress
 from gcor_cli.execute import Executor, Stored, in_pieces
+from gcor_cli.facts.values import Hashes, Values, hashed, mixed
 from gcor_cli.gate.batches import Batches
 from gcor_cli.gate.sample.ranks import Ranked, Sample, by_batch
-from gcor_cli.facts.values import Hashes, Values, hashed, mixed
 from gcor_cli.read import Table
 
 

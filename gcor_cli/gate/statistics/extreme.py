@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from gcor_cli.facts.values import as_numbers
 from gcor_cli.gate.sample.column import Sampled
 from gcor_cli.gate.statistics.statistic import SIZE, Breach, Measured, OfColumn, rounded
-from gcor_cli.facts.values import as_numbers
 
 
 class Extreme(OfColumn):

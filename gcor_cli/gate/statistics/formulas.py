@@ -1,14 +1,12 @@
 """What several columns keep to together: a formula, or a key."""
 
-from collections.abc import Iterator, Mapping, Sequence
-
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
 
-from gcor_cli.core import limits
 from gcor_cli.core.arrays import Ints, ratio
-from gcor_cli.facts.fact import Fact, Knowledge
+from gcor_cli.facts.fact import Fact
 from gcor_cli.facts.find import knowledge_of, new_formulas
 from gcor_cli.facts.formula import Formula
 from gcor_cli.facts.keys import composite_keys
@@ -117,4 +115,8 @@ def _sample(columns: Sequence[Values], rows: Ints) -> list[Sampled]:
 
 
 def _holding(past: Series, statistic: str) -> list[Key]:
-    return [key for key, own in past.items() if key.statistic == statistic and (known(own)[-1:] <= NEARLY_EXACT).all()]
+    return [
+        key
+        for key, own in past.items()
+        if key.statistic == statistic and (known(own)[-1:] <= NEARLY_EXACT).all()
+    ]

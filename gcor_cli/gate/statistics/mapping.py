@@ -5,11 +5,11 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 
+from gcor_cli.facts.values import mixed
 from gcor_cli.gate.sample.column import Words
 from gcor_cli.gate.sample.ranks import Ranked, Sample
 from gcor_cli.gate.statistics.labels import Labels, Mix
 from gcor_cli.gate.statistics.statistic import Breach, Members, percent
-from gcor_cli.facts.values import mixed
 
 QUARTERS = 4
 

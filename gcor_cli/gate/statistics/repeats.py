@@ -4,11 +4,10 @@ import numpy as np
 
 from gcor_cli.core.arrays import ratio
 from gcor_cli.facts.keys import MANY_BY_CHANCE, NEARLY_UNIQUE, is_unique_by_design
+from gcor_cli.facts.values import hashed
 from gcor_cli.gate.sample.column import Sampled
 from gcor_cli.gate.sample.ranks import FEWEST_VALUES
 from gcor_cli.gate.statistics.statistic import FLAT, UP, Measured, OfColumn
-from gcor_cli.facts.values import hashed
-
 
 
 class Repeats(OfColumn):

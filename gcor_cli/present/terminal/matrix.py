@@ -73,11 +73,13 @@ def _families(families: Sequence[Family], width: int) -> Iterator[Text]:
     yield heading("Families of copies and derived columns")
     shown = families if len(families) <= MOST_FAMILIES + 1 else families[:MOST_FAMILIES]
     for family in shown:
-        yield Text(printable(family.text), no_wrap=True, overflow="ellipsis")
+        texts = [printable(family.cut_to(count)) for count in range(len(family.clauses), 0, -1)]
+        fitting = next((own for own in texts if width_of([own]) <= width), texts[-1])
+        yield Text(fitting, no_wrap=True, overflow="ellipsis")
     if len(shown) < len(families):
         yield Text(f"{len(families) - len(shown):,} more. gcor structure lists the exact ones.", style="dim")
     elif width_of(own.text for own in shown) > width:
-        yield Text("gcor structure has the exact ones in full.", style="dim")
+        yield Text("gcor structure lists the exact ones in full.", style="dim")
 
 
 def _why_they_differ(matrix: Matrix, top_pairs: Pairs) -> str | None:
