@@ -67,7 +67,7 @@ TUNED_ON, HELD_OUT = list(STATED)[::2], list(STATED)[1::2]
 
 
 def real(name):
-    return tables.real(*name.split(".", 1))
+    return tables.real(*name.split(" (")[0].split(".", 1))
 
 
 def recall(name):

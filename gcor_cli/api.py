@@ -63,7 +63,7 @@ def matrix(
     """The matrix of one `measure` over the usable columns, and the `top` strongest pairs.
 
     `order="cluster"` puts related columns together. `brief` is as for `pairs`. Past `most_columns`, only the
-    `top` pairs are found. With `fold` and `top`, the result's `folded` has the families of copies and derived
+    `top` pairs are found. With `fold` and `top`, its `folded` has the families of copies and derived
     columns, and the strongest pairs between them.
     """
     require_choice("measure", measure, Measure)

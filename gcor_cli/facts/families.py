@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-import numpy as np
-
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.facts.differences import ranks
 from gcor_cli.facts.fact import Fact
 from gcor_cli.facts.find import knowledge_of, new_formulas
 from gcor_cli.facts.lookups import COUNTED_ROWS, Lookups
-from gcor_cli.facts.sample import draw
+from gcor_cli.facts.sample import Sampled, draw
 
 # A wider table takes longer to search than a glance is worth.
 MOST_COLUMNS = 200
@@ -69,7 +67,7 @@ def families(dataset: Dataset, close: Sequence[Pair] = (), with_values: bool = T
     numbers = {own.name: own for own in sample if own.has_numbers}
     for x, y in close if exact else ():
         is_new = x not in sources[y] and y not in sources[x] and {x, y} <= numbers.keys()
-        if is_new and abs(np.corrcoef([ranks(numbers[name].numbers) for name in (x, y)])[0, 1]) >= IN_STEP:
+        if is_new and _are_in_step(numbers[x], numbers[y]):
             near.append({x, y})
             _link(sources, x, [y], is_mutual=True)
     clauses += (Clause(" ≈ ".join(name for name in names if name in own), own) for own in _joined(near))
@@ -83,6 +81,11 @@ def families(dataset: Dataset, close: Sequence[Pair] = (), with_values: bool = T
         if members & exact
     )
     return sorted(found, key=lambda family: -len(family.columns))
+
+
+def _are_in_step(x: Sampled, y: Sampled) -> bool:
+    first, second = ranks(x.numbers), ranks(y.numbers)
+    return bool((first @ second) ** 2 > IN_STEP**2 * (first @ first) * (second @ second))
 
 
 def _link(sources: dict[str, set[str]], derived: str, inputs: Sequence[str], is_mutual: bool) -> None:

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from gcor_cli.core.arrays import Floats
+from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.facts.formula import LOGS, MOST_EXCEPTIONS, PARTS, Formula, part_of
 from gcor_cli.facts.linear import relations
 from gcor_cli.facts.rounding import as_product, as_sum, drafted, tightest
@@ -53,7 +53,7 @@ def _varies(numbers: Floats) -> bool:
     return bool(np.fmax.reduce(numbers) > np.fmin.reduce(numbers))
 
 
-def _probes(values: Floats) -> Iterator[tuple[int, np.ndarray]]:
+def _probes(values: Floats) -> Iterator[tuple[int, Ints]]:
     """For each column, some rows in which it is neither missing nor zero."""
     for at, own in enumerate(np.abs(values) > 0):
         yield at, np.flatnonzero(own)[:PROBES]
@@ -62,14 +62,14 @@ def _probes(values: Floats) -> Iterator[tuple[int, np.ndarray]]:
 def _logarithms(columns: Sequence[Sampled], values: Floats, slack: Floats) -> Iterator[Formula | None]:
     forms, weights = list(LOGS), np.array([sign * base for base in BASES for sign in (1, -1)])
     for left, rows in _probes(values):
+        # Whole numbers are seldom logarithms, and their slack lets anything fit.
+        if columns[left].is_whole:
+            continue
         logs = np.array([LOGS[form](values[:, rows]) for form in forms])
         errors = np.abs(weights[:, None, None, None] * logs - values[left, rows])
         is_near = errors <= slack[left, rows] + slack[:, rows] / np.abs(values[:, rows]) + 1e-6
-        # Whole numbers are seldom logarithms, and their slack lets anything fit.
-        guesses = (
-            np.argwhere(is_near.sum(axis=3) > MOST_PROBES * len(rows)) if not columns[left].is_whole else []
-        )
-        closest = sorted(map(tuple, guesses), key=lambda at: np.sort(errors[at])[len(rows) // 2])
+        guesses: list[list[int]] = np.argwhere(is_near.sum(axis=3) > MOST_PROBES * len(rows)).tolist()
+        closest = sorted(guesses, key=lambda at: np.sort(errors[tuple(at)])[len(rows) // 2])
         for weight, form, x in [own for own in closest if own[2] != left][:GUESSES]:
             pair = [columns[left], columns[x]]
             if formula := tightest([drafted(forms[form], pair, [weights[weight]], 0)], pair, len(columns)):

@@ -58,7 +58,7 @@ def single_keys(sample: Sequence[Sampled]) -> Iterator[Fact]:
 
 
 def composite_keys(sample: Sequence[Sampled]) -> Iterator[Fact]:
-    """Those of two columns, and then of three. Among equals, those that leave the fewest combinations unused."""
+    """Those of two columns, and then of three. The least likely by chance come first."""
     columns = [own for own in naming(sample) if own.filled >= NEARLY_UNIQUE * len(own.values)]
     if len(columns) < 2:
         return
@@ -73,7 +73,7 @@ def composite_keys(sample: Sequence[Sampled]) -> Iterator[Fact]:
         chances = np.array(ties)[sets].prod(axis=1) * comb(rows, 2)
         surprising = MANY_BY_CHANCE + 2 * log(1 + len(sets))
         is_possible = np.array(sizes, float)[sets].prod(axis=1) >= NEARLY_UNIQUE * rows
-        # With far more ties than rows to be expected, some value has more rows than the others can tell apart.
+        # If far more ties than rows are to be expected, some value has too many rows to tell apart.
         places = np.flatnonzero(is_possible & (chances >= surprising) & (chances <= 2 * rows))
         for at in places[np.argsort(-chances[places], kind="stable")].tolist():
             own, chosen = set(sets[at].tolist()), [columns[place] for place in sets[at]]

@@ -60,7 +60,7 @@ def _block(is_present: Bools, anchor: int) -> tuple[Ints, Ints]:
 
 
 def _standard(values: Floats) -> tuple[Floats, Floats]:
-    """With a first row of ones, and the scales. Far rows are drawn in, which keeps an exact relation exact."""
+    """With a first row of ones, and the scales. Far rows are drawn in, which keeps a relation exact."""
     is_gap = np.isnan(values)
     middles = np.take_along_axis(np.sort(values), (~is_gap).sum(axis=1, keepdims=True) // 2, 1)
     centred = np.where(is_gap, 0, values - middles)

@@ -17,7 +17,7 @@ MOST_EXCEPTIONS, OF_CHANCE = 0.02, 0.04
 # So many pairs of rows that agree on the question are compared, before any answer is counted.
 PAIRS = 200
 COUNTED_ROWS = 5_000
-# A question that fewer of the rows share is nearly a key, and a few repeated rows would make it give anything.
+# A question that fewer rows share is nearly a key, and a few repeated rows would make it give anything.
 LEAST_SHARED = 0.5
 LOW_BITS = np.uint64(2**20 - 1)
 

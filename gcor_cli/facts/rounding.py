@@ -1,4 +1,4 @@
-"""From a rough relation to the formula that a person wrote: its left side, its round numbers and its slack."""
+"""From a rough relation to the formula that a person wrote: its left side, round numbers and slack."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -34,8 +34,9 @@ def drafted(form: str, columns: Sequence[Sampled], weights: Sequence[float], con
 
 
 def is_round(formula: Formula) -> bool:
-    weights = formula.weights if formula.form == "sum" else ()
-    return max(map(digits, [*weights, formula.constant])) <= ROUND
+    weights = {*map(abs, formula.weights)} if formula.form == "sum" else set()
+    # Several weights of two digits each could fit much.
+    return sum(digits(own) ** 2 for own in weights) <= ROUND**2 and digits(formula.constant) <= ROUND
 
 
 def as_sum(columns: Sequence[Sampled], weights: Floats, width: int) -> Formula | None:
@@ -88,7 +89,8 @@ def _simplest(number: float, reach: float) -> float:
         if abs(abs(number) - unit) <= min(reach, 1e-4) * unit:
             return unit if number > 0 else -unit
     for places in range(12):
-        for own in (float(f"{number:.{places}e}"), 1 / float(f"{1 / number:.{places}e}")):
+        divided = [1 / float(f"{1 / number:.{places}e}")] * (abs(number) < 1)
+        for own in (float(f"{number:.{places}e}"), *divided):
             if abs(own - number) <= reach * abs(number):
                 return own
     return number
@@ -135,12 +137,18 @@ def tightest(drafts: Sequence[Formula], columns: Sequence[Sampled], width: int) 
         best, fewest = None, np.inf
         for draft in drafts:
             is_judged, is_wrong = (formula := replace(draft, slack=slack)).judge(numbers)
-            wrong = np.count_nonzero(is_wrong)
+            wrong = int(is_wrong.sum())
             # More digits must mend most of the misses.
             if wrong <= MOST_EXCEPTIONS * np.count_nonzero(is_judged) and wrong < fewest / 2:
                 best, fewest = formula, wrong
             if not fewest:
                 break
+        if best and any(
+            own.is_whole and fixed for own, (fixed, _) in zip(columns[1:], slack[1:], strict=True)
+        ):
+            # Half a unit of a whole input is much slack, within which a curve can pass for a line.
+            if digits(best.constant) > ROUND and best.form == "sum" or fewest > len(numbers[0]) / 100:
+                return None
         if best:
             return best if _is_beyond_chance(best, numbers, width, tier > 0) else None
     return None
@@ -174,5 +182,5 @@ def _is_sharp(formula: Formula, numbers: Sequence[Floats]) -> bool:
     left, *inputs = numbers
     wider = replace(formula, slack=tuple((2 * fixed, 2 * relative) for fixed, relative in formula.slack))
     others = np.roll(left, 1)
-    misses = np.count_nonzero(wider.judge([others, *inputs])[1]) / max(np.count_nonzero(others != left), 1)
+    misses = int(wider.judge([others, *inputs])[1].sum()) / max(int((others != left).sum()), 1)
     return len(np.unique(left)) >= FEWEST_ROUNDED and misses >= (SHARP if is_round(formula) else SHARPER)

@@ -63,7 +63,7 @@ class Sampled:
 
     @cached_property
     def _precision(self) -> tuple[int, float, float]:
-        """The decimals that its digits show, the noise of its floats, and any rounding to significant digits."""
+        """The decimals that it shows, the noise of its floats, and any rounding to significant digits."""
         sizes = np.unique(np.abs(self.numbers[np.abs(self.numbers) > 0][:200]))
         if self.is_temporal or not len(sizes):
             return 0 if self.is_whole else MOST_DECIMALS, DOUBLE, 0

@@ -37,7 +37,7 @@ def counted(fact: Fact, columns: Sequence[Values], table: Table) -> Fact:
 
 def exceptions(fact: Fact, columns: Sequence[Values], table: Table) -> tuple[int, Ints]:
     """How many rows can be judged, and the positions of those that break the fact."""
-    rows, wrong = 0, [np.empty(0, np.intp)]
+    rows, wrong = 0, list[Ints]([np.empty(0, np.intp)])
     if fact.formula:
         for at, is_judged, is_wrong in judged(fact.formula, columns):
             rows += int(is_judged.sum())
@@ -55,7 +55,7 @@ def exceptions(fact: Fact, columns: Sequence[Values], table: Table) -> tuple[int
 
 
 def _hashed(columns: Sequence[Values], is_key: bool, part: int, passes: int) -> Iterator[pl.DataFrame]:
-    """The `row`, the question `x` and the answer `y` of each complete row whose question falls in this part."""
+    """The `row`, question `x` and answer `y` of each complete row whose question falls in this part."""
     for at, pieces in side_by_side(columns):
         # A category's number may differ from piece to piece.
         hashes = [(own.cast(pl.String) if is_text(own) else own).hash().to_numpy() for own in pieces]

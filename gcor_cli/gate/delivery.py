@@ -91,7 +91,7 @@ def deliver(
     latest_of_groups: int | None = None,
     with_mappings: bool = False,
 ) -> Delivery:
-    """`is_searching` also looks for keys, relations, lookups and formulas that the baseline does not follow yet."""
+    """`is_searching` also looks for keys, relations, lookups and formulas that are not followed yet."""
     table, batched, past = source.table, Batched(source, batches), baseline.records[WHOLE].series
     digests = batched.digests()
     salt = baseline.salt or digests[-1]
