@@ -116,9 +116,9 @@ def make_matrix(
         binned, no_marks = dataset.for_pairs(wanted, dataset.ranking_ladder), np.empty((0, 0), bool)
         if len(binned.columns) > most:
             if fold:
-                ranking = Ranking(binned, query)
-                ranking.add(every := Scores.joined(list(score(binned, tested=True))))
-                listed, families = ranking.result(), folded(dataset, binned, every, query)
+                full = Ranking(binned, query)
+                full.add(every := Scores.joined(list(score(binned, tested=True))))
+                listed, families = full.result(), folded(dataset, binned, every, query)
             else:
                 listed, families = rank(binned, query), None
             return Matrix(

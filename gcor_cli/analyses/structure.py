@@ -26,7 +26,7 @@ class Structure(Result):
     @property
     def hierarchies(self) -> list[list[str]]:
         """Chains of lookups, from the finest column to the coarsest. No lookup is in two."""
-        steps = [own.columns for own in self.facts if own.kind == "lookup" and len(own.columns) == 2]
+        steps = [[*own.columns] for own in self.facts if own.kind == "lookup" and len(own.columns) == 2]
         return [chain for chain in _chains(steps[::-1]) if len(chain) > 2]
 
     def heading(self) -> str:
@@ -50,9 +50,9 @@ class Structure(Result):
         return pl.DataFrame(rows, schema, orient="row")
 
 
-def _chains(steps: list[tuple[str, ...]]) -> Iterator[list[str]]:
+def _chains(steps: list[list[str]]) -> Iterator[list[str]]:
     while steps:
-        chain = [*steps.pop(0)]
+        chain = steps.pop(0)
         while onward := [own for own in steps if own[0] == chain[-1]]:
             # Of several ways on, one that leads further.
             step = max(onward, key=lambda own: any(other[0] == own[1] for other in steps))

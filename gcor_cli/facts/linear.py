@@ -77,19 +77,23 @@ def _quantile(values: Floats, share: float) -> float:
     return float(np.partition(values, place := int(share * len(values)))[place])
 
 
-def _screened(block: Floats, is_target: Bools) -> Iterator[tuple[int, Ints]]:
-    """Each target that the columns before it nearly explain, and those of them that weigh most.
+def _regressions(standard: Floats) -> tuple[Floats, Floats]:
+    """Of each column on those before it, as rows of the inverse Cholesky factor; and the weighted values.
 
-    A row of the inverse Cholesky factor is that regression. Rows that break a near relation lie far out in
-    its metric, so a few rounds of drawing them in (Tyler's estimator) let the relation show.
+    Rows that break a near relation lie far out in its metric, so drawing them in lets the relation show.
     """
+    for is_last in (False, False, True):
+        unit = standard / np.maximum(np.linalg.norm(standard, axis=1, keepdims=True), 1e-150)
+        inverse = np.linalg.inv(np.linalg.cholesky(unit @ unit.T + RIDGE * np.eye(len(unit))))
+        standard = standard if is_last else _drawn_in(standard, ((inverse @ unit) ** 2).sum(axis=0) ** 2)
+    return inverse, standard
+
+
+def _screened(block: Floats, is_target: Bools) -> Iterator[tuple[int, Ints]]:
+    """Each target that the columns before it nearly explain, and those of them that weigh most."""
     if not is_target.any():
         return
-    standard, _ = _standard(block)
-    for _ in range(3):
-        unit = standard / np.linalg.norm(standard, axis=1, keepdims=True)
-        inverse = np.linalg.inv(np.linalg.cholesky(unit @ unit.T + RIDGE * np.eye(len(unit))))
-        standard = _drawn_in(standard, ((inverse @ unit) ** 2).sum(axis=0))
+    inverse, _ = _regressions(_standard(block)[0])
     most = min(MOST_INPUTS, block.shape[1] // 3)
     for at in np.flatnonzero(is_target & (inverse.diagonal()[1:] ** -2 < UNEXPLAINED)).tolist():
         if at:
@@ -102,14 +106,14 @@ def _fitted(values: Floats, slack: Floats) -> Relation | None:
     if len(rows) < max(FEWEST_ROWS, 2 * len(values)):
         return None
     standard, scales = _standard(values[:, rows])
-    kept = standard
+    kept, count = _regressions(standard)[1], 0
     for _ in range(6):
         products = kept @ kept.T
         ridge = np.diag(1e-13 * products.diagonal()[:-1] + 1e-20)
         weights = np.append(np.linalg.solve(products[:-1, :-1] + ridge, products[:-1, -1]), -1)
         errors = np.abs(weights @ standard)
         is_kept = errors <= WILD * _quantile(errors, 0.8) + 1e-9
-        if is_kept.sum() == kept.shape[1]:
+        if count == (count := int(is_kept.sum())):
             break
         kept = standard[:, is_kept]
     allowed = (np.abs(weights[1:]) / scales) @ slack[:, rows] * standard[0] + 1e-7

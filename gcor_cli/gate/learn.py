@@ -26,6 +26,7 @@ from gcor_cli.gate.baseline.model import (
 )
 from gcor_cli.gate.batches import Batches, as_one, cut, in_parts
 from gcor_cli.gate.delivery import Delivery, deliver, open_source
+from gcor_cli.gate.limits import usual_end
 from gcor_cli.gate.profile import members_of
 from gcor_cli.gate.sample.ranks import FEWEST_VALUES
 from gcor_cli.gate.sample.source import Source
@@ -36,7 +37,7 @@ from gcor_cli.gate.statistics import STATISTICS
 from gcor_cli.gate.statistics.formulas import NEARLY_EXACT
 from gcor_cli.gate.statistics.labels import COMMON_ROWS, MOST_LABELS, Labels, commonest
 from gcor_cli.gate.statistics.search import FOR_EACH_COLUMN, WEAKEST
-from gcor_cli.gate.statistics.statistic import OfSeveral
+from gcor_cli.gate.statistics.statistic import UP, OfSeveral
 from gcor_cli.gate.yardstick import with_anchors
 
 PARTS, PART_ROWS = 8, 100
@@ -296,7 +297,7 @@ def _useful(record: Record) -> Record:
         key
         for key, own in series.items()
         if isinstance(STATISTICS[key.statistic], OfSeveral)
-        and np.median(known(own)) > NEARLY_EXACT
+        and usual_end(own[None], UP)[0] > NEARLY_EXACT
         and key not in record.earlier
     }
     for key, names in members_of(series).items():
