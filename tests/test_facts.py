@@ -121,7 +121,10 @@ def test_what_is_unique_by_luck_is_no_key(random):
 
 
 def test_strong_relations_and_shuffled_columns_give_nothing(inputs, random):
-    noisy = inputs.with_columns(y=a + b + pl.Series(random.normal(0, 0.3, ROWS)), near=n + on * pl.Series(random.integers(-1, 2, ROWS)))
+    noisy = inputs.with_columns(
+        y=a + b + pl.Series(random.normal(0, 0.3, ROWS)),
+        near=n + on * pl.Series(random.integers(-1, 2, ROWS)),
+    )
     shuffled = pl.DataFrame([column.shuffle(at) for at, column in enumerate(orders(random))])
     assert texts(noisy) == texts(shuffled) == []
 
@@ -130,7 +133,12 @@ def test_counts_are_of_the_whole_table_and_alike_in_any_budget(random, monkeypat
     rows = 120_000
     city, wrong = random.integers(500, size=rows), np.arange(rows) % 10_000 == 9_999
     table = pl.DataFrame(
-        {"id": np.arange(rows) - wrong, "city": city, "state": (city * 7 + wrong) % 31, "a": random.random(rows)}
+        {
+            "id": np.arange(rows) - wrong,
+            "city": city,
+            "state": (city * 7 + wrong) % 31,
+            "a": random.random(rows),
+        }
     ).with_columns(pl.col("city").cast(pl.String) + "c", b=2 * a + wrong)
     found = gcor_cli.structure(table, bad_rows=True)
     assert {own.text: own.exceptions for own in found.facts} == dict.fromkeys(

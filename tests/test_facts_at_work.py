@@ -21,7 +21,7 @@ def test_the_first_screen_folds_families_and_other_formats_do_not(gcor, write, r
     start = lines.index("Families of copies and derived columns")
     assert lines[start + 1 : start + 4] == [
         "total = ship + price; price = qty × unit",
-        "days = end − start, in days",
+        "days = end − start, in days; start ≈ end",
         "city → state → region",
     ]
     listed = [line.split()[:2] for line in lines[start + 4 :] if "█" in line]
@@ -50,7 +50,7 @@ def test_families_can_hold_no_value(random):
 def test_columns_that_give_the_target_away_together(random):
     table = orders(random)
     [finding] = gcor_cli.check(table, [Leak("days")]).findings
-    assert finding.message.startswith("'end' and 'start' together give 'days' away") and finding.value == 1
+    assert finding.message.startswith("'start' and 'end' together give 'days' away") and finding.value == 1
     assert gcor_cli.check(table, [Leak("days")], allow=[("end", "days")]).passed
     assert gcor_cli.check(table, [Leak("days")], exclude=["start"]).passed
 
@@ -106,7 +106,9 @@ def test_a_baseline_learns_formulas_and_keys(learned):
     verdict = gcor_cli.check(broken := delivery(9, 0.01), [Drift(learned)])
     [finding] = verdict.findings
     assert not verdict.passed and finding.cause == "formula"
-    assert finding.message.startswith("total = ship + price fails in ") and finding.message.endswith("usually 0%")
+    assert finding.message.startswith("total = price + ship fails in ") and finding.message.endswith(
+        "usually 0%"
+    )
     assert finding.value == (broken["total"] != delivery(9)["total"]).mean()
     assert gcor_cli.check(broken, [Drift(learned)], allow=[("total", "price")]).passed
     twice = delivery(9).with_columns(order=pl.when(pl.col("order") % 50 == 1).then(0).otherwise("order"))

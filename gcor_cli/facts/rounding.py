@@ -133,7 +133,9 @@ def tightest(drafts: Sequence[Formula], columns: Sequence[Sampled], width: int) 
         tuple(own.slack(tier > (at > 0 and own.is_whole)) for at, own in enumerate(columns))
         for tier in range(3)
     )
-    for tier, slack in enumerate(dict.fromkeys(slacks)):
+    for tier, (left, *inputs) in enumerate(dict.fromkeys(slacks)):
+        # Two roundings of one number are never a whole step apart.
+        slack = (left, *((float(f"{0.998 * fixed:.3g}"), relative) for fixed, relative in inputs))
         best, fewest = None, np.inf
         for draft in drafts:
             is_judged, is_wrong = (formula := replace(draft, slack=slack)).judge(numbers)

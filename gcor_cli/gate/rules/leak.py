@@ -90,8 +90,8 @@ class Leak(Rule):
         for fact in giving_away(dataset.having(target).table, suspects, target):
             *first, last = inputs = [name for name in fact.columns if name != target]
             message = (
-                f"{', '.join(map(repr, first))} and {last!r} together give {target!r} away: "
-                f"{fact.text} holds in {percent(fact.share)} of rows"
+                f"{', '.join(map(repr, first))} and {last!r} together give {target!r} away "
+                f"in {percent(fact.share)} of rows: {fact.text}"
             )
             if fact.share > self.limit:
                 yield Finding(self, ",".join(inputs), None, fact.share, fact.rows, message, cause="together")
