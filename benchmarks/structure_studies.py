@@ -4,6 +4,7 @@ The formulas are model-labelled: each is one that a table's documentation in Rda
 description of a column means, among the columns of one row. The tables were split before any was searched.
 """
 
+import os
 import random
 import subprocess
 import time
@@ -14,7 +15,7 @@ import polars as pl
 
 import gcor_cli
 from benchmarks import tables
-from benchmarks.harness import BUILD, data, gcor, heading, peer, race, row
+from benchmarks.harness import BUILD, data, gcor, heading, race, row
 from gcor_cli.facts.fact import Knowledge
 
 # Each formula is its left side, and then its inputs.
@@ -121,7 +122,7 @@ def shuffled_tables():
     row(len(found), *(f"{len(names)} {' '.join(names)}" for names in (false, keyed)))
 
 
-DESBORDANTE = """
+SEARCHES = """
 import desbordante
 for module, option, found in ((desbordante.fd, 2, "get_fds"), (desbordante.ucc, None, "get_uccs")):
     search = module.algorithms.Default()
@@ -132,7 +133,9 @@ for module, option, found in ((desbordante.fd, 2, "get_fds"), (desbordante.ucc, 
 
 
 def beside_desbordante():
-    """Its exact lookups from up to two columns, and its keys of any size."""
+    """Its exact lookups from one or two columns, and all its keys. DESBORDANTE names a Python that has it."""
+    if "DESBORDANTE" not in os.environ:
+        return
     heading(
         "Beside Desbordante",
         "Table",
@@ -164,7 +167,8 @@ def beside_desbordante():
 
 
 def _desbordante(path):
-    return subprocess.check_output(peer(DESBORDANTE.format(path=str(path))), text=True).split()[-2:]
+    command = [os.environ["DESBORDANTE"], "-c", SEARCHES.format(path=str(path))]
+    return subprocess.check_output(command, text=True, cwd=BUILD).split()[-2:]
 
 
 def structure_speed():

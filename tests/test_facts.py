@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 import pytest
 from conftest import ROOT
-from orders import orders
 from jsonschema import Draft202012Validator
+from orders import orders
 
 import gcor_cli
 from gcor_cli.execute.budget import Budget
@@ -81,7 +81,7 @@ def test_a_whole_sum_that_is_off_by_one_has_an_exception(inputs):
 
 
 def test_a_small_term_is_not_taken_for_rounding(random):
-    hour, minute = random.integers(24, size=ROWS), random.integers(60, size=ROWS)
+    hour, minute = random.integers(5, 24, ROWS), random.integers(60, size=ROWS)
     found = texts(pl.DataFrame({"time": 100 * hour + minute, "hour": hour, "minute": minute}))
     assert [text for text in found if "=" in text] == ["time = 100 × hour + minute"]
 

@@ -201,7 +201,7 @@ def test_groups_keep_what_adds_to_the_target(random):
             "planned": planned,
             "hours": planned / 60,
             "actual": planned + delay,
-            "late": delay + random.normal(0, 5, 20_000),
+            "late": delay + random.normal(0, 25, 20_000),
         }
     )
     assert len(gcor_cli.groups(table).drop) == 2

@@ -62,6 +62,7 @@ def families(dataset: Dataset, close: Sequence[Pair] = (), with_values: bool = T
         knowledge.add(fact)
         _link(sources, fact.derived, fact.inputs, is_mutual=len(fact.solvable) == len(fact.columns) == 2)
     clauses = [Clause(own.spelt(with_values), own.columns) for own in knowledge.facts if own.kind != "lookup"]
+    clauses.sort(key=lambda own: -len(own.columns))
     clauses += _hierarchies([own for own in knowledge.facts if own.kind == "lookup"])
     exact, near = {name for own in clauses for name in own.columns}, []
     numbers = {own.name: own for own in sample if own.has_numbers}

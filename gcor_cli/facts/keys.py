@@ -31,7 +31,10 @@ def is_unique_by_design(steps: Floats, repeats: int, distinct: int) -> bool:
 
 
 def naming(sample: Sequence[Sampled]) -> list[Sampled]:
-    """The columns that may be part of a key, or of a lookup's question. Text and times come first."""
+    """The columns that may be part of a key, or of a lookup's question. Text and times come first.
+
+    Independent columns would have given each more than `by_chance` repeats.
+    """
     columns = [
         own for own in sample if not own.is_measure and 1 < len(own.counts) < NEARLY_UNIQUE * own.filled
     ]
@@ -57,7 +60,7 @@ def single_keys(sample: Sequence[Sampled]) -> Iterator[Fact]:
         yield Fact("key", (column.name,))
 
 
-def composite_keys(sample: Sequence[Sampled]) -> Iterator[Fact]:
+def composite_keys(sample: Sequence[Sampled], by_chance: float = MANY_BY_CHANCE) -> Iterator[Fact]:
     """Those of two columns, and then of three. The least likely by chance come first."""
     columns = [own for own in naming(sample) if own.filled >= NEARLY_UNIQUE * len(own.values)]
     if len(columns) < 2:
@@ -71,7 +74,7 @@ def composite_keys(sample: Sequence[Sampled]) -> Iterator[Fact]:
     for size in (2, 3):
         sets = np.array([*combinations(range(len(columns)), size)], np.intp).reshape(-1, size)
         chances = np.array(ties)[sets].prod(axis=1) * comb(rows, 2)
-        surprising = MANY_BY_CHANCE + 2 * log(1 + len(sets))
+        surprising = by_chance + 2 * log(1 + len(sets))
         is_possible = np.array(sizes, float)[sets].prod(axis=1) >= NEARLY_UNIQUE * rows
         # If far more ties than rows are to be expected, some value has too many rows to tell apart.
         places = np.flatnonzero(is_possible & (chances >= surprising) & (chances <= 2 * rows))

@@ -49,6 +49,7 @@ class Lookups:
     def of_two(self, target: str | None = None) -> Iterator[Fact]:
         questions = [own for own in naming(self._columns) if own.name != target]
         ties = {own.name: tie_chance(own) for own in questions}
+        told: set[frozenset[str]] = set()
         tried = comb(len(questions), 2) * len(self._columns)
         given = {own.name: self._knowledge.given([own.name]) for own in self._columns}
         for x, z in sorted(
@@ -68,6 +69,10 @@ class Lookups:
                 return name not in traits and target in (None, name)
 
             for y in self._answers([x, z], tried, is_wanted, chance):
+                # Of three columns any two may give the third, and once is enough to say so.
+                if (trio := frozenset((x.name, z.name, y.name))) in told:
+                    break
+                told.add(trio)
                 yield Fact("lookup", (x.name, z.name, y.name))
 
     def _answers(

@@ -63,6 +63,9 @@ def as_product(columns: Sequence[Sampled], powers: Floats, width: int) -> Formul
 
     draft, columns = _oriented("product", columns, powers, min(range(len(columns)), key=demerits))
     sixths = np.round(6 * np.array(draft.weights)) / 6
+    # A multiple of one column is a sum.
+    if sixths.tolist() == [1]:
+        return None
     if (
         np.abs(sixths - draft.weights).max() > 0.05
         or not sixths.all()
@@ -149,7 +152,7 @@ def tightest(drafts: Sequence[Formula], columns: Sequence[Sampled], width: int) 
             own.is_whole and fixed for own, (fixed, _) in zip(columns[1:], slack[1:], strict=True)
         ):
             # Half a unit of a whole input is much slack, within which a curve can pass for a line.
-            if digits(best.constant) > ROUND and best.form == "sum" or fewest > len(numbers[0]) / 100:
+            if (digits(best.constant) > ROUND and best.form == "sum") or fewest > len(numbers[0]) / 100:
                 return None
         if best:
             return best if _is_beyond_chance(best, numbers, width, tier > 0) else None

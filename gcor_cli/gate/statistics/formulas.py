@@ -16,12 +16,14 @@ from gcor_cli.facts.values import Hashes, Values, hashed, mixed, together
 from gcor_cli.facts.verify import judged, side_by_side
 from gcor_cli.gate.sample.ranks import FEWEST_VALUES
 from gcor_cli.gate.sample.source import Batched
-from gcor_cli.gate.series import Key, Series, known
+from gcor_cli.gate.series import ROWS, Key, Series, known
 from gcor_cli.gate.statistics.statistic import STRICT, UP, Breach, Measured, OfSeveral, percent
 
 # What fails in more than this share of a usual batch is not followed.
 NEARLY_EXACT = 0.01
 MOST_KEYS, KEY_ROWS = 2, 5_000
+# A key is followed only if chance would have given a batch so many repeats.
+BY_CHANCE = 50
 # A wider table takes too long to search every night.
 MOST_COLUMNS = 300
 
@@ -56,7 +58,7 @@ class Formulas(OfSeveral):
         rows = np.argsort(mixed(batched.sample.rows + 1))[:FORMULA_ROWS]
         columns = [own for own in batched.source.columns if own.kind in ("numeric", "temporal")]
         sample = _sample(columns, batched.sample.rows[rows])
-        knowledge = knowledge_of(sample)
+        knowledge, numbers = knowledge_of(sample), {own.name: own.numbers for own in sample}
         for key in _holding(past, self.name):
             if {*key.columns} <= {own.name for own in sample}:
                 knowledge.add(Fact.of(Formula.loaded(key.columns, key.member)))
@@ -64,7 +66,9 @@ class Formulas(OfSeveral):
             assert fact.formula
             # Another number may belong to these batches alone, as does a rate of exchange, or this year.
             is_dated = fact.formula.form == "sum" and fact.formula.constant and {*moving} & {*fact.columns}
-            if is_round(fact.formula) and not is_dated:
+            # Even a few exceptions may all lie in a rare kind of batch, such as a month's last.
+            wrong = fact.formula.judge([numbers[name] for name in fact.columns])[1]
+            if is_round(fact.formula) and not is_dated and wrong.mean() < Formulas.warns_below:
                 knowledge.add(fact)
                 yield Key(self.name, fact.columns, fact.formula.saved())
 
@@ -97,14 +101,20 @@ class CompositeKeys(OfSeveral):
         return f"{names} are no longer a key, with {percent(breach.value)} repeats, {breach.usually(percent)}"
 
     def found(self, batched: Batched, past: Series, moving: Sequence[str]) -> Iterator[Key]:
-        """In the largest batch, since a key need not hold across batches."""
-        if room := max(MOST_KEYS - len(_holding(past, self.name)), 0):
-            rows = batched.sample.rows[batched.sample.shuffle][batched.sample.batch == batched.sizes.argmax()]
-            sample = _sample([own for own in batched.source.columns if own.kind != "nested"], rows[:KEY_ROWS])
-            # A batch may have one date, and the next several. Then the date is part of the key.
-            steady = {own.name for own in sample if own.name in moving and len(own.counts) == 1}
-            keys = (Key(self.name, tuple(sorted({*own.columns, *steady}))) for own in composite_keys(sample))
-            yield from islice((key for key in keys if key not in past), room)
+        """In the largest batch, since a key need not hold across batches.
+
+        Not in a few that join a longer history: night after night, some columns would be unique by accident.
+        """
+        if len(past[ROWS]) > len(batched.batches):
+            return
+        rows = batched.sample.rows[batched.sample.shuffle][batched.sample.batch == batched.sizes.argmax()]
+        sample = _sample([own for own in batched.source.columns if own.kind != "nested"], rows[:KEY_ROWS])
+        # A batch may have one date, and the next several. Then the date is part of the key.
+        dates = {own.name for own in sample if own.name in moving and len(own.counts) == 1}
+        for fact in islice(
+            composite_keys(sample, BY_CHANCE), max(MOST_KEYS - len(_holding(past, self.name)), 0)
+        ):
+            yield Key(self.name, tuple(sorted({*fact.columns, *dates})))
 
 
 def _sample(columns: Sequence[Values], rows: Ints) -> list[Sampled]:

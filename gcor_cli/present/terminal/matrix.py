@@ -74,8 +74,7 @@ def _families(families: Sequence[Family], width: int) -> Iterator[Text]:
     shown = families if len(families) <= MOST_FAMILIES + 1 else families[:MOST_FAMILIES]
     for family in shown:
         texts = [printable(family.cut_to(count)) for count in range(len(family.clauses), 0, -1)]
-        fitting = next((own for own in texts if width_of([own]) <= width), texts[-1])
-        yield Text(fitting, no_wrap=True, overflow="ellipsis")
+        yield Text(next((own for own in texts if width_of([own]) <= width), texts[-1]))
     if len(shown) < len(families):
         yield Text(f"{len(families) - len(shown):,} more. gcor structure lists the exact ones.", style="dim")
     elif width_of(own.text for own in shown) > width:
