@@ -98,9 +98,9 @@ def pairs(
 
     A listed pair scores at least `min_score`, has a false discovery rate of at most `max_q`, carries all
     the `flags`, and is among the `top` strongest that do. `direct` leaves out the pairs that chance or
-    one other column accounts for, and `via` names that column. With `lags`, each pair is scored at its best lag
-    of up to so many steps in time. With `by`, `contrasts` also compares the groups. `brief` saves time and
-    memory by leaving out `pearson` and `rho`.
+    one other column accounts for, and `via` names that column. With `lags`, each pair is scored at its best
+    lag of up to so many steps in time. With `by`, `contrasts` also compares the groups. `brief` saves time
+    and memory by leaving out `pearson` and `rho`.
     """
     query = Query(top, min_score, max_q, flags, target, direct, via, brief, lags)
     # A short list needs Pearson's r of only a few columns, which are cheaper to read again than to hold all.

@@ -143,7 +143,7 @@ def _advice(
         if (
             best is None
             or names[position] in (*protected, target)
-            or differs(names[position], names[best])
+            or any(differs(names[position], names[own]) for own in stand_ins)
             or (target and _adds(dataset, names[position], names[best], target))
         ):
             kept.append(position)

@@ -18,7 +18,7 @@ GUESSES = 3
 
 
 def find_formulas(sample: Sequence[Sampled], target: str | None = None) -> list[Formula]:
-    """The simplest first. With a `target`, only those that have it."""
+    """The simplest first. With a `target`, only the sums and products that have it."""
     columns = [own for own in sample if own.has_numbers and _varies(own.numbers)]
     if len(columns) < 2 or (target and target not in (own.name for own in columns)):
         return []
@@ -28,11 +28,8 @@ def find_formulas(sample: Sequence[Sampled], target: str | None = None) -> list[
     with np.errstate(all="ignore"):
         is_sized = (values != 0) & ~np.array([[own.is_dated] for own in columns])
         sizes = np.where(is_sized, np.abs(values), np.nan)
-        found = [
-            *_logarithms(columns, values, slack),
-            *_switched(columns, values, slack),
-            *_parts(columns, values),
-        ]
+        found = list(_switched(columns, values))
+        found += [] if target else [*_logarithms(columns, values, slack), *_parts(columns, values)]
     is_target = np.array([own.name == target for own in columns])
     for view, own_slack, settle in ((values, slack, as_sum), (np.log(sizes), slack / sizes, as_product)):
         # A column that is computed has the gaps of all its inputs.
@@ -77,7 +74,7 @@ def _logarithms(columns: Sequence[Sampled], values: Floats, slack: Floats) -> It
                 break
 
 
-def _switched(columns: Sequence[Sampled], values: Floats, slack: Floats) -> Iterator[Formula | None]:
+def _switched(columns: Sequence[Sampled], values: Floats) -> Iterator[Formula | None]:
     """Products with a column of 0, 1 and −1, which has no logarithm to speak of."""
     switches = np.flatnonzero(~((values != 0) & (np.abs(np.abs(values) - 1) > 0)).any(axis=1))
     for left, rows in _probes(values) if len(switches) else ():

@@ -148,14 +148,17 @@ def tightest(drafts: Sequence[Formula], columns: Sequence[Sampled], width: int) 
                 best, fewest = formula, wrong
             if not fewest:
                 break
-        if best and any(
-            own.is_whole and fixed for own, (fixed, _) in zip(columns[1:], slack[1:], strict=True)
-        ):
-            # Half a unit of a whole input is much slack, within which a curve can pass for a line.
-            if (digits(best.constant) > ROUND and best.form == "sum") or fewest > len(numbers[0]) / 100:
-                return None
         if best:
-            return best if _is_beyond_chance(best, numbers, width, tier > 0) else None
+            # Half a unit of a whole input is much slack, within which a curve can pass for a line.
+            is_loose = any(
+                own.is_whole and fixed for own, (fixed, _) in zip(columns[1:], inputs, strict=True)
+            )
+            is_bent = (best.form == "sum" and digits(best.constant) > ROUND) or fewest > len(numbers[0]) / 100
+            return (
+                best
+                if not (is_loose and is_bent) and _is_beyond_chance(best, numbers, width, tier > 0)
+                else None
+            )
     return None
 
 

@@ -103,7 +103,7 @@ class CompositeKeys(OfSeveral):
     def found(self, batched: Batched, past: Series, moving: Sequence[str]) -> Iterator[Key]:
         """In the largest batch, since a key need not hold across batches.
 
-        Not in a few that join a longer history: night after night, some columns would be unique by accident.
+        Not in a few that join a longer history: on some night, some columns are unique by accident.
         """
         if len(past[ROWS]) > len(batched.batches):
             return
@@ -111,9 +111,8 @@ class CompositeKeys(OfSeveral):
         sample = _sample([own for own in batched.source.columns if own.kind != "nested"], rows[:KEY_ROWS])
         # A batch may have one date, and the next several. Then the date is part of the key.
         dates = {own.name for own in sample if own.name in moving and len(own.counts) == 1}
-        for fact in islice(
-            composite_keys(sample, BY_CHANCE), max(MOST_KEYS - len(_holding(past, self.name)), 0)
-        ):
+        room = max(MOST_KEYS - len(_holding(past, self.name)), 0)
+        for fact in islice(composite_keys(sample, BY_CHANCE), room):
             yield Key(self.name, tuple(sorted({*fact.columns, *dates})))
 
 
