@@ -64,7 +64,8 @@ def _logarithms(columns: Sequence[Sampled], values: Floats, slack: Floats) -> It
             continue
         logs = np.array([LOGS[form](values[:, rows]) for form in forms])
         errors = np.abs(weights[:, None, None, None] * logs - values[left, rows])
-        is_near = errors <= slack[left, rows] + slack[:, rows] / np.abs(values[:, rows]) + 1e-6
+        allowed = slack[left, rows] + slack[:, rows] / np.abs(values[:, rows]) + 1e-6
+        is_near = (errors <= allowed) & np.isfinite(allowed)
         guesses: list[list[int]] = np.argwhere(is_near.sum(axis=3) > MOST_PROBES * len(rows)).tolist()
         closest = sorted(guesses, key=lambda at: np.sort(errors[tuple(at)])[len(rows) // 2])
         for weight, form, x in [own for own in closest if own[2] != left][:GUESSES]:
@@ -97,7 +98,9 @@ def _switched(columns: Sequence[Sampled], values: Floats) -> Iterator[Formula | 
 def _parts(columns: Sequence[Sampled], values: Floats) -> Iterator[Formula | None]:
     for date, part in product([own for own in columns if own.is_dated], PARTS):
         rows = np.flatnonzero(~np.isnan(date.numbers))[: 10 * PROBES]
-        errors = np.abs(values[:, rows] - part_of(part, date.numbers[rows]))
+        if not len(rows) or not _varies(parts := part_of(part, date.numbers[rows])):
+            continue
+        errors = np.abs(values[:, rows] - parts)
         for left in np.flatnonzero((errors == 0).sum(axis=1) > 4 * (errors > 0).sum(axis=1)).tolist():
             pair = [columns[left], date]
             formula = drafted(part, pair, [1], 0)

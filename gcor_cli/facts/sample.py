@@ -30,7 +30,11 @@ class Sampled:
 
     @cached_property
     def is_present(self) -> Bools:
-        return self.values.is_not_null().to_numpy()
+        return (
+            self.values.is_not_null().to_numpy()
+            if self.values.has_nulls()
+            else np.ones(len(self.values), bool)
+        )
 
     @cached_property
     def filled(self) -> int:
