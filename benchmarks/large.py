@@ -1,4 +1,4 @@
-"""`make bench-large`: prints the table of docs/scale.md. It needs 15 GB of disk."""
+"""`make bench-large`: prints the table of docs/benchmarks.md. It needs 15 GB of disk."""
 
 from benchmarks.cluster import cluster
 from benchmarks.harness import BUILD, data, gcor, heading, main, once, race, row

@@ -1,21 +1,10 @@
-"""`make simulate`: prints the tables of docs/simulations.md and draws its figures."""
+"""`make simulate`: prints the tables of docs/simulations.md and docs/gate-trials.md."""
 
-import os
 import time
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks import (
-    beyond_studies,
-    figures,
-    gate_studies,
-    gate_trials,
-    real_studies,
-    selection_studies,
-    structure_studies,
-    studies,
-)
+from benchmarks import beyond_studies, gate_trials, real_studies, structure_studies, studies, time_studies
 from benchmarks.harness import heading, main, row
 
 SIZES = (100, 1_000, 10_000, 100_000)
@@ -63,16 +52,6 @@ def intervals():
         )
 
 
-def scan():
-    heading("Scanning k, 200 draws", "Case", "Default, median", "Scan, median", "Scan, least")
-    for name, score in (
-        ("Noisy parabola of 100 rows: adjusted gCor", studies.parabola_score),
-        ("Target is the top 1% of x, 10,000 rows: adjusted Pred", studies.rare_target_score),
-    ):
-        plain, scanned = ([score(seed, k=k) for seed in range(200)] for k in (None, "scan"))
-        row(name, np.median(plain), np.median(scanned), min(scanned))
-
-
 def _statistics():
     """Each grows with the evidence of dependence."""
     import dcor
@@ -116,52 +95,21 @@ def power():
         row(method, *cells, f"{1000 * min(seconds):.1f}")
 
 
-def gate():
-    shuffles = ("Shuffled column: caught in 50", "Leading the report")
-    heading("Drift, on mixed tables of 30 columns", "Baseline rows", "False alarms in 200", *shuffles)
-    for rows in (500, 2_000, 10_000):
-        alarms = sum(gate_studies.cries_wolf(seed, rows) for seed in range(200))
-        caught = [gate_studies.catches_shuffle(seed, rows) for seed in range(50 * (rows >= 2000))]
-        shares = [sum(part) for part in zip(*caught, strict=True)] or ["", ""]
-        row(f"{rows:,}", alarms, *shares)
-    if folder := os.environ.get("REAL_TABLES"):
-        heading("Drift, on random halves of real tables", "Table", "False alarms in 200", *shuffles)
-        for path in sorted(Path(folder).iterdir()):
-            table = gate_studies.real_table(path)
-            alarms = sum(gate_studies.halves_cry_wolf(seed, table) for seed in range(200))
-            caught = [
-                gate_studies.halves_catch_shuffle(seed, table) for seed in range(50 * (table.height >= 4000))
-            ]
-            shares = [sum(part) for part in zip(*caught, strict=True)] or ["", ""]
-            row(path.name, alarms, *shares)
-
-
-def draw():
-    figures.bias()
-    figures.convergence()
-    figures.gallery()
-
-
 if __name__ == "__main__":
     main(
         [
             false_alarms,
             intervals,
-            scan,
             power,
             real_studies.real_tables,
-            beyond_studies.weights,
-            beyond_studies.given,
             beyond_studies.direct,
-            selection_studies.selection,
-            selection_studies.selection_speed,
+            time_studies.rows_in_time,
+            time_studies.peers_in_time,
             *structure_studies.SUITES,
-            gate,
+            gate_trials.watch_streams,
+            gate_trials.watch_incidents,
             gate_trials.gate_streams,
             gate_trials.gate_incidents,
             gate_trials.gate_groups,
-            gate_trials.watch_streams,
-            gate_trials.watch_incidents,
-            draw,
         ]
     )

@@ -22,7 +22,7 @@ lazy from gcor_cli.api import (
 )
 lazy from gcor_cli.nightly import accept, status, watch
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "GcorError",
     "accept",

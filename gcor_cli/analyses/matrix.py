@@ -113,7 +113,10 @@ def make_matrix(
     fold = fold and top > 0 and len(wanted) <= MOST_COLUMNS and not dataset.given
     if top and most is not None and len(wanted) > most:
         require_room(dataset, query := Query(top, brief=brief), len(wanted))
-        binned, no_marks = dataset.for_pairs(wanted, dataset.ranking_ladder), np.empty((0, 0), bool)
+        binned, no_marks = (
+            dataset.for_pairs(wanted, dataset.ranking_ladder).with_design(),
+            np.empty((0, 0), bool),
+        )
         if len(binned.columns) > most:
             if fold:
                 full = Ranking(binned, query)
@@ -142,6 +145,7 @@ def make_matrix(
     dataset.table.executor.budget.require(size, f"A matrix of {len(wanted):,} columns")
     ladder = dataset.ranking_ladder if top or order == "cluster" else None
     binned = dataset.for_pairs(wanted, ladder_for_shares if measure == "explained" else ladder)
+    binned = binned.with_design() if top else binned
     shape = (len(binned.columns),) * 2
     values: Floats = np.empty(shape)
     # Memory that is never written to costs nothing.

@@ -10,6 +10,7 @@ import polars as pl
 
 from gcor_cli.analyses.by_group import ByGroup, by_group
 from gcor_cli.analyses.contrasts import Contrast
+from gcor_cli.analyses.folding import Folded, folded
 from gcor_cli.analyses.grouping import Grouping
 from gcor_cli.analyses.groups import Groups, groups_among
 from gcor_cli.analyses.listing import doubt
@@ -42,6 +43,7 @@ TESTED_LINKS = 10_000
 CONTRAST_SCORES = 10_000
 FEWEST_CONTRASTS = 200
 PAIRS_FOR_EACH_GROUP = 5
+FOLDED_PAIRS = 7
 PAIRS_IN_TIME, FEWEST_IN_TIME, CELLS_IN_TIME = 200, 20, 2**19
 # These bound the measured peak, from scoring to the written page.
 FIXED_BYTES = 110 * 10**6
@@ -77,6 +79,7 @@ class Report(Result):
     pairs: pl.DataFrame
     """Every pair, strongest first, with `via` and `direct`. The target's are those of `predictors`."""
     grids: Mapping[tuple[str, str], Grid]
+    folded: Folded | None
     groups: Groups
     predictors: Pairs | None
     selection: Selection | None
@@ -126,7 +129,12 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
         raise GcorError("A report needs two columns that vary.")
     # These read every column again. Once the counting has loaded its libraries, there is less room for that.
     portraits = profiles(dataset, usable, wishes.with_values)
-    pairs, via, remains, gcor, k = _pairs_and_matrices(binned)
+    links = Links.of(binned, TESTED_LINKS)
+    # Given another column, even a copy may have something to tell.
+    query = Query(FOLDED_PAIRS, brief=True)
+    families = None if dataset.given else folded(dataset, binned, links.scores, query, wishes.with_values)
+    pairs, via, remains, gcor, k = _pairs_and_matrices(binned, links)
+    del links
     predictors, grids = None, {}
     if target is not None:
         known = dataset.having(target).for_pairs(wanted, ladder).only([*names, target]).with_design()
@@ -150,6 +158,7 @@ def make_report(dataset: Dataset, wishes: Wishes, checklist: Checklist | None) -
         pairs=pairs,
         grids=grids | pair_grids(binned, drawn, wishes.with_values),
         groups=groups_among(dataset, binned, gcor, k, REDUNDANT, (), target),
+        folded=families,
         predictors=predictors,
         selection=selection,
         comparison=comparison,
@@ -166,9 +175,9 @@ def _require_room(dataset: Dataset, columns: int, groups: int) -> None:
     dataset.table.executor.budget.require(size, f"A report on {columns:,} columns")
 
 
-def _pairs_and_matrices(binned: Binned) -> tuple[pl.DataFrame, Ints, Floats, Floats, Ints]:
+def _pairs_and_matrices(binned: Binned, links: Links) -> tuple[pl.DataFrame, Ints, Floats, Floats, Ints]:
     """The list, and matrices of `via`, `remains`, the adjusted gCor and k. The scores can then go."""
-    links, size = Links.of(binned, TESTED_LINKS), len(binned.columns)
+    size = len(binned.columns)
     gcor, k = np.eye(size), np.ones((size, size), np.uint32)
     links.scores.fill(gcor, links.scores.gcor_adj)
     links.scores.fill(k, links.scores.k)

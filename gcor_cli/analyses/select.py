@@ -17,11 +17,12 @@ from gcor_cli.engine.binned import Binned
 from gcor_cli.engine.dataset import Dataset
 from gcor_cli.engine.levels.ladders import joined, ladder_for_ranking, ladder_for_shares
 from gcor_cli.engine.levels.levels import Levels, code_type
-from gcor_cli.engine.run import Run
+from gcor_cli.engine.run import Design, Run
 from gcor_cli.engine.score.details import shares
 from gcor_cli.engine.score.passes import map_pairs
 from gcor_cli.engine.score.residuals import Fits, Residuals
 from gcor_cli.facts.find import giving_away
+from gcor_cli.stats.design import Inflation
 from gcor_cli.stats.significance import SIGNIFICANCE
 
 # A step must explain this share of the target, and be significant after paying for the search.
@@ -82,7 +83,10 @@ def select_predictors(dataset: Dataset, target: str, top: int | None) -> Selecti
         raise GcorError("`scheduler` does not work with `select()`.")
     dataset.table.executor.budget.require(dataset.table.rows * 150, "`select()`", "use `sample`")
     binned = (
-        dataset.without_given().having(target).for_pairs([*wanted, target], joined(_ks, ladder_for_ranking))
+        dataset.without_given()
+        .having(target)
+        .for_pairs([*wanted, target], joined(_ks, ladder_for_ranking))
+        .with_design()
     )
     search = _Search(binned, binned.position(target, "`target`"))
     for name in given:
@@ -113,7 +117,7 @@ class _Move(NamedTuple):
 class _Search:
     def __init__(self, binned: Binned, target: int) -> None:
         fine, coarse, target_k = _ks(binned.run.n, binned.run.method)
-        self._binned, self._size, self._fine = binned, len(binned.columns), fine
+        self._binned, self._size, self._coarse, self._fine = binned, len(binned.columns), coarse, fine
         self._target, self._explained = target, 0.0
         self._residuals = Residuals(binned, binned.columns[target].levels[target_k])
         constant = Levels(np.zeros(len(binned.levels()[0].codes), np.uint8), np.array([binned.run.n]))
@@ -123,6 +127,7 @@ class _Search:
         self._is_open = (np.arange(self._size) != target) & (self._sizes[self._size : -1] > 1)
         self._chosen: list[int] = []
         self.steps: list[Step] = []
+        self._inflation = self._residuals.inflation(coarse, fine)
         x, y = np.nonzero(np.triu(np.outer(self._is_open, self._is_open), 1))
         gains = self._together(x, y, self._alone(np.flatnonzero(self._is_open)))
         best = np.argsort(-gains.round(10), kind="stable")[: min(PAIRS_KEPT, np.count_nonzero(gains))]
@@ -149,7 +154,7 @@ class _Search:
     def complete(self, columns: list[int], share: float) -> None:
         """Chooses columns that together give the target in this share of the rows. Nothing is left to add."""
         alone = self._alone(np.array(columns))
-        columns.sort(key=lambda own: round(alone.cells[own] - alone.squares[own], 6))
+        columns.sort(key=lambda own: round(float(alone.cells[own] - alone.squares[own]), 6))
         for column in columns:
             self.choose(column, None)
         last = self.steps[-1]
@@ -165,7 +170,7 @@ class _Search:
         """Each candidate alone, then with each chosen column, and then the pairs that were kept."""
         chosen, both_ks = np.array(self._chosen, int), np.concatenate([candidates, candidates + self._size])
         apart, alone = self._alone(np.concatenate([both_ks, chosen])), np.zeros(self._size)
-        gains = self._significant(apart.squares[both_ks], apart.cells[both_ks] - 1)
+        gains = self._significant(apart.squares[both_ks], apart.cells[both_ks] - 1, both_ks, both_ks)
         alone[candidates] = gains.reshape(2, -1).max(axis=0)
         yield from (_Move(alone[column], column, None) for column in candidates.tolist())
 
@@ -189,6 +194,7 @@ class _Search:
         for other in others[best[gains[best] >= LEAST_GAIN]]:
             residuals.add(levels[column], levels[other])
         residuals.settle()
+        self._inflation = residuals.inflation(self._coarse, self._fine)
         self._chosen.append(column)
         self._is_open[column] = False
         if len(rest := np.flatnonzero(self._is_open)):
@@ -215,7 +221,11 @@ class _Search:
         [k] = ladder_for_shares(binned.run.n, binned.run.method)[:1]
         if not others and not (binned.run.method.drops_missing and x.levels[k].has_missing):
             return float(
-                rank(replace(binned, columns=[x, target]), Query(brief=True)).table["explained_xy"][0] or 0
+                rank(
+                    replace(binned, columns=[x, target], run=replace(binned.run, design=Design())),
+                    Query(brief=True),
+                ).table["explained_xy"][0]
+                or 0
             )
         if not target.levels[k].is_ordered or target.levels[k].size == 2:
             # For classes, the two are one quantity.
@@ -247,10 +257,13 @@ class _Search:
             gains[has_rows] = self._significant(
                 both.squares - alone,
                 both.cells - (apart.cells[x] + apart.cells[y]) + 1,
+                x,
+                y,
             )
         return gains
 
-    def _significant(self, squares: Floats, freedom: Floats) -> Floats:
-        gain, p = self._residuals.gain_and_p(squares, freedom)
+    def _significant(self, squares: Floats, freedom: Floats, x: Ints, y: Ints) -> Floats:
+        inflation = Inflation(*(np.maximum(own[x], own[y]) for own in self._inflation))
+        gain, p = self._residuals.gain_and_p(squares, freedom, inflation)
         # Each column that is already chosen loosens the limit, as for a false discovery rate.
         return np.where((freedom > 0) & (p * len(p) <= SIGNIFICANCE * (1 + len(self._chosen))), gain, 0)

@@ -1,4 +1,4 @@
-"""Sizes past which a job is refused at once. docs/reading.md lists them for users."""
+"""Sizes past which a job is refused at once. docs/scale.md lists them for users."""
 
 from gcor_cli.core.errors import GcorError
 

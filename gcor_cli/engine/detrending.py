@@ -11,7 +11,7 @@ from gcor_cli.engine.design.steps import rounded
 from gcor_cli.engine.design.weights import Weights
 from gcor_cli.engine.levels.binning import discretize
 from gcor_cli.engine.levels.levels import Levels
-from gcor_cli.engine.partial import _residuals as residuals
+from gcor_cli.engine.partial import residuals
 from gcor_cli.read import Column, Pieces
 
 ROW_BYTES = 100

@@ -45,7 +45,7 @@ def correlations(binned: Binned, measure: Measure, x: Ints, y: Ints) -> Floats:
         codes, weighed = strata.codes[:], None if weights is None else Pieces.of(pl.Series(weights))
         slopes = [values(own) if own else fine.codes[:] * 1.0 for own, fine in given if fine.is_ordered]
         left = [
-            Numbers(Pieces.of(pl.Series(_residuals(values(own), slopes, codes, weights))), (), weighed)
+            Numbers(Pieces.of(pl.Series(residuals(values(own), slopes, codes, weights))), (), weighed)
             if own and at in used
             else None
             for at, own in enumerate(numbers)
@@ -56,7 +56,7 @@ def correlations(binned: Binned, measure: Measure, x: Ints, y: Ints) -> Floats:
     return found
 
 
-def _residuals(values: Floats, slopes: Sequence[Floats], strata: Ints, weights: Floats | None) -> Floats:
+def residuals(values: Floats, slopes: Sequence[Floats], strata: Ints, weights: Floats | None) -> Floats:
     """Less each stratum's own least-squares fit on the `slopes`. Gaps and infinities become NaN."""
     is_known = np.asarray(np.isfinite(np.stack([values, *slopes])).all(axis=0))
     bases: list[Floats] = [is_known * 1.0]

@@ -38,6 +38,7 @@ def _run(run: Run) -> Document:
         **{name: getattr(run.method, name) for name in ("missing", "estimator", "cell_size", "min_support")},
         **{name: getattr(run.reading, name) for name in ("where", "sample", "seed")},
         **{name: getattr(run.method, name) for name in ("count", "weight", "given")},
+        "design": {"time": run.design.time, "unit": run.design.unit, "copies": run.design.has_copies},
         "notes": [in_flags(note) for note in run.notes],
     }
 

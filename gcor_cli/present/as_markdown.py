@@ -59,6 +59,7 @@ def _explanation(explanation: Explanation) -> Iterator[str]:
     tables = {
         f"x: {pair['x']}, y: {pair['y']}": notes.score_table(explanation),
         "Rows in each cell": (["x", *grid.y_labels], counts),
+        **({"Seen in other ways": views} if (views := notes.view_table(explanation)) else {}),
         **notes.explanation_tables(explanation),
     }
     for index, (title, (titles, rows)) in enumerate(tables.items()):

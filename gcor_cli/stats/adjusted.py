@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcor_cli.core.arrays import Floats, Ints, dot, ratio
+from gcor_cli.core.arrays import Bools, Floats, Ints, dot, ratio
 from gcor_cli.stats.estimate import ROUNDING, Estimate, snapped
 from gcor_cli.stats.margins import Side
 
@@ -67,11 +67,11 @@ class Direction(NamedTuple):
             np.fmax(y.most * x.fullness * y.fullness, 1),
         )
 
-    def pooled(self, pool: Callable[[Floats], Floats]) -> Direction:
-        """Over strata. Where they leave y nothing to vary, nothing remains to be predicted."""
+    def pooled(self, pool: Callable[[Floats], Floats], is_measured: Bools) -> Direction:
+        """Over strata. A pair `is_measured` if both columns vary in some stratum, and is undefined if not."""
         has_room = self.room > 0
         signal, room = (pool(np.where(has_room, values, 0)) for values in (self.signal, self.room))
-        return Direction(signal, np.where(room < 1e-12, 1, room), pool(self.levels))
+        return Direction(signal, np.where(is_measured & (room > 1e-12), room, np.nan), pool(self.levels))
 
     def excess(self) -> Floats:
         # Rounding in the sums is magnified where there is little room.

@@ -51,7 +51,10 @@ class Crosstabs:
         self.forward = Direction.of(left, right, dot(self.y_concentration, y_predicted))
         self.backward = Direction.of(right, left, cells.total(cells.squares, x_predicted, y_weights))
         if strata:
-            self.forward, self.backward = self.forward.pooled(self.pool), self.backward.pooled(self.pool)
+            is_measured = self.pool(1.0 * (np.minimum(left.levels, right.levels) > 1)) > 0
+            self.forward, self.backward = (
+                own.pooled(self.pool, is_measured) for own in (self.forward, self.backward)
+            )
         self.adjusted = adjusted(self.forward, self.backward)
         is_inflated = ~(self.plugin.gcor() ** 2 - self.adjusted.gcor() ** 2 <= THIN_GAP)
         self.thin = is_inflated & ~self.has_constant & (strata is None)

@@ -44,7 +44,11 @@ class Likeness(NamedTuple):
 
     def inflation(self, other: Likeness, x: Ints, y: Ints) -> Inflation:
         """For the pairs of each of `x` here with its `y` among the other's columns."""
-        mean, variance, line = (dot(left[x], right[y]) for left, right in zip(self, other, strict=True))
+        found = np.ones((3, len(x)))
+        if (is_bound := self.traces[x, 0] * other.traces[y, 0] > 0).any():
+            for row, left, right in zip(found, self, other, strict=True):
+                row[is_bound] = dot(left[x[is_bound]], right[y[is_bound]])
+        mean, variance, line = found
         mean = np.maximum(mean, 1)
         return Inflation(mean, np.maximum(variance, mean**2), np.maximum(line, 1))
 
@@ -85,8 +89,8 @@ def likeness(
         ranks = ((totals.cumsum(axis=1) - totals / 2) * ratio(totals > 0, scale, 0))[is_alike]
         parts = (
             np.einsum("clii->cl", matrices),
-            np.einsum("cli,cmi->clm", flat, flat).reshape(len(flat), -1),
-            np.einsum("cli,ci->cl", np.einsum("clij,cj->cli", matrices, ranks), ranks),
+            (flat @ flat.mT).reshape(len(flat), -1),
+            (flat @ (ranks[:, :, None] * ranks[:, None]).reshape(len(flat), -1, 1))[:, :, 0],
         )
         for place, part in zip(found, parts, strict=True):
             place[is_alike] = ratio(part, part[:, :1], 0)
@@ -133,7 +137,8 @@ class _Sums(NamedTuple):
         return traces
 
     def matrices(self, chosen: Bools) -> Floats:
-        others, centres, selves = self.others[chosen], self.centres[chosen], self.selves[chosen]
-        found: Floats = (others * self.weights[:, None]).mT @ others
-        found += (centres * self.surplus[chosen][:, :, None]).mT @ centres
-        return found - selves[:, :, None] * np.eye(selves.shape[1])
+        weights = np.hstack([np.tile(self.weights, (len(self.surplus), 1)), self.surplus])[chosen]
+        rows = np.concatenate([self.others[chosen], self.centres[chosen]], axis=1)
+        found: Floats = (rows * weights[:, :, None]).mT @ rows
+        np.einsum("cii->ci", found)[...] -= self.selves[chosen]
+        return found

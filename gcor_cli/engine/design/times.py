@@ -91,12 +91,12 @@ def _ordered(table: Table, values: Stored) -> Sorted:
 def can_be_time(column: Column) -> bool:
     if column.kind != "categorical":
         return column.kind != "nested"
-    return column.dtype.is_numeric() or column.dtype.is_temporal() or _months(column.pieces.read(0, 99)).any()
+    return column.dtype.is_numeric() or column.dtype.is_temporal() or _has_months(column)
 
 
-def _months(words: pl.Series) -> pl.Series:
-    heads = words.cast(pl.String).str.to_lowercase().str.head(3)
-    return heads.is_in(list(MONTHS))
+def _has_months(column: Column) -> bool:
+    words = column.pieces.read(0, min(column.pieces.length, 20)).cast(pl.String).drop_nulls()
+    return any(word[:3].lower() in MONTHS for word in words)
 
 
 def _numbers(column: Column) -> Pieces:

@@ -1,4 +1,4 @@
-"""Which pairs one other column accounts for (docs/method.md, "Direct links")."""
+"""Which pairs one other column accounts for (docs/method.md, "A third column")."""
 
 from functools import partial
 
@@ -91,7 +91,8 @@ def _candidates(size: int, pairs: Scores) -> Ints:
     pairs.fill(ranks, own)
     found = np.full((CANDIDATES, len(pairs)), DIRECT)
     for chosen in grouped_by(pairs.x):
-        weaker, each = np.minimum(ranks[pairs.x[chosen[0]]], ranks[pairs.y[chosen]]), np.arange(len(chosen))
+        weaker: Ints = np.minimum(ranks[int(pairs.x[chosen[0]])], ranks[pairs.y[chosen]])
+        each = np.arange(len(chosen))
         for row in found:
             best = weaker.argmax(axis=1)
             row[chosen] = np.where(weaker[each, best] > own[chosen], best, DIRECT)

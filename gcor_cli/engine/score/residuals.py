@@ -16,7 +16,7 @@ from gcor_cli.engine.count import choose_engine, count, side_of
 from gcor_cli.engine.count.tiles import Tile, some_pairs
 from gcor_cli.engine.levels.levels import Crossed, Levels
 from gcor_cli.engine.score.null import Null
-from gcor_cli.stats.design import NO_INFLATION, Inflation, design_effect
+from gcor_cli.stats.design import Inflation, design_effect
 from gcor_cli.stats.significance import chi_squared_tail
 
 # Only so many of a target's classes are predicted: the largest.
@@ -112,9 +112,7 @@ class Residuals:
         noise = max(self._noise, 1e-300)
         return Fits(found[0] / noise, found[1], found[2] / noise)
 
-    def gain_and_p(
-        self, squares: Floats, freedom: Floats, inflation: Inflation = NO_INFLATION
-    ) -> tuple[Floats, Floats]:
+    def gain_and_p(self, squares: Floats, freedom: Floats, inflation: Inflation) -> tuple[Floats, Floats]:
         """The share of the whole variation that is explained beyond chance, and its p-value."""
         variances = self._variances()
         # Classes of unequal sizes count as fewer.
@@ -126,18 +124,17 @@ class Residuals:
         )
         return gain, np.nan_to_num(p, nan=1)
 
-    def inflation(self, k: int) -> Inflation:
-        """For each column at this k, what alike rows do to its fit to what is left now."""
-        binned, values = self._binned, self._values[0]
+    def inflation(self, *ks: int) -> Inflation:
+        """What alike rows do to each column's fit to what is left now: all at the first k, then the next."""
+        binned, values, size = self._binned, self._values[0], len(self._binned.columns)
         if not binned.run.design:
-            return Inflation(*np.ones((3, len(binned.columns))))
+            return Inflation(*np.ones((3, len(ks) * size)))
         edges = np.unique(np.quantile(values, np.arange(1, RESIDUAL_BINS) / RESIDUAL_BINS).round(10))
         codes = edges.searchsorted(values.round(10)).astype(np.uint8)
-        left = Coded(
-            "", "numeric", pl.Float64(), {k: Levels(codes, np.bincount(codes), is_ordered=True)}, None
-        )
-        null = Null.of(replace(binned, columns=[*binned.columns, left]), [k])
-        return null.fit_inflation(k, np.arange(len(binned.columns)), len(binned.columns))
+        levels = dict.fromkeys(ks, Levels(codes, np.bincount(codes), is_ordered=True))
+        left = Coded("", "numeric", pl.Float64(), levels, None)
+        null = Null.of(replace(binned, columns=[*binned.columns, left]), ks)
+        return Inflation(*np.hstack([null.fit_inflation(k, np.arange(size), size) for k in ks]))
 
     def add(self, x: Levels, y: Levels) -> None:
         """A term for the cells of these two. Its means are drawn towards 0 by as much as they are noise."""

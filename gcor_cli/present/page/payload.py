@@ -60,6 +60,11 @@ def _of_report(report: Report) -> dict[str, Any]:
         "target": report.predictors and _target(report.predictors, position),
         "steps": report.selection and list(map(_step, report.selection.steps)),
         "by": report.comparison and _by_groups(report.comparison, titles),
+        "families": report.folded
+        and {
+            "texts": [family.text for family in report.folded.families],
+            "pairs": [[position[x], position[y]] for x, y in report.folded.pairs.table["x", "y"].rows()],
+        },
         "overTime": _over_time(report, position),
         "verdict": report.verdict and verdict_data(report.verdict, report.with_values, titles),
     }

@@ -62,9 +62,13 @@ function summarySection() {
     nonlinear: "Curved relations",
     missingness: "Related through missing values",
   }).map(([flag, title]) => [title, TERMS[flag], real.filter((row) => hasFlag(row, flag)), flag]);
-  const cards = [["Strongest pairs", "Open a pair to see why it scores so.", real], ...flagged].filter(
-    ([, , rows]) => rows.length,
-  );
+  const between = rowsBetweenFamilies();
+  const strongest = [
+    between ? "Strongest pairs beyond the families" : "Strongest pairs",
+    "Open a pair to see why it scores so.",
+    between ?? real,
+  ];
+  const cards = [strongest, ...flagged].filter(([, , rows]) => rows.length);
   return section(
     "summary",
     "Summary",
@@ -73,6 +77,7 @@ function summarySection() {
     element(
       "div",
       { class: "cards" },
+      familiesCard(),
       cards.map((parts) => pairsCard(...parts)),
     ),
     keyTo("Adjusted gCor", ...data.flags),

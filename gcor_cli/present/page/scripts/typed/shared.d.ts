@@ -33,6 +33,7 @@ interface Payload {
   rows: number;
   flags: string[];
   target: { column: number } | null;
+  families: { texts: string[]; pairs: [number, number][] } | null;
   overTime: {
     pairs: Record<string, PairInTime>;
     series: Record<number, (number | null)[]>;
@@ -46,6 +47,7 @@ declare const data: Payload;
 declare const names: string[];
 declare const positionOf: Map<string, number>;
 declare function pairOf(x: number, y: number): Pair;
+declare function isReal(row: number): boolean;
 declare function range(count: number, start?: number): number[];
 declare function sum(numbers: number[]): number;
 declare function clamp(value: number, least: number, most: number): number;
@@ -78,7 +80,7 @@ declare function folded(title: Child, ...content: Child[]): HTMLElement;
 declare function tags(flags: string[]): Child;
 declare function columnLink(name: string): HTMLElement;
 declare function pairLink(x: number, y: number, text?: Child): HTMLElement;
-declare function growingList<Item>(items: Item[], draw: (item: Item) => HTMLElement, first: number): Child;
+declare function growingList<Item>(items: Item[], draw: (item: Item) => HTMLElement, first: number, attributes?: Attributes): Child;
 
 // layout.js and network.js
 declare const NODE_HEIGHT: number;
