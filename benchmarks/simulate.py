@@ -1,7 +1,5 @@
 """`make simulate`: prints the tables of docs/simulations.md and docs/gate-trials.md."""
 
-import time
-
 import numpy as np
 
 from benchmarks import beyond_studies, gate_trials, real_studies, structure_studies, studies, time_studies
@@ -52,9 +50,15 @@ def intervals():
         )
 
 
+def _distance_correlation(x, y):
+    """Its square, from the definition."""
+    distances = (np.abs(own[:, None] - own) for own in (x, y))
+    a, b = (own - own.mean(axis=0) - own.mean(axis=1)[:, None] + own.mean() for own in distances)
+    return (a * b).sum() / np.sqrt((a * a).sum() * (b * b).sum())
+
+
 def _statistics():
     """Each grows with the evidence of dependence."""
-    import dcor
     import phik
     from scipy import stats
 
@@ -65,7 +69,7 @@ def _statistics():
         "gcor": ours(),
         "gcor -k scan": ours(k="scan"),
         "Pearson": lambda x, y: abs(np.corrcoef(x, y)[0, 1]),
-        "dcor": dcor.distance_correlation,
+        "Distance correlation": _distance_correlation,
         "Chatterjee's ξ": lambda x, y: stats.chatterjeexi(x, y).statistic,
         "phik": lambda x, y: phik.phik_from_array(x, y, num_vars=["x", "y"]),
     }
@@ -76,7 +80,6 @@ def power():
         f"Percent detected at a 5% false alarm rate, n = {studies.POWER_ROWS}",
         "Method",
         *studies.POWER_NOISE,
-        "ms for a pair of 10,000 rows",
     )
     for method, statistic in _statistics().items():
         cells = []
@@ -86,13 +89,7 @@ def power():
             # gcor is held to the false alarm rate that it states.
             threshold = -0.05 if method.startswith("gcor") else threshold
             cells.append(f"{100 * np.mean([statistic(x, y) > threshold for x, y in samples]):.0f}")
-        x, y = studies.shape("ring", random, 10_000)
-        seconds = []
-        for _ in range(5):
-            start = time.perf_counter()
-            statistic(x, y)
-            seconds.append(time.perf_counter() - start)
-        row(method, *cells, f"{1000 * min(seconds):.1f}")
+        row(method, *cells)
 
 
 if __name__ == "__main__":

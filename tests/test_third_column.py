@@ -65,10 +65,10 @@ def test_two_given_columns(random):
     assert both < 0.08 and one > 0.3
 
 
-def test_a_column_that_the_given_one_fixes_scores_0(random):
+def test_a_column_that_the_given_one_fixes_has_no_score(random):
     z = random.integers(12, size=3000)
     table = pl.DataFrame({"x": z**2, "y": z + random.normal(size=3000), "z": z})
-    assert gcor_cli.pairs(table, given="z").table["gcor_adj"].to_list() == [0]
+    assert gcor_cli.pairs(table, given="z").table["gcor_adj"].to_list() == [None]
 
 
 @pytest.mark.parametrize(
@@ -217,7 +217,7 @@ def test_the_target_is_kept_and_stands_for_nothing():
 def test_nothing_remains_of_copies_of_the_given_column(random, rows, decimals):
     z = random.normal(size=rows).round(decimals)
     [pair] = gcor_cli.pairs(pl.DataFrame({"x": z, "y": 2 * z, "z": z}), given=["z"]).to_polars().to_dicts()
-    assert pair["gcor_adj"] == 0
+    assert (pair["gcor_adj"], pair["flags"]) == (None, [])
 
 
 def test_gaps_in_the_given_column_let_nothing_through(random):

@@ -81,7 +81,9 @@ class Formula:
                 low, high = (
                     self.of([*inputs[:at], inputs[at] + step, *inputs[at + 1 :]]) for step in (-slack, slack)
                 )
-                allowed += np.fmax(np.fmax(np.abs(low - result), np.abs(high - result)), 0)
+                below: Floats = np.abs(low - result)
+                above: Floats = np.abs(high - result)
+                allowed += np.fmax(np.fmax(below, above), 0)
         error = np.abs(left - result)
         is_judged = np.isfinite(error)
         return is_judged, is_judged & (error > allowed)

@@ -73,7 +73,8 @@ def limits(past: Histories, margins: Margins) -> Limits:
     def allowance(errors: Floats, side: int = 0) -> Floats:
         usual = ERRORS * (1 + YOUTH / count) * quantile(errors, ERROR_QUANTILE)[:, None] * margins.horizon
         usual *= np.where(side * past.harm > 0, past.patience, 1)[:, None]
-        allowed = np.fmax(np.fmax(margins.least * (1 + 1 / count), NOISES * margins.noise), usual)
+        least: Floats = np.fmax(margins.least * (1 + 1 / count), NOISES * margins.noise)
+        allowed = np.fmax(least, usual)
         return np.asarray(np.where(np.isnan(margins.never), allowed, margins.never) * margins.shortness)
 
     lowest, highest = (usual_end(past.values, side)[:, None] for side in (-1, 1))
