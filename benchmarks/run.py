@@ -114,6 +114,8 @@ def commands():
         "columns",
         "explain c0 c4",
         "groups",
+        "structure",
+        "report",
         "baseline",
         "diff BASELINE",
         "check --max-gcor 0.95",
@@ -140,26 +142,44 @@ def beyond():
     against_the_first("Beyond pairs", ["survey-1000000x50.parquet"], cases)
 
 
+def in_time():
+    cases = ["pairs --time none --unit none", "pairs", "pairs --lags 12 --target c0"]
+    for shape in ("dated", "drifting"):
+        against_the_first("With a time column", [f"{shape}-1000000x50.parquet"], cases)
+
+
 def wide():
     against_the_first(
         "Wide tables", ["mixed-1000x5000.parquet", "real-ISLR_NCI60.parquet"], ["matrix", "pairs --top 100"]
     )
 
 
+def wide_structure():
+    against_the_first("Structure in a wide table", ["mixed-10000x1000.parquet"], ["matrix", "structure"])
+
+
 def budget():
     heading("With --memory 400M", "Table", "Command", "Seconds", "Peak MB")
     for name, given in ((f"real-{REAL[0]}.parquet", "dep_time"), (LARGE, "c0")):
-        for case in (f"pairs --given {given}", "pairs --direct", "report"):
+        for case in (f"pairs --given {given}", "pairs --direct", "report", "structure"):
             output = "report.html" if case == "report" else "out.csv"
             timing = once(gcor(*_arguments(case, data(name)), "--memory", "400M", output=output))
             row(label(name), f"`{case}`", timing.seconds, megabytes(timing))
 
 
 def growth():
-    names = "mixed-100000x12.parquet", "mixed-1000000x12.parquet"
+    names = "drifting-100000x12.parquet", "drifting-1000000x12.parquet"
     heading("Ten times the rows", "Command", *(f"{label(name)}, s" for name in names), "Ratio")
-    for case in ("matrix", "matrix -m spearman", "pairs", "pairs --given c0", "pairs --direct"):
-        short, long = race(*(gcor(*_arguments(case, data(name))) for name in names))
+    for case in (
+        "matrix",
+        "pairs",
+        "pairs --lags 3",
+        "pairs --given time",
+        "structure",
+        "baseline",
+        "check --baseline BASELINE",
+    ):
+        short, long = race(*(gcor(*_arguments(case, data(name)), output=case.split()[0]) for name in names))
         row(f"`{case}`", short.seconds, long.seconds, long.seconds / short.seconds)
 
 
@@ -257,7 +277,9 @@ if __name__ == "__main__":
             commands,
             measures,
             beyond,
+            in_time,
             wide,
+            wide_structure,
             budget,
             growth,
             learning,

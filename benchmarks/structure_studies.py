@@ -171,11 +171,4 @@ def _desbordante(path):
     return subprocess.check_output(command, text=True, cwd=BUILD).split()[-2:]
 
 
-def structure_speed():
-    heading("Seconds and megabytes", "Table", "matrix", "structure")
-    for name in ("mixed-1000000x50.parquet", "mixed-10000x1000.parquet"):
-        timings = race(gcor("matrix", data(name)), gcor("structure", data(name)))
-        row(name, *(f"{own.seconds:.2f}; {own.megabytes:.0f}" for own in timings))
-
-
-SUITES = [stated_formulas, shuffled_tables, structure_speed, beside_desbordante]
+SUITES = [stated_formulas, shuffled_tables, beside_desbordante]

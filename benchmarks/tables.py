@@ -41,6 +41,10 @@ SHAPES = {
     "mixed": mixed,
     "messy": mixed,
     "survey": mixed,
+    "dated": mixed,
+    "drifting": lambda values, index, random: mixed(
+        values + random.normal(size=len(values)).cumsum() / 300, index, random
+    ),
     "text": twelve_levels,
     "levels": many_levels,
     "codes": lambda values, _, random: text(random.integers(500_000, size=len(values)), 500_000),
@@ -80,6 +84,8 @@ def write(path):
     shape, size = path.stem.split("-")
     frame = real(*size.split("_", 1)) if shape == "real" else table(shape, *map(int, size.split("x")))
     frame = survey(frame) if shape == "survey" else frame
+    if shape in ("dated", "drifting"):
+        frame = frame.with_columns(time=pl.from_epoch(60 * pl.int_range(pl.len())))
     draft = path.with_name("draft")
     if path.suffix == ".parquet":
         frame.write_parquet(draft)
