@@ -19,7 +19,7 @@ IMAGES = ROOT / "docs" / "images"
 
 def terminal_as_html():
     os.environ.update(COLUMNS="80", TERM="xterm-256color")
-    view = b"".join(render(gcor_cli.matrix(SAMPLE, top=8), "table", is_terminal=True))
+    view = b"".join(render(gcor_cli.matrix(SAMPLE, top=8, fold=True), "table", is_terminal=True))
     console = Console(file=StringIO(), record=True, width=80)
     console.print(
         Text("$ gcor sample_data/bike_hire.csv", style="bold"), Text.from_ansi(view.decode()), sep="\n"

@@ -19,7 +19,7 @@ SERIES = {
     "Held out": """AER/DJFranses:value AER/MSCISwitzerland:dat AER/FrozenJuice:price DAAG/mdbAVtJtoD:value
         DAAG/SP500close:dat Ecdat/Yen:s Ecdat/Mishkin:pai3 forecast/taylor:x fpp2/departures:permanent
         fpp2/usmelec:value HistData/Prostitutes:count quantreg/MelTemp:value quantreg/gasprice:value
-        Stat2Data/KeyWestWater:WaterTemp stevedata/LOTI:value stevedata/ukg_eeri:value datasets/co2:value
+        Stat2Data/KeyWestWater:WaterTemp stevedata/LOTI:value stevedata/ukg_eeri:value fpp2/auscafe:value
         Ecdat/CRSPday:ibm""",
 }
 PANELS = {
@@ -31,6 +31,7 @@ PANELS = {
         AER/USSeatBelts:state:year:fatalities Ecdat/PatentsRD:fi:year:rdexp""",
 }
 SIZES, DRAWS, LAGS, LEVEL = (100, 400, 1500), 6, 12, 0.05
+PAIRS = 900
 UNITS, PERIODS = 40, 7
 
 
@@ -81,7 +82,7 @@ def _percent(hits):
 def unrelated(which, size, **options):
     """The p-values of every pair. `size` is a number of rows, or None for panels."""
     random, found = np.random.default_rng(0), []
-    for _ in range(DRAWS if size else 3 * DRAWS):
+    while len(found) < PAIRS:
         if size:
             frame = _dated(_windows(which, size, random), random)
         else:
@@ -100,13 +101,13 @@ def _sums(which, random, rows=400):
 
 def related(which):
     random = np.random.default_rng(1)
-    return [_p_values(_dated(pair, random))[0] < LEVEL for _ in range(3) for pair in _sums(which, random)]
+    return [_p_values(_dated(pair, random))[0] < LEVEL for _ in range(DRAWS) for pair in _sums(which, random)]
 
 
 def planted_lags(which, curve):
     """y follows x by a lag, with noise of half of its spread taken from another real series."""
     random, hits = np.random.default_rng(2), []
-    for _ in range(4):
+    for _ in range(2 * DRAWS):
         own = _windows(which, 400 + LAGS, random)
         for at, x in enumerate(own):
             lag = int(random.integers(1, LAGS + 1))

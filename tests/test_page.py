@@ -609,3 +609,24 @@ def test_accessibility(show, bikes, wide, theme, size):
         page.evaluate(f"() => {{ {AXE.read_text('utf-8')} }}")
         found = page.evaluate("axe.run({resultTypes: ['violations']}).then(results => results.violations)")
         assert [(fault["id"], fault["nodes"][0]["html"]) for fault in found] == []
+
+
+def test_a_pair_over_time(show, random):
+    x = random.normal(size=403).cumsum()
+    report = gcor_cli.report(pl.DataFrame({"t": np.arange(400), "spend": x[3:], "sales": x[:-3]}))
+    marks = []
+    for address in ("x=spend&y=sales", "x=sales&y=spend"):
+        page = show(report, address, PHONE)
+        expect(page.locator("#time")).to_contain_text("spend leads by 3 steps")
+        assert page.locator("#time svg path").count() == 4
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+        marks.append(float(page.locator("#time .marked").get_attribute("x1")))
+    assert marks[0] > marks[1]
+
+
+def test_the_summary_folds_families(show, random):
+    qty, unit, noise = random.integers(1, 50, size=(3, 600))
+    table = pl.DataFrame({"qty": qty, "unit": unit, "price": qty * unit, "weight": qty + noise})
+    families, strongest, *_ = texts(show(gcor_cli.report(table)), "#summary .panel")
+    assert "price = qty × unit" in families
+    assert "qty and weight" in strongest and "price" not in strongest

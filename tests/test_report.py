@@ -162,3 +162,12 @@ def test_the_widest_report_that_the_budget_admits_holds_it(tmp_path, random):
     _, peak = output_and_peak("report", path, "--memory", "400M", "-o", page)
     assert peak <= 400 * 10**6
     assert page.stat().st_size / columns**2 < 20e6 / 1000**2
+
+
+def test_without_values_there_is_no_series_and_no_constant(gcor, random):
+    pay = 987_000 + random.normal(size=200).cumsum().round(2)
+    days = np.arange(200).astype("datetime64[D]")
+    pl.DataFrame({"day": days, "pay": pay, "with_bonus": pay + 4321.5}).write_csv("t.csv")
+    shown, hidden = (str(data_of(gcor("report", "t.csv", *own).out)) for own in ([], ["--no-values"]))
+    for value in ("1970-01-01", "987000.0", "4321.5"):
+        assert value in shown and value not in hidden

@@ -37,9 +37,10 @@ def unrelated(kind, random):
         case "uneven steps":
             seconds = np.unique(random.integers(40_000, size=400))
             return dated(seconds, "s", **named(walks(random, 24, 40_000)[:, seconds])), {}
-        case "seasons":
+        case "seasons" | "seasons by row":
             waves = np.sin(2 * np.pi * (steps / 12 + random.random((24, 1))))
-            return dated(steps, "M", **named(waves + random.normal(size=(24, 400)) / 2)), {}
+            table = dated(steps, "M", **named(waves + random.normal(size=(24, 400)) / 2))
+            return table, {} if kind == "seasons" else {"time": "row"}
         case "many rows for a time":
             days = random.integers(60, size=900)
             return dated(days, **named(walks(random, 24, 60)[:, days] + random.normal(size=(24, 900)))), {}
@@ -62,6 +63,7 @@ KINDS = [
     "row order",
     "uneven steps",
     "seasons",
+    "seasons by row",
     "many rows for a time",
     "unbalanced panel",
     "clusters",

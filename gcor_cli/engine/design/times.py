@@ -16,6 +16,8 @@ from gcor_cli.read import Column, Pieces, Table
 
 YEAR = 365.2425
 CYCLES = (YEAR, 7.0, 1.0)
+# A mere count of steps may be one of days, months or hours.
+COUNTED_CYCLES = (7, 12, 24)
 MONTHS = {calendar.month_abbr[month].lower(): month for month in range(1, 13)}
 TICK_BITS = 32
 
@@ -55,6 +57,7 @@ class Times:
             least = min(np.min(own, where=own > 0, initial=last - first) for own in gaps)
             before_last = kept.searchsorted(kept[len(kept) - 1 :]) - 1
             [recent] = kept.take(np.minimum(before_last, max(len(kept) - RECENT_ROWS, 0)))
+            cycles = cycles or [least * steps for steps in COUNTED_CYCLES]
             seen = [cycle for cycle in dict.fromkeys(cycles) if 2 * least < cycle < (last - first) / 1.5]
             least = max(least, (last - first) / (2**TICK_BITS - 3))
             return cls(values, first, last, least, tally, recent, seen, has_dates)
