@@ -193,3 +193,32 @@ def test_too_many_columns_are_refused():
 def test_a_formula_is_saved_whole(inputs):
     [fact] = gcor_cli.structure(inputs.with_columns(y=FORMULAS["y = 1.8 × a + 32"])).facts
     assert Formula.loaded(fact.columns, fact.formula.saved()) == fact.formula
+
+
+def texts_of(**columns):
+    return {
+        own.text: own.exceptions for own in gcor_cli.structure(pl.DataFrame(columns)).facts if own.formula
+    }
+
+
+def test_a_logarithm_does_not_hide_a_product(random):
+    pop, m = random.integers(10**5, 10**6, 3000), random.integers(30, size=3000)
+    found = texts_of(m=m, pop=pop, rate=(1e4 * m / pop).round(2), lp=np.log10(pop).round(3))
+    assert found == {"rate = 10000 × m / pop": 0, "lp = log10(pop)": 0}
+
+
+def test_a_term_that_is_seldom_there(random):
+    net, tax, ship = random.uniform(1, 99, (3, 2000)).round(2)
+    ship *= random.random(2000) < 0.03
+    assert texts_of(net=net, tax=tax, ship=ship, total=(net + tax + ship).round(2)) == {
+        "total = net + tax + ship": 0
+    }
+
+
+def test_a_sum_of_columns_that_are_tied_to_each_other(random):
+    net = random.uniform(1, 99, 2000).round(2)
+    tax = (net / 5).round(2)
+    assert texts_of(net=net, tax=tax, total=(net + tax).round(2)) == {
+        "total = net + tax": 0,
+        "tax = net / 5": 0,
+    }

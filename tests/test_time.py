@@ -5,6 +5,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from conftest import BIKES
 from polars.testing import assert_frame_equal
 
 import gcor_cli
@@ -250,3 +251,31 @@ def test_a_small_budget_changes_nothing(random, monkeypatch, options):
     monkeypatch.setattr("gcor_cli.execute.store.Store.has_room_for", lambda *_: False)
     monkeypatch.setattr("gcor_cli.engine.design.rows.PIECE_ROWS", 100)
     assert_frame_equal(gcor_cli.pairs(table, **options).table, roomy)
+
+
+@pytest.mark.parametrize("given", ["shop", "date"])
+def test_strata_keep_the_protection(random, given):
+    shop, day = np.divmod(np.arange(1200), 30)
+    table = dated(day, shop=shop, **named(walks(random, 16, 40, 30).reshape(16, -1)))
+    assert (gcor_cli.pairs(table, columns="c*", given=given).table["p_value"] < 0.05).mean() < 0.09
+    assert set(gcor_cli.select(table, "c0").selected) <= {"shop", "date"}
+
+
+def test_a_season_outlasts_a_given_time(random):
+    weekend = np.arange(700) % 7 > 4
+    table = dated(np.arange(700), **named(2 * weekend + random.normal(size=(2, 700))))
+    assert gcor_cli.pairs(table, given="date").table["p_value"].item() > 0.01
+
+
+def test_groups_that_share_no_unit_do_not_map_it_differently(random):
+    shop = np.arange(2000) % 40
+    table = pl.DataFrame(
+        {"half": shop % 2, "shop": shop, "x": random.normal(size=40)[shop] + random.random(2000)}
+    )
+    assert not any(own.odd for own in gcor_cli.pairs(table, by="half", categorical="shop").contrasts)
+
+
+def test_a_near_copy_stays_real_whatever_is_given():
+    for given in ("temperature_c", "date", "operator", "weather"):
+        [pair] = gcor_cli.pairs(BIKES, columns=["hires", "revenue"], given=given).table.to_dicts()
+        assert pair["p_value"] < 0.001, given

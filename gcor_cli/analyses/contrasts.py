@@ -167,7 +167,9 @@ def _mappings(grouping: Grouping, pairs: pl.DataFrame, target: str | None) -> tu
             is_bound = null.are_bound(other[chosen], last).any()
             own = Null.of(within, positions=[*other[chosen], last[0]]) if is_bound else Null()
             found = map_pairs(within, partial(_telling, own), other[chosen], last, ks)
-            shares[way, chosen], p[way, chosen] = found.shares, found.p_value
+            # Groups that share no category cannot map one differently.
+            apart = np.nan if binned.columns[known[chosen[0]]].levels[strata_k].is_ordered else 0
+            shares[way, chosen], p[way, chosen] = np.nan_to_num(found.shares, nan=apart), found.p_value
     return np.fmin(*shares).T, 2 * np.fmin(*p)
 
 

@@ -170,7 +170,9 @@ class _Search:
         """Each candidate alone, then with each chosen column, and then the pairs that were kept."""
         chosen, both_ks = np.array(self._chosen, int), np.concatenate([candidates, candidates + self._size])
         apart, alone = self._alone(np.concatenate([both_ks, chosen])), np.zeros(self._size)
-        gains = self._significant(apart.squares[both_ks], apart.cells[both_ks] - 1, both_ks, both_ks)
+        gains = self._significant(
+            apart.squares[both_ks], apart.cells[both_ks] - 1, self._inflation_of(both_ks)
+        )
         alone[candidates] = gains.reshape(2, -1).max(axis=0)
         yield from (_Move(alone[column], column, None) for column in candidates.tolist())
 
@@ -257,13 +259,19 @@ class _Search:
             gains[has_rows] = self._significant(
                 both.squares - alone,
                 both.cells - (apart.cells[x] + apart.cells[y]) + 1,
-                x,
-                y,
+                self._inflation_of(x, y),
             )
         return gains
 
-    def _significant(self, squares: Floats, freedom: Floats, x: Ints, y: Ints) -> Floats:
-        inflation = Inflation(*(np.maximum(own[x], own[y]) for own in self._inflation))
+    def _inflation_of(self, x: Ints, y: Ints | None = None) -> Inflation:
+        """Two columns' cells can follow the residuals' drift where neither column does, as within units."""
+        each = np.array(self._inflation)
+        if y is None:
+            return Inflation(*each[:, x])
+        either = np.maximum(each[:, x], each[:, y])
+        return Inflation(*np.maximum(either, each[:, -1:] * (either[1] > 1)))
+
+    def _significant(self, squares: Floats, freedom: Floats, inflation: Inflation) -> Floats:
         gain, p = self._residuals.gain_and_p(squares, freedom, inflation)
         # Each column that is already chosen loosens the limit, as for a false discovery rate.
         return np.where((freedom > 0) & (p * len(p) <= SIGNIFICANCE * (1 + len(self._chosen))), gain, 0)

@@ -100,7 +100,9 @@ class Output:
                 names += local_files([own])
         for name in names:
             if os.path.samestat(self.path.stat(), os.fstat(0) if name == "-" else Path(name).stat()):
-                raise GcorError(f"{self.path} is also an input, and would be overwritten. Choose another -o.")
+                raise GcorError(
+                    f"{self.path} is also an input, and would be overwritten. Choose another name."
+                )
 
     def write(self, chunks: Iterable[bytes]) -> None:
         try:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import field, replace
 from functools import cache, cached_property, partial, reduce
+from itertools import compress
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -97,21 +98,33 @@ class Dataset:
         table = held_table(self.table, list(columns), frame)
         return Dataset(table, method, self.engine, no_progress, find_layout=lambda: layout)
 
-    def changes(self, columns: Sequence[Coded]) -> Binned | None:
-        """Of these numeric columns from one step to the next, in a few bins. None if there are no steps."""
-        if not self.layout.times or len((steps := self.steps).follows) < FEWEST_ROWS:
+    def changes(self, columns: Sequence[Coded], given: Sequence[Coded] = ()) -> Binned | None:
+        """Of these numeric columns from one step to the next, in a few bins. None if they cannot be had.
+
+        A given column is held still in its values and its changes. Time and unit need no holding.
+        """
+        design = self.layout.design
+        given = [own for own in given if own.name not in (*design.time, *design.unit)]
+        if not design.time or len((steps := self.steps).follows) < FEWEST_ROWS:
+            return None
+        is_label = [own.kind == "categorical" for own in given for _ in range(2)]
+        if any(is_label) and steps.has_means:
             return None
         later = {lag: steps.later(lag) for lag in {own.lag for own in columns}}
         means = zip(columns, self.means([own.name for own in columns]), strict=True)
-        found = {
-            str(at): np.append(steps.changes(values), np.nan)[later[own.lag]]
-            for at, (own, values) in enumerate(means)
-        }
+        found = [np.append(steps.changes(values), np.nan)[later[own.lag]] for own, values in means]
+        found += (
+            own
+            for values in self.means([own.name for own in given])
+            for own in (values, steps.changes(values))
+        )
         # A column that has no change must keep its place.
-        found = {name: np.nan_to_num(own) if np.isnan(own).all() else own for name, own in found.items()}
-        dataset = self.derived(found, steps.layout_like(self.layout))
-        dataset = replace(dataset, method=replace(dataset.method, k=CHANGE_KS[-1]))
-        return dataset.binned(list(found), lambda *_: CHANGE_KS).with_design()
+        named = {str(at): np.nan_to_num(own) if np.isnan(own).all() else own for at, own in enumerate(found)}
+        dataset, names = self.derived(named, steps.layout_like(self.layout)), list(named)
+        held = names[len(columns) :]
+        table = replace(dataset.table, forced=dict.fromkeys(compress(held, is_label), "categorical"))
+        dataset = replace(dataset, table=table, method=replace(dataset.method, k=CHANGE_KS[-1], given=held))
+        return dataset.binned(names[: len(columns)], lambda *_: CHANGE_KS).with_design()
 
     @cached_property
     def weights(self) -> Weights | None:

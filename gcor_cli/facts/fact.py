@@ -92,4 +92,5 @@ class Knowledge:
         # A chain through a column with many gaps says nothing of the rows that it lacks.
         least = 0.9 * min(self._filled[name] for name in fact.columns)
         follows = (name in self.given({*fact.columns} - {name}, least) for name in fact.solvable)
-        return any(follows) if fact.formula else all(follows)
+        # A formula that brings in a new column is news, even if its inputs are tied to each other.
+        return any(follows) and self._by_column.keys() >= {*fact.columns} if fact.formula else all(follows)

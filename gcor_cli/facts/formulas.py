@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
+from math import isclose
 
 import numpy as np
 
 from gcor_cli.core.arrays import Floats, Ints
 from gcor_cli.facts.formula import LOGS, MOST_EXCEPTIONS, PARTS, Formula, part_of
 from gcor_cli.facts.linear import relations
-from gcor_cli.facts.rounding import as_product, as_sum, drafted, tightest
+from gcor_cli.facts.rounding import HIGHEST_POWER, as_product, as_sum, drafted, tightest
 from gcor_cli.facts.sample import Sampled
 from gcor_cli.facts.spell import BASES
 
 # A guess at a logarithm or a switch is tried on so many rows first, and must fit most of them.
 PROBES, MOST_PROBES = 12, 0.7
 GUESSES = 3
+FEWEST_MENDED = 3
 
 
 def find_formulas(sample: Sequence[Sampled], target: str | None = None) -> list[Formula]:
@@ -34,16 +36,56 @@ def find_formulas(sample: Sequence[Sampled], target: str | None = None) -> list[
     for view, own_slack, settle in ((values, slack, as_sum), (np.log(sizes), slack / sizes, as_product)):
         # A column that is computed has the gaps of all its inputs.
         order = np.lexsort((np.isnan(view).sum(axis=1), is_target))
-        for places, weights in relations(view[order], own_slack[order], len(order) - 1 if target else 0):
-            rising = np.argsort(order[places])
-            found.append(settle([columns[at] for at in order[places][rising]], weights[rising], len(columns)))
-    wanted = [own for own in found if own and (target is None or target in own.solvable)]
-    # A sum that leaves out a small term may pass for a rounded one.
-    fuller = [{*own.columns} for own in wanted if own.form == "sum" and len(own.columns) > 2]
-    wanted = [
-        own for own in wanted if own.form != "sum" or not any({*own.columns} < other for other in fuller)
-    ]
+        for _ in range(2):
+            misfits: list[int] = []
+            for places, weights in relations(view[order], own_slack[order], len(order) - 1 if target else 0):
+                rising = np.argsort(order[places])
+                found.append(
+                    settle([columns[at] for at in order[places][rising]], weights[rising], len(columns))
+                )
+                # A column's own logarithm can stand in for it in a rough product, with an absurd power.
+                is_absurd = np.abs(weights[:-1]) > HIGHEST_POWER * np.abs(weights[-1])
+                misfits += places[:-1][is_absurd].tolist() * (settle is as_product and not found[-1])
+            if not misfits:
+                break
+            order = np.delete(order, misfits)
+    wanted = [own for own in dict.fromkeys(found) if own and (target is None or target in own.solvable)]
+    wanted = [_completed(own, columns, values) for own in wanted]
+    wanted = [own for own in wanted if not any(_lacks_terms(own, other) for other in wanted)]
     return sorted(wanted, key=lambda own: (len(own.columns), own.form != "sum"))
+
+
+def _terms(formula: Formula) -> dict[str, float]:
+    return dict(zip(formula.columns, (-1, *formula.weights), strict=True))
+
+
+def _lacks_terms(short: Formula, full: Formula) -> bool:
+    """A sum that leaves out a small term may pass for a rounded one."""
+    if short.form != "sum" or full.form != "sum" or not {*short.columns} < {*full.columns}:
+        return False
+    scales = [_terms(full)[name] / weight for name, weight in _terms(short).items()]
+    return all(isclose(own, scales[0], rel_tol=0.1) for own in scales)
+
+
+def _completed(formula: Formula, columns: Sequence[Sampled], values: Floats) -> Formula:
+    """A sum's exceptions may be just the rows in which one more term is not zero."""
+    place = {own.name: at for at, own in enumerate(columns)}
+    own = [place[name] for name in formula.columns]
+    is_wrong = formula.judge(list(values[own]))[1]
+    if formula.form != "sum" or is_wrong.sum() < FEWEST_MENDED:
+        return formula
+    rest = (values[own[0]] - formula.of(list(values[own[1:]])))[is_wrong]
+    mended = np.array([np.isclose(values[:, is_wrong], sign * rest, 0.02).sum(axis=1) for sign in (1, -1)])
+    mended[:, own] = 0
+    side, term = np.unravel_index(mended.argmax(), mended.shape)
+    if 2 * mended.max() < len(rest):
+        return formula
+    order = np.argsort(places := np.array([*own, term]))
+    weights = np.array([-1, *formula.weights, -1 if side else 1], float)
+    fuller = as_sum([columns[at] for at in places[order].tolist()], weights[order], len(columns))
+    if not fuller or fuller.judge([values[place[name]] for name in fuller.columns])[1].sum() >= len(rest):
+        return formula
+    return _completed(fuller, columns, values)
 
 
 def _varies(numbers: Floats) -> bool:
@@ -68,11 +110,13 @@ def _logarithms(columns: Sequence[Sampled], values: Floats, slack: Floats) -> It
         is_near = (errors <= allowed) & np.isfinite(allowed)
         guesses: list[list[int]] = np.argwhere(is_near.sum(axis=3) > MOST_PROBES * len(rows)).tolist()
         closest = sorted(guesses, key=lambda at: np.sort(errors[tuple(at)])[len(rows) // 2])
+        fitting = []
         for weight, form, x in [own for own in closest if own[2] != left][:GUESSES]:
             pair = [columns[left], columns[x]]
             if formula := tightest([drafted(forms[form], pair, [weights[weight]], 0)], pair, len(columns)):
-                yield formula
-                break
+                fitting.append((formula.judge([own.numbers for own in pair])[1].sum(), formula))
+        if fitting:
+            yield min(fitting, key=lambda own: own[0])[1]
 
 
 def _switched(columns: Sequence[Sampled], values: Floats) -> Iterator[Formula | None]:

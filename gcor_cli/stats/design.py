@@ -31,6 +31,12 @@ class Inflation(NamedTuple):
     """These two are χ²'s."""
     line: Floats
     """The variance of a rank correlation."""
+    doubt: Floats
+    """How far `mean` may be off. It matters where χ² has so many terms that it hardly varies."""
+
+    @classmethod
+    def none(cls, pairs: int = 1) -> Inflation:
+        return cls(np.ones(pairs), np.ones(pairs), np.ones(pairs), np.zeros(pairs))
 
     @property
     def scale(self) -> Floats:
@@ -38,4 +44,4 @@ class Inflation(NamedTuple):
         return self.variance / self.mean
 
 
-NO_INFLATION = Inflation(*np.ones((3, 1)))
+NO_INFLATION = Inflation.none()

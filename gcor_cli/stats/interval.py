@@ -54,9 +54,12 @@ def signal_bounds(
         0,
     )
     slope *= inflation.scale
-    offset = ratio(null_moments(statistic).variance * inflation.variance, slope, 0)
+    chance = pool(statistic.chance)
+    offset = ratio(
+        null_moments(statistic).variance * inflation.variance + (inflation.doubt * chance) ** 2, slope, 0
+    )
     # Alike rows raise φ by chance, beyond what the signal has had taken off.
-    signal = signal - (inflation.mean - 1) * pool(statistic.chance)
+    signal = signal - (inflation.mean - 1) * chance
     centre = np.sqrt(np.maximum(signal + slope / 4, 0) + offset)
     low, high = (np.maximum(centre + side * z * np.sqrt(slope) / 2, 0) ** 2 - offset for side in (-1, 1))
     return low, high

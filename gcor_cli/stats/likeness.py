@@ -42,15 +42,23 @@ class Likeness(NamedTuple):
         outer = self.line[:, :, None] * self.line[:, None, :]
         return Likeness(self.line, outer.reshape(len(outer), -1), self.line)
 
-    def inflation(self, other: Likeness, x: Ints, y: Ints) -> Inflation:
-        """For the pairs of each of `x` here with its `y` among the other's columns."""
+    def across(self, strata: float) -> Likeness:
+        """Alike rows in different strata leave χ²'s mean alone, but make the strata's terms move together."""
+        traces = self.traces * (np.arange(self.traces.shape[1]) == 0)
+        return Likeness(traces, self.products / strata**0.5, self.line)
+
+    def inflation(self, other: Likeness, x: Ints, y: Ints, doubt: float = 0) -> Inflation:
+        """For the pairs of each of `x` here with its `y` among the other's columns.
+
+        `doubt` is the share by which the classes may miss the excess in χ²'s mean.
+        """
         found = np.ones((3, len(x)))
         if (is_bound := self.traces[x, 0] * other.traces[y, 0] > 0).any():
             for row, left, right in zip(found, self, other, strict=True):
                 row[is_bound] = dot(left[x[is_bound]], right[y[is_bound]])
         mean, variance, line = found
         mean = np.maximum(mean, 1)
-        return Inflation(mean, np.maximum(variance, mean**2), np.maximum(line, 1))
+        return Inflation(mean, np.maximum(variance, mean**2), np.maximum(line, 1), doubt * (mean - 1))
 
 
 def likeness(

@@ -75,10 +75,11 @@ def p_values(tabs: Crosstabs, inflation: Inflation = NO_INFLATION) -> Floats:
     deviation = np.sqrt(null.variance)
     # A curve skewed to the left ends abruptly on the right, and would give p = 0.
     skewness = np.maximum(ratio(null.third_moment, null.variance * deviation, 0), 0.01)
-    chance = tabs.pool(statistic.chance) * inflation.mean
+    chance = tabs.pool(statistic.chance)
     # Alike rows make it a scaled χ² with fewer degrees of freedom.
-    deviation = deviation * np.sqrt(inflation.variance)
-    shape = 4 / skewness**2 * inflation.mean**2 / inflation.variance
+    wider = inflation.variance + ratio((inflation.doubt * chance) ** 2, null.variance, 0)
+    chance, deviation = chance * inflation.mean, deviation * np.sqrt(wider)
+    shape = 4 / skewness**2 * inflation.mean**2 / wider
     # A sum over strata moves in steps too small to matter.
     phi = tabs.pool(statistic.phi) if tabs.strata and tabs.strata > 1 else _continuity_corrected(statistic)
     z = ratio(phi - chance, deviation, 0)

@@ -1,13 +1,12 @@
 """Finding a table's time and its unit from its values, whatever the order of its rows (docs/time.md)."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from gcor_cli.core import names
@@ -15,8 +14,9 @@ from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import Method
 from gcor_cli.engine.design.copies import MOST_COLUMNS, find_copies
 from gcor_cli.engine.design.layout import CALENDAR, YEARS, Layout, Units, plain_name
-from gcor_cli.engine.design.rows import Tally, hashed, held_table, in_rows, mixed
-from gcor_cli.engine.design.times import Times, can_be_time
+from gcor_cli.engine.design.rows import held_table, tried
+from gcor_cli.engine.design.times import Times, as_dates, can_be_time
+from gcor_cli.engine.design.units import STRAY_REPEATS, find_unit
 from gcor_cli.engine.run import Design
 from gcor_cli.read import Column, Table
 from gcor_cli.read.sheet import explained
@@ -26,9 +26,6 @@ HEAD_ROWS = 1_000
 MOST_CANDIDATES = 3
 # Without a unit, fewer times than this are just a category.
 FEWEST_TIMES = 8
-# A key may have this share of repeats. Chance must give ten times as many, and at least this many.
-STRAY_REPEATS = 0.02
-FEWEST_TIES = 5
 COUNTERS = {"t", "time", "period", "wave", "step", "date", "day", "days", "week", "month", "quarter"}
 FINER_PARTS = (("month", "quarter", "qtr", "week"), ("day",), ("hour", "time"), ("minute",))
 
@@ -41,6 +38,7 @@ class _Head(NamedTuple):
     distinct: int
     is_time_like: bool
     has_years: bool
+    has_dates: bool
     has_whole_days: bool
 
 
@@ -55,6 +53,8 @@ def find_layout(table: Table, method: Method) -> Layout:
     time, unit = (
         _named(table, own, role) for own, role in ((method.time, "`time`"), (method.unit, "`unit`"))
     )
+    if both := {*time} & {*unit}:
+        raise GcorError(f"{min(both)!r} is named by both `time` and `unit`.")
     finds_time, finds_unit = not method.time, not method.unit
     [heads] = table.executor.map(_heads, [table]) if finds_time or finds_unit else [[]]
     times = _named_times(table, time) if time or tuple(method.time) == (ROW_ORDER,) else None
@@ -113,30 +113,28 @@ def _heads(table: Table) -> list[_Head]:
     head = replace(
         held_table(table, wanted, frame), reading=table.reading, forced=table.forced, codes=table.codes
     )
-    return list(filter(None, head.map_untyped(partial(_tried, _head), wanted)))
+    return list(filter(None, head.map_untyped(partial(tried, _head), wanted)))
 
 
 def _is_named(name: str) -> bool:
     return plain_name(name) in CALENDAR | COUNTERS
 
 
-def _tried[Result](work: Callable[[Column], Result], _: str, load: Callable[[], Column]) -> Result | None:
-    """A column that cannot be read stops only the questions that use it."""
-    try:
-        return work(load())
-    except GcorError:
-        return None
-
-
 def _head(column: Column) -> _Head | None:
     if column.kind == "nested":
         return None
-    values = column.values.drop_nulls()
-    has_years = column.dtype.is_numeric() and values.cast(pl.Float64).is_between(1600, 2200).all()
-    has_days = column.dtype == pl.Date or (
-        column.dtype == pl.Datetime and (values == values.dt.truncate("1d")).all()
+    column = as_dates(column)
+    values, dtype = column.values.drop_nulls(), column.dtype
+    return _Head(
+        column.name,
+        dtype,
+        values.n_unique(),
+        is_time_like=can_be_time(column),
+        has_years=dtype.is_numeric() and values.cast(pl.Float64).is_between(1600, 2200).all(),
+        has_dates=dtype in (pl.Date, pl.Datetime),
+        has_whole_days=dtype == pl.Date
+        or (dtype == pl.Datetime and (values == values.dt.truncate("1d")).all()),
     )
-    return _Head(column.name, column.dtype, values.n_unique(), can_be_time(column), has_years, has_days)
 
 
 def _candidates(heads: Sequence[_Head]) -> Iterator[_Candidate]:
@@ -154,7 +152,7 @@ def _candidates(heads: Sequence[_Head]) -> Iterator[_Candidate]:
     # A date of birth tells of the row, and not of when it was taken.
     heads = [head for head in heads if not re.search("birth|born|dob", head.name.casefold())]
     for head in heads:
-        if head.dtype in (pl.Date, pl.Datetime):
+        if head.has_dates:
             yield _Candidate(with_parts(head.name, FINER_PARTS[2:] * head.has_whole_days), False, True)
     numbers = [head for head in heads if head.dtype.is_numeric()]
     for head in numbers:
@@ -162,7 +160,8 @@ def _candidates(heads: Sequence[_Head]) -> Iterator[_Candidate]:
             yield _Candidate(with_parts(head.name, FINER_PARTS), True, True)
     for head in numbers:
         if plain_name(head.name) not in YEARS and (head.has_years or plain_name(head.name) in COUNTERS):
-            yield _Candidate([head.name], head.has_years, False)
+            parts = FINER_PARTS[1:] * (plain_name(head.name) == "month")
+            yield _Candidate(with_parts(head.name, parts), head.has_years, False)
 
 
 def _find_time(
@@ -170,21 +169,23 @@ def _find_time(
 ) -> tuple[Sequence[str], Times | None, Sequence[str]]:
     """The first candidate that makes a key, alone or with a unit, or else the first that is sure."""
     fallback: tuple[Sequence[str], Times | None, Sequence[str]] = (), None, unit
-    for time, is_years, is_sure in islice(_candidates(heads), MOST_CANDIDATES):
+    for time, is_years, is_sure in islice(
+        _candidates([own for own in heads if own.name not in unit]), MOST_CANDIDATES
+    ):
         try:
             times = Times.of(table, time, is_years)
         except GcorError:
             continue
-        if not times or times.tally.rows < 0.9 * table.rows:
+        if not times or 2 * times.tally.rows < table.rows:
             continue
         # A duration can be unique too, but it does not come in even steps.
-        if not is_sure and (times.last - times.first) / times.least_step > 3 * times.tally.distinct:
+        if not is_sure and not times.is_regular:
             continue
         if finds_unit and (found := _find_unit(table, times, time, heads)):
             return time, times, found
         has_enough = times.tally.distinct >= FEWEST_TIMES
         if (has_enough and times.tally.repeated < STRAY_REPEATS) or (
-            len(unit) == 1 and _find_unit(table, times, time, [own for own in heads if own.name in unit])
+            _find_unit(table, times, time, [own for own in heads if own.name in unit])
         ):
             return time, times, unit
         if is_sure and has_enough and not fallback[1]:
@@ -193,34 +194,11 @@ def _find_time(
 
 
 def _find_unit(table: Table, times: Times, time: Sequence[str], heads: Sequence[_Head]) -> list[str]:
-    """The column of fewest values that makes a key with the time, where chance would not have."""
     wanted = [
         head.name
         for head in heads
-        if not (head.name in time or head.dtype.is_temporal() or plain_name(head.name) in CALENDAR)
+        if not (head.name in time or head.has_dates or plain_name(head.name) in CALENDAR)
         # In a long table, floats are not worth reading for this.
         and not (head.dtype.is_float() and table.rows > 10 * HEAD_ROWS)
     ]
-    if times.tally.repeated < STRAY_REPEATS or not wanted:
-        return []
-
-    def recent(_: None) -> tuple[pl.Series, pl.Series]:
-        pieces = [(own >= times.recent, own[own >= times.recent]) for [own] in in_rows(table, times.values)]
-        chosen, values = (pl.concat(map(pl.Series, side)) for side in zip(*pieces, strict=True))
-        return chosen, values
-
-    [(chosen, values)] = table.executor.map(recent, [None], lambda _: [times.values])
-    ticks = times.ticks(values.to_numpy())
-    of_time = Tally.of(np.sort(ticks))
-
-    def size_as_unit(column: Column) -> tuple[int, bool] | None:
-        hashes = np.concatenate([hashed(piece) for piece in column.pieces])
-        alone, both = Tally.of(np.sort(hashes)), Tally.of(np.sort(mixed(ticks, hashes)))
-        apart = alone.rows * (alone.rows - 1) / 2 - of_time.ties
-        by_chance = of_time.ties * (alone.ties - both.ties) / max(apart, 1)
-        is_unit = both.repeated <= STRAY_REPEATS and by_chance >= max(FEWEST_TIES, 10 * both.ties)
-        return (alone.distinct, column.dtype.is_float()) if is_unit else None
-
-    sizes = table.keeping(chosen).map_untyped(partial(_tried, size_as_unit), wanted)
-    found = [(size, name) for name, size in zip(wanted, sizes, strict=True) if size]
-    return [min(found, key=lambda own: own[0])[1]] if found else []
+    return find_unit(table, times, wanted)

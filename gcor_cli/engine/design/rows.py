@@ -1,6 +1,6 @@
 """Arrays with an item for each of a sheet's rows, gone through in pieces."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,9 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gcor_cli.core.arrays import Ints
+from gcor_cli.core.errors import GcorError
 from gcor_cli.core.options import Reading
 from gcor_cli.execute import Executor, Sorted, Stored, value_ends
-from gcor_cli.read import Table
+from gcor_cli.read import Column, Table
 from gcor_cli.read.body import Scan, side_by_side
 from gcor_cli.read.sheet import Sheet
 
@@ -61,3 +62,11 @@ def held_table(like: Table, names: Sequence[str], frame: pl.DataFrame) -> Table:
     body = Scan(side_by_side(frame.get_columns()).lazy(), frame.height)
     sheet = Sheet(like.sheet.label, names, body, points=like.sheet.points)
     return Table.of(sheet, Reading(), Executor(like.executor.budget, like.executor.caller_store))
+
+
+def tried[Result](work: Callable[[Column], Result], _: str, load: Callable[[], Column]) -> Result | None:
+    """A column that cannot be read stops only the questions that use it."""
+    try:
+        return work(load())
+    except GcorError:
+        return None

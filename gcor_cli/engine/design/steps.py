@@ -9,10 +9,10 @@ import polars as pl
 from gcor_cli.core.arrays import Floats, Ints, ratio
 from gcor_cli.core.frozen import frozen
 from gcor_cli.engine.design.layout import Layout, Units
-from gcor_cli.engine.design.rows import in_rows
+from gcor_cli.engine.design.rows import hashed, in_rows
 from gcor_cli.engine.design.times import Times
 from gcor_cli.execute import Stored
-from gcor_cli.read import Pieces, Table
+from gcor_cli.read import Pieces, Table, is_text
 
 # A sample of a panel reaches at least this far back.
 FEWEST_STEPS = 64
@@ -109,7 +109,7 @@ class Steps:
             for piece in column:
                 rows = slice(done, done := done + len(piece))
                 chosen = np.flatnonzero(cells[rows] < size - 1)
-                values = piece.gather(chosen).to_physical().cast(pl.Float64).to_numpy()
+                values = _numbers(piece.gather(chosen))
                 chosen, values = chosen[np.isfinite(values)], values[np.isfinite(values)]
                 own = np.ones(len(chosen)) if weights is None else weights[rows][chosen]
                 sums += [np.bincount(cells[rows][chosen], part, size) for part in (own * values, own)]
@@ -134,6 +134,13 @@ def rounded(differences: Floats, values: Floats) -> Floats:
     """So that 0.3 − 0.2 ties with 0.2 − 0.1, and the order of a sum does not show."""
     grain = np.ldexp(1.0, np.frexp(np.abs(np.nan_to_num(values)).max(initial=0))[1] - 42) or 1
     return np.asarray(np.round(differences / grain) * grain)
+
+
+def _numbers(values: pl.Series) -> Floats:
+    """A label gets a number that only tells it from the others."""
+    if is_text(values):
+        return np.where(values.is_null().to_numpy(), np.nan, hashed(values) >> 24)
+    return values.to_physical().cast(pl.Float64).to_numpy()
 
 
 def _distinct(keys: Sequence[Ints]) -> Ints:

@@ -1,8 +1,10 @@
 """Each row's time, as one number."""
 
 import calendar
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from math import ceil
 
 import numpy as np
@@ -40,7 +42,7 @@ class Times:
     def of(cls, table: Table, names: Sequence[str], is_years: bool) -> Times | None:
         """From a column and its finer parts, or else from the rows' order. None if it never moves."""
         rows, store = table.sheet.rows, table.executor.store
-        parts = list(replace(table, mask=None).map(lambda own: (_numbers(own), own.dtype), names))
+        parts = list(replace(table, mask=None).map(lambda own: _numbers(as_dates(own)), names))
         has_dates = bool(parts) and parts[0][1] in (pl.Date, pl.Datetime)
 
         def work(_: None) -> Times | None:
@@ -64,6 +66,11 @@ class Times:
 
         [times] = table.executor.map(work, [None])
         return times
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether it comes in even steps, of which not too many are missing."""
+        return (self.last - self.first) / self.least_step <= 3 * self.tally.distinct
 
     @property
     def bits(self) -> int:
@@ -91,6 +98,37 @@ def _ordered(table: Table, values: Stored) -> Sorted:
     return table.executor.store.sort(known, table.rows, np.dtype(np.float64))
 
 
+def as_dates(column: Column) -> Column:
+    """Numbers such as 20200131, if the column's name says that they are times."""
+    if column.dtype.is_numeric() and re.search("date|time|day|month|period|^ts$", column.name.casefold()):
+        for least, most, convert in NUMBERED_DATES:
+            if all(piece.cast(pl.Float64).is_between(least, most).all() for piece in column.pieces):
+                pieces, again = (own.map(convert) for own in (column.pieces, column.again))
+                if all(convert(piece).count() == piece.count() for piece in column.pieces):
+                    return replace(
+                        column, kind="temporal", dtype=pl.Datetime("ms"), pieces=pieces, again=again
+                    )
+    return column
+
+
+def _from_digits(ending: str, numbers: pl.Series) -> pl.Series:
+    return (numbers.cast(pl.Int64).cast(pl.String) + ending).str.to_datetime(
+        "%Y%m%d", time_unit="ms", strict=False
+    )
+
+
+def _from_epoch(milliseconds: int, numbers: pl.Series) -> pl.Series:
+    return (numbers.cast(pl.Float64) * milliseconds).cast(pl.Int64).cast(pl.Datetime("ms"))
+
+
+NUMBERED_DATES = (
+    (1800_01, 2199_12, partial(_from_digits, "01")),
+    (1800_01_01, 2199_12_31, partial(_from_digits, "")),
+    (5e8, 4e9, partial(_from_epoch, 1000)),
+    (5e11, 4e12, partial(_from_epoch, 1)),
+)
+
+
 def can_be_time(column: Column) -> bool:
     if column.kind != "categorical":
         return column.kind != "nested"
@@ -102,7 +140,7 @@ def _has_months(column: Column) -> bool:
     return any(word[:3].lower() in MONTHS for word in words)
 
 
-def _numbers(column: Column) -> Pieces:
+def _numbers(column: Column) -> tuple[Pieces, pl.DataType]:
     def convert(values: pl.Series) -> pl.Series:
         if values.dtype in (pl.Date, pl.Datetime):
             ticks = {"ms": 1e3, "us": 1e6, "ns": 1e9}.get(getattr(values.dtype, "time_unit", ""))
@@ -113,7 +151,7 @@ def _numbers(column: Column) -> Pieces:
         numbers = (values.to_physical() if values.dtype.is_temporal() else values).cast(pl.Float64)
         return numbers.set(~(numbers.abs() < 1e300).fill_null(True), None)
 
-    return column.again.map(convert)
+    return column.again.map(convert), column.dtype
 
 
 def _row_numbers(start: int, stop: int) -> pl.Series:

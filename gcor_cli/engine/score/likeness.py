@@ -24,6 +24,10 @@ MOST_LEVELS = 256
 BATCH_CELLS = 2**19
 # Blocks that fix this share of a column determine it.
 DETERMINED = 0.95
+# Blocks only approximate the distance in time: neighbours often lie on either side of an edge.
+TIME_DOUBT = 0.5
+# A likeness that is pooled over strata hides how they differ. This margin was fitted on simulated random walks.
+STRATA_MARGIN = 3
 
 
 class Nested(NamedTuple):
@@ -32,6 +36,7 @@ class Nested(NamedTuple):
     is_of_time: bool
     by_k: Mapping[int, Likeness]
     """A row for each position."""
+    doubt: float
 
 
 @frozen
@@ -69,7 +74,12 @@ def nested(binned: Binned, ks: Iterable[int], positions: Iterable[int] | None = 
                 for place, part in zip(rows[k], known[id(each[at])].likeness, strict=True):
                     place[at] = part
         if any(np.count_nonzero(one.traces[:, 0]) > 1 for one in rows.values()):
-            found.append(Nested(is_of_time, rows))
+            doubt = TIME_DOUBT * (STRATA_MARGIN if binned.strata and nesting.kind != "season" else 1)
+            found.append(Nested(is_of_time, rows, doubt * (nesting.halvings > 0)))
+    if binned.strata:
+        strata = max(binned.run.n / binned.depth / STRATA_MARGIN, 1)
+        for whole in nested(replace(binned, strata=None), by_k, wanted):
+            found.append(whole._replace(by_k={k: one.across(strata) for k, one in whole.by_k.items()}))
     return found
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 
@@ -38,13 +37,13 @@ class Null:
         return replace(self, nestings=[own for own in self.nestings if not own.is_of_time])
 
     def inflation(self, pairs: PerPair) -> Inflation:
-        tables = [own.by_k[int(pairs.k[0])] for own in self.nestings if len(pairs)]
-        return _most(len(pairs), (own.inflation(own, pairs.x, pairs.y) for own in tables))
+        tables = [(own.by_k[int(pairs.k[0])], own.doubt) for own in self.nestings if len(pairs)]
+        return most(len(pairs), (own.inflation(own, pairs.x, pairs.y, doubt) for own, doubt in tables))
 
     def fit_inflation(self, k: int, x: Ints, y: int) -> Inflation:
         """For the mean rank of one column, in the levels of each of the others."""
-        tables, ys = (own.by_k[k] for own in self.nestings), np.full(len(x), y)
-        return _most(len(x), (own.inflation(own.of_the_line(), x, ys) for own in tables))
+        tables, ys = ((own.by_k[k], own.doubt) for own in self.nestings), np.full(len(x), y)
+        return most(len(x), (own.inflation(own.of_the_line(), x, ys, doubt) for own, doubt in tables))
 
     def are_bound(self, x: Ints, y: Ints) -> Bools:
         """Whether each pair has alike rows in both columns, at some k."""
@@ -71,5 +70,5 @@ class Null:
         return np.sqrt(self.inflation(rung[0]).line / np.maximum(rung[1].n, 1))
 
 
-def _most(pairs: int, each: Iterable[Inflation]) -> Inflation:
-    return Inflation(*reduce(np.maximum, each, np.ones((3, pairs))))
+def most(pairs: int, each: Iterable[Inflation]) -> Inflation:
+    return Inflation(*np.max([Inflation.none(pairs), *each], axis=0))

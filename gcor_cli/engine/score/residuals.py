@@ -118,23 +118,27 @@ class Residuals:
         # Classes of unequal sizes count as fewer.
         series = variances.sum() ** 2 / max((variances**2).sum(), 1e-300)
         gain = ratio(squares - freedom, np.maximum(self.n - freedom, 0), 0) * self.left
-        scale = inflation.scale
-        p = chi_squared_tail(
-            series * squares / scale / self._weight_effect, series * freedom * inflation.mean / scale
-        )
+        freedom = series * freedom
+        scale = inflation.scale + inflation.doubt**2 * np.maximum(freedom, 0) / 2 / inflation.mean
+        p = chi_squared_tail(series * squares / scale / self._weight_effect, freedom * inflation.mean / scale)
         return gain, np.nan_to_num(p, nan=1)
 
     def inflation(self, *ks: int) -> Inflation:
-        """What alike rows do to each column's fit to what is left now: all at the first k, then the next."""
+        """What alike rows do to each column's fit to what is left now: all at the first k, then the next.
+
+        The last item is for a column that drifts just as the residuals do.
+        """
         binned, values, size = self._binned, self._values[0], len(self._binned.columns)
         if not binned.run.design:
-            return Inflation(*np.ones((3, len(ks) * size)))
+            return Inflation.none(len(ks) * size + 1)
         edges = np.unique(np.quantile(values, np.arange(1, RESIDUAL_BINS) / RESIDUAL_BINS).round(10))
         codes = edges.searchsorted(values.round(10)).astype(np.uint8)
         levels = dict.fromkeys(ks, Levels(codes, np.bincount(codes), is_ordered=True))
         left = Coded("", "numeric", pl.Float64(), levels, None)
         null = Null.of(replace(binned, columns=[*binned.columns, left]), ks)
-        return Inflation(*np.hstack([null.fit_inflation(k, np.arange(size), size) for k in ks]))
+        *_, line, doubt = own = null.fit_inflation(ks[0], np.array([size]), size)
+        alike = Inflation(line, line**2, line, ratio(doubt * (line - 1), own.mean - 1, 0))
+        return Inflation(*np.hstack([*(null.fit_inflation(k, np.arange(size), size) for k in ks), alike]))
 
     def add(self, x: Levels, y: Levels) -> None:
         """A term for the cells of these two. Its means are drawn towards 0 by as much as they are noise."""

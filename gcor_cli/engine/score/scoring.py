@@ -70,9 +70,7 @@ def finished(
 ) -> Iterator[Scores]:
     """The tiles, with what no one table can tell. Pairs that are scored again go through `refine`."""
     tiles = _with_rare_pairs_refined(binned, scorer, tiles, refine)
-    is_in_time = (
-        scorer.tested and binned.run.design.time and binned.run.design.tests_changes and not binned.strata
-    )
+    is_in_time = scorer.tested and binned.run.design.time and binned.run.design.tests_changes
     return _with_changes_tested(binned, scorer.null, tiles) if is_in_time else tiles
 
 
@@ -80,9 +78,10 @@ def _with_changes_tested(binned: Binned, null: Null, tiles: Iterator[Scores]) ->
     """Two series that drift carry little evidence in their levels, so their changes get half of the test."""
     every = np.arange(len(binned.columns))
     bound = np.flatnonzero(null.are_bound(every, every) & binned.is_numeric)
-    changes = (
-        binned.dataset.changes([binned.columns[at] for at in bound.tolist()]) if len(bound) > 1 else None
-    )
+    if len(bound) < 2:
+        yield from tiles
+        return
+    changes = binned.dataset.changes([binned.columns[at] for at in bound.tolist()], binned.given)
     scorer = changes and Scorer.of(changes, tested=True)
     for pairs in tiles:
         is_tried = null.are_bound(pairs.x, pairs.y) & binned.is_numeric[pairs.x] & binned.is_numeric[pairs.y]

@@ -62,7 +62,7 @@ def legend(flags: Collection[str], marked: Collection[str] = ()) -> list[str]:
         "few": "few: the score rests on few rows, so it is listed after the sound ones.",
         "chance": "chance (dimmed): unrelated columns could score this (q > 0.05).",
         "trend": "trend (dimmed): both drift or cycle with time, and that alone could give this score.",
-        "lag": "x+3: the column x leads by 3 steps. y+3: the other leads. The scores are at that lag.",
+        "lag": "x+3: x leads by 3 steps. y+3: y, or the target, leads. The scores are at that lag.",
         "missingness": "missingness: most of this score comes from which rows are missing.",
         "nonlinear": "nonlinear: Pearson and Spearman miss most of this.",
         "coarse": "coarse: the usual k hides much of this, so its adjusted scores use the k shown.",
