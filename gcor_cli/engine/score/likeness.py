@@ -26,7 +26,7 @@ BATCH_CELLS = 2**19
 DETERMINED = 0.95
 # Blocks only approximate the distance in time: neighbours often lie on either side of an edge.
 TIME_DOUBT = 0.5
-# A likeness that is pooled over strata hides how they differ. This margin was fitted on simulated random walks.
+# A likeness pooled over strata hides how they differ. This margin was fitted on simulated random walks.
 STRATA_MARGIN = 3
 
 
