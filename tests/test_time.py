@@ -279,3 +279,17 @@ def test_a_near_copy_stays_real_whatever_is_given():
     for given in ("temperature_c", "date", "operator", "weather"):
         [pair] = gcor_cli.pairs(BIKES, columns=["hires", "revenue"], given=given).table.to_dicts()
         assert pair["p_value"] < 0.001, given
+
+
+def test_copies_do_not_narrow_an_interval(random):
+    x, noise = random.normal(size=(2, 1000))
+    table = pl.DataFrame({"x": x, "y": x + noise})
+    once, copied = (gcor_cli.pairs(own, k=4).table for own in (table, pl.concat([table] * 5)))
+    widths = [(own["ci_high"] - own["ci_low"]).item() for own in (once, copied)]
+    assert widths[1] == pytest.approx(widths[0], rel=0.1)
+
+
+def test_the_time_does_not_account_for_series_whose_changes_agree(random):
+    steps, (shared, a, b) = np.arange(2000), random.normal(size=(3, 2000))
+    table = dated(steps, a=steps / 50 + shared + 1.5 * a, b=steps / 50 + shared + 1.5 * b)
+    assert ("a", "b") in gcor_cli.pairs(table, direct=True).table["x", "y"].rows()
