@@ -1,14 +1,13 @@
 """Whether some rows are copies of others, as after oversampling, and not merely equal by chance."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from gcor_cli.core.arrays import Ints
+from gcor_cli.engine.design.layout import Units
 from gcor_cli.engine.design.rows import RECENT_ROWS, hashed, mixed
-from gcor_cli.execute import Stored
 from gcor_cli.read import Column, Table
 
 FEWEST_COPIES = 0.05
@@ -20,8 +19,8 @@ NEAR_COPIES = 0.1
 MOST_COLUMNS = 100
 
 
-def find_copies(table: Table, names: Sequence[str]) -> Stored | None:
-    """A hash of each of the sheet's rows, if there are copies. `names` have the most varied column first."""
+def find_copies(table: Table, names: Sequence[str]) -> Units | None:
+    """Each row with its copies as a unit, if there are copies. `names` have the most varied column first."""
     names, share = names[:MOST_COLUMNS], -(-table.rows // RECENT_ROWS)
     if len(names) < 2:
         return None
@@ -51,25 +50,8 @@ def find_copies(table: Table, names: Sequence[str]) -> Stored | None:
         copies, len(sizes)
     ):
         return None
-    return _row_hashes(replace(table, mask=None), sorted(names))
+    return Units.of(table, sorted(names))
 
 
 def _hashes(column: Column) -> Ints:
     return np.concatenate([hashed(piece) for piece in column.pieces])
-
-
-def _row_hashes(table: Table, names: Sequence[str]) -> Stored:
-    columns = list(table.map(lambda column: column.again, names))
-
-    def of_rows(start: int, stop: int) -> Ints:
-        hashes: Ints = np.zeros(stop - start, np.uint64)
-        for column in columns:
-            hashes = mixed(hashes, hashed(column.read(start, stop)))
-        return hashes
-
-    spans, store = list(min(columns, key=lambda own: own.step).spans()), table.executor.store
-    [stored] = table.executor.map(
-        lambda _: store.keep((of_rows(*span) for span in spans), table.sheet.rows, np.dtype(np.uint64)),
-        [None],
-    )
-    return stored

@@ -74,16 +74,12 @@ class Layout:
     design: Design = Design()
     times: Times | None = None
     units: Units | None = None
-    copies: Stored | None = None
+    copies: Units | None = None
 
     @property
     def stored(self) -> list[Stored]:
-        found = [self.times.values] if self.times else []
-        return (
-            found
-            + ([self.units.hashes] if self.units else [])
-            + ([] if self.copies is None else [self.copies])
-        )
+        hashes = [own.hashes for own in (self.units, self.copies) if own]
+        return [self.times.values, *hashes] if self.times else hashes
 
     def nestings(self) -> list[Nesting]:
         found, times = [], self.times
@@ -92,8 +88,8 @@ class Layout:
             found += [Nesting("season", partial(_phases, times, own), PHASE_BITS) for own in times.cycles]
         if self.units:
             found.append(Nesting("unit", self.cell_keys, times.bits if times else 0))
-        if self.copies is not None:
-            found.append(Nesting("copies", Layout(units=Units(self.copies, 0)).cell_keys, 0))
+        if self.copies:
+            found.append(Nesting("copies", Layout(units=self.copies).cell_keys, 0))
         return found
 
     def cell_keys(self, table: Table, bits: int = 64) -> Iterator[Ints]:
