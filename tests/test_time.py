@@ -293,3 +293,9 @@ def test_the_time_does_not_account_for_series_whose_changes_agree(random):
     steps, (shared, a, b) = np.arange(2000), random.normal(size=(3, 2000))
     table = dated(steps, a=steps / 50 + shared + 1.5 * a, b=steps / 50 + shared + 1.5 * b)
     assert ("a", "b") in gcor_cli.pairs(table, direct=True).table["x", "y"].rows()
+
+
+def test_a_far_off_date_does_not_hide_a_long_table_s_latest_part(random, monkeypatch):
+    monkeypatch.setattr(dataset, "MOST_STEPS", 200)
+    x, days = random.normal(size=1002), np.append(np.arange(999), 2_900_000)
+    assert gcor_cli.explain(dated(days, x=x[2:], y=x[:-2]), "x", "y").over_time.lag == 2

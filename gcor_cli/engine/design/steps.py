@@ -42,10 +42,9 @@ class Steps:
         assert times, "one row has no unit"
         count, since = layout.units.count if layout.units else 1, -np.inf
         if layout.times and min(table.rows, count * times.tally.distinct) > most:
-            since = (
-                times.last
-                - (times.last - times.first) * max(FEWEST_STEPS, most / count) / times.tally.distinct
-            )
+            reach = (times.last - times.first) * max(FEWEST_STEPS, most / count) / times.tally.distinct
+            # The last time may be a far-off placeholder, with no other within reach.
+            since = min(times.last - reach, times.recent - times.least_step / 2)
         layout, store = replace(layout, times=times), table.executor.store
 
         def keys() -> Iterator[tuple[Ints, Floats]]:
